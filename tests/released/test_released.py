@@ -5,13 +5,11 @@ import shutil
 from pathlib import Path
 
 import pytest
-from filelock import FileLock
 
 import lexeval
 from lexeval import contracts, embeddings, tax
-from tests.fake_openai import KEY, Server
 from tests.helpers import read_jsonl
-from tests.released.write import ASK, PORT, answer
+from tests.released.write import ASK
 
 RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/task.toml"))
 CALLS = {
@@ -26,12 +24,8 @@ CALLS = {
 
 
 @pytest.fixture(params=RELEASES, ids=lambda path: path.name, autouse=True)
-def house(request, isolated, tmp_path, tmp_path_factory, monkeypatch):
-    shutil.copytree(request.param, tmp_path, dirs_exist_ok=True)
-    with FileLock(tmp_path_factory.getbasetemp().parent / "released.lock"), Server(answer, port=PORT) as server:
-        monkeypatch.setenv("OPENAI_BASE_URL", server.url)
-        monkeypatch.setenv("OPENAI_API_KEY", KEY)
-        yield server
+def house(request, open_release):
+    return open_release(request.param)
 
 
 def charged(folder):
@@ -74,7 +68,8 @@ def test_a_capped_run_pays_only_for_the_rest(house):
     assert run.complete and 0 < len(house.calls) == left < 6 and run.cost_usd == pytest.approx(spent + house.bill)
 
 
-def test_a_benchmark_is_found_without_its_name_and_asks_only_the_queries_that_it_lacks(house):
+@pytest.mark.parametrize("house", [Path(__file__).parent / "b021bc6"], indirect=True, ids=["b021bc6"])
+def test_a_benchmark_of_format_1_is_found_without_its_name_and_asks_only_the_queries_that_it_lacks(house):
     Path("home/answers.sqlite").unlink()
     Path("runs").mkdir()
     folder = Path("bench").rename("runs/contracts-house-model-0123abcd")
