@@ -18,6 +18,7 @@ from lexeval.scoring.published import has_paper_gold
 from lexeval.tasks import Example, Split, Task, TaskGroup, expand, get_task
 from lexeval.tasks.layout import Layout
 from lexeval.tasks.lexglue import LexGlue
+from lexeval.tasks.provenance import bias_warning
 from lexeval.tasks.ready_made import read_prompts
 from lexeval.tasks.selection import LabelCounts, draw, label_counts, pick
 
@@ -49,15 +50,25 @@ class Selection:
 
     def rows(self) -> list[Row]:
         """Rows that show their documents in place of prompts."""
-        return [
-            Row(e.id, e.fingerprint if e.text else "", e.gold, e.choices, e.text, False, span_of(e), e.fields)
-            for e in self.examples
-        ]
+        return [_row_of(example) for example in self.examples]
 
     def record(self, name: str, settings: dict[str, Any], **more: Any) -> Record:
         """The record of a run on these rows."""
         about = {"task": TaskRecord.of(self.task), "data": self.data, "label_counts": self.counts}
         return Record(suite=SUITE, name=name, settings=settings, **{"notes": list(self.notes), **about, **more})
+
+
+def _row_of(example: Example) -> Row:
+    return Row(
+        example.id,
+        example.fingerprint if example.text else "",
+        example.gold,
+        example.choices,
+        prompt=example.text,
+        span=span_of(example),
+        fields=example.fields,
+        provenance=example.provenance,
+    )
 
 
 def span_of(example: Example) -> tuple[int, int]:
@@ -86,7 +97,8 @@ def select(task: Task, options: RowOptions, *, pool: int = 0, prompts: str | Pat
         examples = pick(split.examples, size if size and size < len(split.examples) else None, options.seed)
         return Selection.of(task, split, examples, None, counts=label_counts(task, prompts, train_data))
     drawn = draw(task, split=options.split, data=data, train_data=train_data, n=size, seed=options.seed, pool=pool)
-    more = {"counts": label_counts(task, data, train_data), "pool": drawn.pool, "notes": [*filter(None, [drawn.note])]}
+    notes = [drawn.note, bias_warning(example.provenance for example in drawn.examples)]
+    more = {"counts": label_counts(task, data, train_data), "pool": drawn.pool, "notes": list(filter(None, notes))}
     return Selection.of(task, drawn.split, drawn.examples, drawn.name, **more)
 
 

@@ -85,7 +85,7 @@ def regold(run: R, today: Record, rows: Sequence[Row], pairs: Pairs) -> tuple[R,
     columns = [new.index(name) if (name := renamed.get(each, each)) in new else None for each in old]
     if asked := run.record.asked:
         columns = [None if column is None else columns[column] for column in asked.columns]
-    kept = [replace(run.rows[i], gold=rows[j].gold) for i, j in pairs]
+    kept = [replace(run.rows[i], gold=rows[j].gold, provenance=rows[j].provenance) for i, j in pairs]
     data = run.record.data.but(revision=today.data.revision, row_ids=[row.id for row in kept])
     record = run.record.but(task=today.task, data=data, label_counts=today.label_counts, created=now())
     if old != new:

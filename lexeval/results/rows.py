@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -17,6 +17,7 @@ from lexeval.files import read_journal, shallow, write_text
 from lexeval.models.base import Completion
 from lexeval.results import migration
 from lexeval.results.record import Record
+from lexeval.tasks.provenance import GIVEN, Provenance
 
 EXAMPLES, ANSWERS, VERDICTS = "examples.jsonl", "answers.jsonl", "verdicts.jsonl"
 
@@ -35,6 +36,8 @@ class Row:
     """Where the document is in the prompt."""
     fields: Mapping[str, Any] = field(default_factory=dict)
     """The further columns of a user's file, or what else a suite knows of the example."""
+    provenance: Provenance = GIVEN
+    """How the row came to be labelled."""
 
     @property
     def document(self) -> str | None:
@@ -86,7 +89,14 @@ Outputs = list[list[Output | None]]
 
 def write_rows(folder: Path, rows: Iterable[Row]) -> None:
     """Write every row."""
-    write_text(folder / EXAMPLES, (json.dumps(shallow(row), default=dict) + "\n" for row in rows))
+    write_text(folder / EXAMPLES, map(_row_line, rows))
+
+
+def _row_line(row: Row) -> str:
+    stored = shallow(row)
+    if stored.pop("provenance") != GIVEN:
+        stored["provenance"] = asdict(row.provenance)
+    return json.dumps(stored, default=dict) + "\n"
 
 
 def read_rows(folder: Path, record: Record) -> list[Row]:

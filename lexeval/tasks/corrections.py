@@ -1,47 +1,122 @@
-"""A reviewer's sheet, applied to a task's gold."""
+"""Reviewers' sheets, applied to a task's gold."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from os import PathLike
 
 from lexeval.errors import DataError
 from lexeval.tasks.cells import LabelIndex, as_text, own_text, split_names
 from lexeval.tasks.choices import readings
-from lexeval.tasks.examples import Example, Scheme
+from lexeval.tasks.examples import Example, Files, Scheme, each_file
 from lexeval.tasks.exports import reviewed_rows
+from lexeval.tasks.provenance import Provenance
 from lexeval.tasks.reviewed import KEY, ReviewColumns, RowKey
+from lexeval.tasks.samples import AUDITED, joined, provenances
 from lexeval.tasks.tables import Sheet, SheetRow, fold, read_table
 
 
-def corrected(
+@dataclass(frozen=True, slots=True)
+class _Review:
+    """A reviewer's label for a text, and how the text came to be reviewed."""
+
+    example: Example
+    gold: tuple[int, ...]
+    provenance: Provenance
+
+
+def corrected(task: Scheme, examples: Sequence[Example], sheets: Files, text: str) -> tuple[list[Example], str]:
+    """Apply the sheets in order, so that a later one overrides an earlier one for the same text.
+
+    Args:
+        task: The labels that the reviewers may have given.
+        examples: The rows to correct. With none, the result is the sheets' own reviewed rows.
+        sheets: Files that `pick`, `classify` or `audit` wrote.
+        text: The name of the sheets' text column.
+
+    Returns:
+        The examples with their reviewed labels, followed by the texts that the sheets add; and a note on what changed.
+        An added text that was not drawn at random has the provenance `training`.
+    """
+    rows = list(examples)
+    notes = []
+    for path in each_file(sheets):
+        reviews = _read_reviews(task, rows, path, text)
+        before = rows
+        rows = [_reviewed(example, reviews.get(example.fingerprint)) for example in before]
+        changed = sum(old.gold != new.gold for old, new in zip(before, rows, strict=True))
+        added = [_added(review) for review in reviews.values() if review.example.id >= len(before)]
+        rows += added
+        notes.append(_note(path, changed, added))
+    return rows, " ".join(notes)
+
+
+def _read_reviews(
     task: Scheme, examples: Sequence[Example], path: str | PathLike[str], text: str
-) -> tuple[list[Example], str]:
-    """The examples with the sheet's reviewed labels, then its new texts; and a note on what changed."""
-    table = read_table(path, (KEY, "status"))
-    if not (review := ReviewColumns.find(table.columns)):
-        raise DataError(f"{path} lacks {KEY!r}, 'label' or 'status'. Pass a sheet that `audit` or `classify` wrote.")
-    table, known = reviewed_rows(table, review, "label"), {example.fingerprint: example for example in examples}
-    golds: dict[str, tuple[int, ...]] = {}
-    added: list[Example] = []
-    for row in table.rows:
-        key = RowKey.read(row.cells.get(review.key))
-        if not (example := key and known.get(key.fingerprint)):
+) -> dict[str, _Review]:
+    """A sheet's reviews by the fingerprint of their text. A new text gets the next free id."""
+    sheet = joined(read_table(path, (KEY, "status")))
+    columns = ReviewColumns.find(sheet.columns)
+    if columns is None:
+        raise DataError(
+            f"{path} lacks {KEY!r}, 'label' or 'status'. Pass a sheet that `pick`, `audit` or `classify` wrote."
+        )
+    table = reviewed_rows(sheet, columns, "label")
+    known = {example.fingerprint: example for example in examples}
+    empty_fields = dict.fromkeys(examples[0].fields, "") if examples else {}
+    next_id = len(examples)
+
+    reviews: dict[str, _Review] = {}
+    for row, provenance in zip(table.rows, provenances(sheet, table.rows), strict=True):
+        key = RowKey.read(row.cells.get(columns.key))
+        example = known.get(key.fingerprint) if key else None
+        if example is None:
             if task.kind == "choice" or (key and key.audit):  # the audited row has since been removed
                 continue
             document = own_text(table, row, table.find(text) or table.column("text"))
-            new = Example(len(examples) + len(added), document, (), fields=dict.fromkeys(examples[0].fields, ""))
-            if (example := known.setdefault(new.fingerprint, new)) is new:
-                added.append(new)
-        if golds.setdefault(example.fingerprint, gold := _gold(task, example, table, row)) != gold:
+            new = Example(next_id, document, (), fields=empty_fields)
+            example = known.setdefault(new.fingerprint, new)
+            if example is new:
+                next_id += 1
+        review = _Review(example, _gold(task, example, table, row), provenance)
+        if reviews.setdefault(example.fingerprint, review).gold != review.gold:
             raise table.error(row, "another row gives the same text another label. Give them one.")
-    changed = sum(golds.get(example.fingerprint, example.gold) != example.gold for example in examples)
+    return reviews
+
+
+def _reviewed(example: Example, review: _Review | None) -> Example:
+    """A row that was labelled already, after a review of its text."""
+    if review is None:
+        return example
+    provenance = example.provenance
+    if review.provenance.kind == "random":
+        provenance = review.provenance
+    elif provenance.kind == "training":
+        if not review.provenance.is_biased:
+            provenance = review.provenance
+    elif review.provenance == AUDITED or (review.provenance.kind == "selected" and review.gold != example.gold):
+        # Only labels that a model disputes get a second look, which moves the gold towards that model.
+        provenance = review.provenance
+    return replace(example, gold=review.gold, provenance=provenance)
+
+
+def _added(review: _Review) -> Example:
+    provenance = review.provenance
+    if provenance.is_biased:
+        provenance = replace(provenance, kind="training")
+    return replace(review.example, gold=review.gold, provenance=provenance)
+
+
+def _note(path: str | PathLike[str], changed: int, added: Sequence[Example]) -> str:
     note = f"{path} corrects {changed:,} label(s)"
-    note += (
-        f", and adds {len(added):,} row(s), which are no random sample if the least sure were read." if added else "."
-    )
-    return [replace(each, gold=golds.get(each.fingerprint, each.gold)) for each in (*examples, *added)], note
+    if not added:
+        return f"{note}."
+    note += f", and adds {len(added):,} row(s)."
+    unfinished = [example.provenance for example in added if example.provenance.is_biased and example.provenance.corpus]
+    if unfinished:
+        note += f" {len(unfinished):,} of them {unfinished[0].reason}"
+    return note
 
 
 def _gold(task: Scheme, example: Example, table: Sheet, row: SheetRow) -> tuple[int, ...]:

@@ -8,13 +8,27 @@ from dataclasses import dataclass, field
 from os import PathLike
 from typing import Literal
 
+from lexeval.tasks.provenance import GIVEN, Provenance
+
 Kind = Literal["single", "multi", "choice"]
 """One label; any number of labels, or None; or one of the example's own choices."""
 
 Data = str | PathLike[str] | None
 """The `--data` option: a folder, a file, `"sample"`, or None for the task's usual source."""
 
+Files = str | PathLike[str] | Sequence[str | PathLike[str]] | None
+"""An option that takes one file or several. Where they have the same text, the later file decides."""
+
 NONE = "None"
+
+
+def each_file(files: Files) -> list[str | PathLike[str]]:
+    """The files of such an option, in order."""
+    if not files:
+        return []
+    if isinstance(files, str | PathLike):
+        return [files]
+    return list(files)
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,6 +57,7 @@ class Example:
     """Where `text` is a ready-made prompt, the document within it."""
     parts: tuple[str, ...] = ()
     """Those of `fields` that belong to the question, as LegalBench's other slots do. An id or a note does not."""
+    provenance: Provenance = GIVEN
 
     @property
     def fingerprint(self) -> str:

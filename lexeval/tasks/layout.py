@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from os import PathLike
 
 from lexeval.options import Options, option
+from lexeval.tasks.examples import Files
 from lexeval.tasks.label_set import LabelsLike, typed_labels
 
 
@@ -23,6 +23,10 @@ class Layout(Options):
         read=typed_labels,
     )
     multi_label: bool | None = option(None, "whether a text may have several labels (default: told from the file)")
-    corrections: str | PathLike[str] | None = option(
-        None, "a sheet from `audit` or `classify`, whose reviewed rows correct the labels or are added", "SHEET"
+    corrections: Files = option(
+        None,
+        "a sheet from `pick`, `audit` or `classify`, whose reviewed rows correct the labels or are added; "
+        "may be repeated, and a later sheet overrides an earlier one",
+        "SHEET",
+        repeat=True,
     )

@@ -12,11 +12,12 @@ from lexeval.errors import DataError
 from lexeval.tasks.cells import LabelIndex, other_cells, own_text
 from lexeval.tasks.choices import choice_columns, read_choices
 from lexeval.tasks.corrections import corrected
-from lexeval.tasks.examples import Data, Example, Label, Scheme, Split
+from lexeval.tasks.examples import Data, Example, Files, Label, Scheme, Split
 from lexeval.tasks.exports import plain_table
 from lexeval.tasks.gold import read_gold
 from lexeval.tasks.label_set import check_label_set, read_labels, spellings
 from lexeval.tasks.layout import Layout
+from lexeval.tasks.samples import DRAW, LABEL_SET, added_column, joined, provenances, recorded_labels
 from lexeval.tasks.tables import Sheet, fold, read_table
 
 _NO_LABELS = "Name the one with the labels with --label-column."
@@ -24,12 +25,16 @@ _NO_LABELS = "Name the one with the labels with --label-column."
 
 @dataclass(frozen=True, slots=True)
 class Own:
-    """The source of a user's task: one split, already read. Other files are read in the same way."""
+    """The source of a user's task: one split, already read. Other files are read in the same way.
+
+    The rows in `training` come from reviews that were not drawn at random. They are learnt from, and never tested on.
+    """
 
     rows: Split
     layout: Layout
     path: Path | None = None
-    train_data: Path | None = None
+    train_data: Files = None
+    training: Sequence[Example] = ()
 
     def load(self, task: Scheme, split: str, data: Data) -> Split:
         if data is None and split == "test":
@@ -42,6 +47,8 @@ class Own:
         found, source = read(read_sheet(data, layout), task.name, layout)
         if found.kind != task.kind or len(found.labels) > len(task.labels):
             raise DataError(f"the rows of {data} need up to {len(task.labels)} choices each. Check the file.")
+        if split == "train" and source.training:
+            return Split.of([*source.rows.examples, *source.training], source.rows.origin)
         return source.rows
 
 
@@ -61,8 +68,9 @@ def text_column(table: Sheet, layout: Layout) -> str:
 
 def read(table: Sheet, name: str, layout: Layout) -> tuple[Scheme, Own]:
     """The task in a table; its labels are the given ones, or else those that the table uses."""
-    given = read_labels(layout.labels) if layout.labels is not None else ()
-    table = plain_table(table, layout.text_column or "text", _label_names(layout), given)
+    given = read_labels(layout.labels) if layout.labels is not None else recorded_labels(table)
+    sheet = joined(table)
+    table = plain_table(sheet, layout.text_column or "text", _label_names(layout), given)
     if not given and not layout.multi_label and (listed := choice_columns(table)):
         task, examples = _questions(table, name, layout, listed)
     else:
@@ -73,11 +81,30 @@ def read(table: Sheet, name: str, layout: Layout) -> tuple[Scheme, Own]:
         check_label_set(labels, table.origin, least=1 if multi else 2)
         task = Scheme(name, name, "multi" if multi else "single", labels)
         examples = _examples(task, table, text, column)
+    examples = _with_provenance(examples, sheet, table)
     note = table.note
     if layout.corrections:
         examples, said = corrected(task, examples, layout.corrections, layout.text_column or "text")
         note = f"{note} {said}".strip()
-    return task, Own(Split.of(examples, table.origin, note), layout, table.file)
+    training = [example for example in examples if example.provenance.kind == "training"]
+    if training:
+        examples = [example for example in examples if example.provenance.kind != "training"]
+        note += f" {len(training):,} reviewed row(s) were not drawn at random, so they are used only for training."
+        tested = {example.identity for example in examples}
+        training = [example for example in training if example.identity not in tested]
+    return task, Own(Split.of(examples, table.origin, note.strip()), layout, table.file, training=training)
+
+
+def _with_provenance(examples: Sequence[Example], sheet: Sheet, labelled: Sheet) -> list[Example]:
+    """The examples of the `labelled` rows of a sheet, each with how it came to be labelled."""
+    bookkeeping = {added_column(sheet, DRAW), added_column(sheet, LABEL_SET)}
+    marked = []
+    for example, provenance in zip(examples, provenances(sheet, labelled.rows), strict=True):
+        if provenance != example.provenance:
+            fields = {name: cell for name, cell in example.fields.items() if name not in bookkeeping}
+            example = replace(example, fields=fields, provenance=provenance)
+        marked.append(example)
+    return marked
 
 
 def _labels_used(table: Sheet, column: str) -> tuple[Label, ...]:

@@ -40,7 +40,10 @@ def _written(examples: Sequence[Example]) -> list[str] | None:
     if not SHARES.keys() & names:
         return None
     first: dict[str, str] = {}
-    for example, name in zip(examples, names, strict=True):
+    for place, example in enumerate(examples):
+        if not names[place] and example.provenance.kind == "random":  # a sample from `pick` has no such column
+            names[place] = "test"
+        name = names[place]
         if name not in SHARES:
             raise DataError(f"{example.text[:60]!r} has {name!r} as its split. Write train, validation or test.")
         if (other := first.setdefault(example.identity, name)) != name:

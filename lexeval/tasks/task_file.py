@@ -10,6 +10,7 @@ from typing import Any
 
 from lexeval.errors import DataError, InputError, unknown
 from lexeval.outputs import Target
+from lexeval.tasks.examples import Files, each_file
 from lexeval.tasks.layout import Layout
 from lexeval.tasks.tables import read_text
 
@@ -18,8 +19,8 @@ _KEYS: dict[str, tuple[type, ...]] = {
     "format": (int,),
     "name": (str,),
     "data": (str,),
-    "train_data": (str,),
-    "corrections": (str,),
+    "train_data": (str, list),
+    "corrections": (str, list),
     "text_column": (str,),
     "label_column": (str,),
     "multi_label": (bool,),
@@ -35,21 +36,34 @@ class TaskFile:
     name: str
     data: Path
     layout: Layout
-    train_data: Path | None = None
+    train_data: Files = None
     template: str = ""
 
 
 def read(file: Path, overrides: Layout) -> TaskFile:
     """Read a task file. What `overrides` sets takes the place of the file's own."""
     spec = _parse(file)
-    spec |= {"corrections": file.parent / spec["corrections"]} if "corrections" in spec else {}
+    for key in spec.keys() & {"corrections", "train_data"}:
+        spec[key] = _beside(file, spec[key])
     unset = {each.name for each in fields(Layout)}.difference(overrides.changed())
     layout = replace(overrides, **{key: spec[key] for key in unset & spec.keys()})
     template = spec.get("template", "")
     if template and "{" not in template:
         template = "" if template == "basic" else read_text(file.parent / template)
-    train_data = file.parent / spec["train_data"] if "train_data" in spec else None
-    return TaskFile(spec.get("name") or file.stem, file.parent / spec["data"], layout, train_data, template)
+    return TaskFile(spec.get("name") or file.stem, file.parent / spec["data"], layout, spec.get("train_data"), template)
+
+
+def _beside(file: Path, names: str | list[Any]) -> Files:
+    """The path, or the list of paths, that a task file names."""
+    if isinstance(names, str):
+        return file.parent / names
+    return [file.parent / str(name) for name in names]
+
+
+def _relative(paths: Files, file: Path) -> str | list[str]:
+    """One path or several, as a task file names them."""
+    names = [Path(os.path.relpath(path, file.parent)).as_posix() for path in each_file(paths)]
+    return names[0] if len(names) == 1 else names
 
 
 def write(task: TaskFile, file: Path) -> None:
@@ -62,7 +76,7 @@ def write(task: TaskFile, file: Path) -> None:
     spec = {
         "format": FORMAT,
         "name": task.name,
-        **{key: Path(os.path.relpath(to, file.parent)).as_posix() for key, to in paths.items() if to},
+        **{key: _relative(to, file) for key, to in paths.items() if to},
         **{each.name: getattr(task.layout, each.name) for each in fields(Layout) if each.name not in paths},
         "template": task.template or None,
     }

@@ -40,6 +40,8 @@ class Unlabelled:
     reopen: Callable[[], Stream]
     choices: Sequence[str] = ()
     """The columns with a question's choices."""
+    digest: str = ""
+    """The same for the same texts in any order, whereas `revision` changes with their order."""
 
     def __iter__(self) -> Iterator[tuple[SheetRow, Example | None]]:
         """Each row as it came, and its example unless it has no text. An example's id is its row's place."""
@@ -67,19 +69,23 @@ def stream_unlabelled(
     columns, wanted = dict.fromkeys(head.columns), fold(layout.text_column or "text")
     column = head.find(wanted)
     total, count, filled = hashlib.sha256(), 0, 0
+    fingerprint_sum = 0
     for count, row in enumerate(rows, 1):
         if row.cells.keys() - columns.keys():
             columns |= dict.fromkeys(row.cells)
             head = replace(head, columns=tuple(columns))
             column = head.find(wanted)
         if example := _example(head, count - 1, row, column or "", listed):
-            total.update(f"{example.id} {example.fingerprint}".encode())
+            fingerprint = example.fingerprint
+            total.update(f"{example.id} {fingerprint}".encode())
+            fingerprint_sum += int(fingerprint, 16)
             filled += 1
     if not filled:
         if columns:
             text_column(head, layout)
         raise DataError(f"{head.origin} has no text to label. Check --text-column.")
-    return Unlabelled(head, text_column(head, layout), count, filled, total.hexdigest(), reopen, listed)
+    digest = hashlib.sha256(str(fingerprint_sum).encode()).hexdigest()[:12]
+    return Unlabelled(head, text_column(head, layout), count, filled, total.hexdigest(), reopen, listed, digest)
 
 
 def task_of(layout: Layout, name: str) -> Task:

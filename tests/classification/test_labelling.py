@@ -200,7 +200,8 @@ def test_a_reviewers_edits_survive_reruns_and_come_back_as_gold(ending):
     task = Task.from_file(out, labels=LABELS)
     gold = {example.fields["id"]: task.names(example.gold)[0] for example in task.load().examples}
     assert gold == {"n0": other, "n1": labels[1], "n5": labels[5]}
-    assert len(Task.from_file(labelled(9), corrections=out).load().examples) == 12
+    grown = Task.from_file(labelled(9), corrections=out)
+    assert (len(grown.load().examples), len(grown.source.training)) == (9, 3)
 
 
 def test_a_changed_label_is_gold_whatever_its_status_says_unless_that_is_review():

@@ -14,6 +14,7 @@ from lexeval.errors import DataError
 from lexeval.files import read_journal
 from lexeval.progress import progress_bar
 from lexeval.tasks.layout import Layout
+from lexeval.tasks.provenance import CorpusId
 from lexeval.tasks.tables import READERS, Sheet, SheetRow, Stream
 from lexeval.tasks.unlabelled import Unlabelled, stream_unlabelled
 
@@ -29,6 +30,11 @@ class Corpus:
     name: str = ""
     documents: bool = False
     unread: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def id(self) -> CorpusId:
+        """What a random sample records of the corpus. Compare two of them by their `digest`."""
+        return CorpusId(" ".join(self.name.split()) or "the texts", self.rows.digest, self.rows.texts)
 
     def source(self, row: SheetRow) -> str:
         """Where a row is from."""
