@@ -174,8 +174,9 @@ def _cached(repo: str, file: str, revision: str | None = None) -> str | None:
 def _reach_hub(repo: str) -> None:
     """Fail at once where there is no network. The hub's own downloader would retry for minutes."""
     from huggingface_hub import get_session, hf_hub_url
+    from huggingface_hub.utils import build_hf_headers
 
-    get_session().head(hf_hub_url(repo, "config.json"), timeout=_HUB_TIMEOUT)
+    get_session().head(hf_hub_url(repo, "config.json"), headers=build_hf_headers(), timeout=_HUB_TIMEOUT)
 
 
 def _exported(file: str) -> str:

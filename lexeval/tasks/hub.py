@@ -21,6 +21,7 @@ def download(repo: str, file: str, revision: str, missing: str = "") -> Path:
     """One file of a data set at a pinned commit, from the cache if it is there. `missing` words a wrong name."""
     from huggingface_hub import get_session, hf_hub_download, hf_hub_url, try_to_load_from_cache
     from huggingface_hub.errors import EntryNotFoundError
+    from huggingface_hub.utils import build_hf_headers
 
     if isinstance(cached := try_to_load_from_cache(repo, file, revision=revision, repo_type="dataset"), str):
         return Path(cached)
@@ -28,7 +29,8 @@ def download(repo: str, file: str, revision: str, missing: str = "") -> Path:
         raise DataError(missing)
     try:
         # Ask once first: the hub's own downloader would retry for minutes.
-        probe = get_session().head(hf_hub_url(repo, file, repo_type="dataset", revision=revision), timeout=TIMEOUT)
+        url = hf_hub_url(repo, file, repo_type="dataset", revision=revision)
+        probe = get_session().head(url, headers=build_hf_headers(), timeout=TIMEOUT)
         if probe.status_code >= 400 and probe.headers.get("X-Error-Code") != "EntryNotFound":
             probe.raise_for_status()
         return Path(hf_hub_download(repo, file, repo_type="dataset", revision=revision))

@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 import torch
 from huggingface_hub import get_session, hf_hub_url, try_to_load_from_cache
+from huggingface_hub.utils import build_hf_headers
 from numpy.typing import NDArray
 from transformers import AutoConfig, AutoModel, AutoTokenizer
 
@@ -112,7 +113,7 @@ def _is_here(repo: str) -> bool:
     """Whether the hub's cache has the model. If not, ask the hub once, as its downloader would retry for minutes."""
     if any(isinstance(try_to_load_from_cache(repo, file), str) for file in ("model.safetensors", "pytorch_model.bin")):
         return True
-    response = get_session().head(hf_hub_url(repo, "config.json"), timeout=_HUB_TIMEOUT)
-    if response.status_code >= 400 and response.status_code != 401:  # a private model is let in by its token later
+    response = get_session().head(hf_hub_url(repo, "config.json"), headers=build_hf_headers(), timeout=_HUB_TIMEOUT)
+    if response.status_code >= 400:
         response.raise_for_status()
     return False

@@ -21,6 +21,7 @@ REVISION = "c23fdff1a6bf74e0e1a71cb86f1e781d37da888c"
 
 class Hub(BaseHTTPRequestHandler):
     def do_HEAD(self):
+        self.server.tokens.append((self.path, self.headers["Authorization"]))
         body = self.server.files.get(unquote(urlsplit(self.path).path))
         self.send_response(404 if body is None else 200)
         self.send_header("X-Repo-Commit", REVISION)
@@ -42,6 +43,7 @@ class Hub(BaseHTTPRequestHandler):
 def hub():
     with ThreadingHTTPServer(("127.0.0.1", 0), Hub) as server:
         server.files = {}
+        server.tokens = []
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         yield server
         server.shutdown()
@@ -49,7 +51,7 @@ def hub():
 
 def prompts(task, port):
     env = {name: value for name, value in os.environ.items() if not name.startswith("HF_")}
-    env |= {"HF_ENDPOINT": f"http://127.0.0.1:{port}", "HF_HOME": str(Path("hf").resolve())}
+    env |= {"HF_ENDPOINT": f"http://127.0.0.1:{port}", "HF_HOME": str(Path("hf").resolve()), "HF_TOKEN": "hf_made_up"}
     script = (
         "import sys, lexeval.cli, lexeval.tasks.legalbench as bench;"
         f"bench.PROMPT_URL = '{env['HF_ENDPOINT']}/prompts/{{name}}';"
@@ -67,6 +69,7 @@ def test_a_split_is_downloaded_at_the_pinned_revision_and_once(hub):
     hub.files[path] = Path("rows.parquet").read_bytes()
 
     done = prompts("ecthr_a", hub.server_port)
+    assert {token for _, token in hub.tokens} == {"Bearer hf_made_up"}
     first, second = map(json.loads, done.stdout.splitlines())
     assert '"First.\nSecond."' in first["prompt"]
     assert (first["gold"], second["gold"]) == (["Article 3", "Article P1-1"], [])
@@ -81,6 +84,7 @@ def test_a_legalbench_task_joins_the_hubs_rows_with_the_repositorys_prompt(hub):
     hub.files[f"/prompts/{name}"] = b"Option A: yes\nOption B: no\nText: {{text}}\nAnswer:"
     row = json.loads(prompts(f"legalbench:{name}", hub.server_port).stdout)
     assert (row["prompt"], row["gold"]) == ("Option A: yes\nOption B: no\nText: None\nAnswer:", ["B"])
+    assert (f"/prompts/{name}", None) in hub.tokens, "the prompts are not on the hub, so they get no token"
     assert "no LegalBench task named 'maud'" in prompts("legalbench:maud", hub.server_port).stderr
 
 
