@@ -3,10 +3,8 @@
 import json
 import re
 
-_THOUGHT = r"(?:think|thinking|thought|reasoning|scratchpad|analysis)"
-_THOUGHT_TAG = re.compile(rf"[<◁](/?){_THOUGHT}[>▷]|\[(/?)think\]", re.IGNORECASE)
-_CHANNEL = re.compile(r"<\|channel\|>analysis|^analysis(?=[A-Z])")  # some servers drop the special tokens
-_FINAL_CHANNEL = re.compile(r"<\|channel\|>final<\|message\|>|assistantfinal")
+from lexeval.reasoning import without_reasoning
+
 _LABEL_TAG = re.compile(r"<(/?)(?:labels?|category)>", re.IGNORECASE)
 _BOXED = re.compile(
     r"<(?:final_?)?answer>\s*+([^<]{1,4000})|\\boxed\{(?:\\text\w{0,2}\{)?([^{}]{1,4000})\}", re.IGNORECASE
@@ -35,18 +33,7 @@ _EXPLANATION = re.compile(r'"(?:reason\w*|explanation|rationale|analysis|thought
 
 def unwrap(text: str) -> str:
     """The part of a reply that is its answer. Reasoning that never closes holds none."""
-    if _CHANNEL.search(text):
-        text = "".join(_FINAL_CHANNEL.split(text, maxsplit=1)[1:])
-    kept: list[str] = []
-    at, thinking = 0, False
-    for tag in _THOUGHT_TAG.finditer(text):
-        closes = bool(tag[1] or tag[2])
-        if closes and not thinking:  # a chat template may open the reasoning itself
-            kept.clear()
-        elif not thinking:
-            kept.append(text[at : tag.start()])
-        at, thinking = tag.end(), not closes
-    text = "\n".join(kept if thinking else [*kept, text[at:]])
+    text = without_reasoning(text)
     text = _LABEL_TAG.sub(lambda tag: "\n" if tag[1] else "\nLabel: ", text)
     if boxes := _BOXED.findall(text):
         text = "".join(boxes[-1])

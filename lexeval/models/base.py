@@ -8,6 +8,7 @@ from typing import Any, Literal, Protocol, runtime_checkable
 
 from lexeval.files import shallow
 from lexeval.models.ranking import Ranking
+from lexeval.reasoning import without_reasoning
 
 Outcome = Literal["ok", "refused", "filtered", "blank", "too_long"]
 """`blank`: the allowance ran out before any text. `too_long`: past the context, or cut short by the server."""
@@ -119,10 +120,7 @@ def outcome_of(text: str, finish_reason: str | None) -> Outcome:
     """What a reply comes to. Gemini adds its reason to `content_filter`."""
     if (finish_reason or "").startswith("content_filter"):
         return "filtered"
-    visible = text.strip()
-    if visible.startswith("<think>"):
-        visible = visible.partition("</think>")[2]
-    return "blank" if finish_reason == "length" and not visible else "ok"
+    return "blank" if finish_reason == "length" and not without_reasoning(text) else "ok"
 
 
 @dataclass(eq=False)

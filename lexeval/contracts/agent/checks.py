@@ -11,6 +11,7 @@ from difflib import get_close_matches
 from lexeval.contracts.agent.mistakes import Mistake
 from lexeval.contracts.agent.toolbox import PREVIOUS, Toolbox
 from lexeval.models.base import Completion
+from lexeval.reasoning import without_reasoning
 
 MODULES = ("collections", "datetime", "itertools", "json", "math", "re", "statistics", "typing")
 LONGEST_PROGRAM = 20_000
@@ -26,7 +27,7 @@ _FORBIDDEN_NODES = {
 
 def program_in(reply: Completion) -> str:
     """The last Python block of a reply, or the reply itself if it has none."""
-    text = reply.text.rpartition("</think>")[2]
+    text = without_reasoning(reply.text)
     blocks = _BLOCK.findall(re.sub(r"(?<=\S)[ \t]*(```(?:python|py)\b)", r"\n\1", text))
     python = [code for language, code in blocks if language.lower().startswith("py")] or [code for _, code in blocks]
     return textwrap.dedent(python[-1] if python else text).strip().encode(errors="replace").decode()

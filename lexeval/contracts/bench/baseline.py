@@ -15,6 +15,7 @@ from lexeval.contracts.bench.queryset import DUE_WITHIN, Case
 from lexeval.contracts.extract.calendar import find_dates
 from lexeval.models.base import Message, Request
 from lexeval.prompts.truncate import cut
+from lexeval.reasoning import without_reasoning
 
 SHOWN = 4
 _SLACK = 32
@@ -102,7 +103,7 @@ def marked(task: Task, probes: Sequence[Probe], replies: Sequence[str]) -> Tally
 
 
 def _said(task: Task, reply: str) -> list[str]:
-    reply = reply.rpartition("</think>")[2]
+    reply = without_reasoning(reply)
     if task in ("clause", "law"):
         return [reply] if reply.strip() else []
     if task in ("explore", "masters", "due"):

@@ -12,6 +12,7 @@ from lexeval.models.meter import tokenizer_of
 from lexeval.models.ranking import Candidate, Cue, Ranking
 from lexeval.prompts.jinja import Template, shipped
 from lexeval.prompts.truncate import LEAST_DOCUMENT, cut
+from lexeval.reasoning import without_reasoning
 from lexeval.tax.exams.question import Question
 from lexeval.tax.experiment.contexts import Context
 from lexeval.tax.experiment.options import TaxOptions
@@ -110,7 +111,7 @@ class Prompter:
 
     def query(self, reply: str) -> str:
         """As much of a rewritten query as is searched for."""
-        return cut(reply.rpartition("</think>")[2], QUERY_TOKENS, "end", self.tokenizer).strip()
+        return cut(without_reasoning(reply), QUERY_TOKENS, "end", self.tokenizer).strip()
 
 
 def _fair_share(sizes: Sequence[int], total: int) -> int:

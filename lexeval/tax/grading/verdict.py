@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import re
 
+from lexeval.reasoning import without_reasoning
+
 _VERDICT = re.compile(r"\b(incorrect|not correct|wrong|correct)\b")
 _PLAIN = re.compile(r"(?:\W*(?:grade|verdict|mark)\b)?\W*(incorrect|correct)\b")
 
 
 def read_verdict(reply: str) -> bool | None:
     """True for correct and False for incorrect; None where the reply says neither, or both."""
-    text = reply.rpartition("</think>")[2].strip().lower()
+    text = without_reasoning(reply).strip().lower()
     said = {word == "correct" for word in _VERDICT.findall(text)}
     last = text.rpartition("\n")[2]
     for line in (last, text.partition("\n")[0]):
