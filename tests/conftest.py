@@ -1,13 +1,17 @@
 import json
 import os
+from datetime import UTC, datetime
 from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
+import time_machine
 from hypothesis import settings
 
 SHARED = Path(__file__).resolve().parents[2] / "shared" / "data"
 PROVIDERS = ("OPENAI_", "AZURE_OPENAI_", "ANTHROPIC_", "GOOGLE_", "GEMINI_", "OPENROUTER_")
+
+START = datetime(2027, 1, 1, 12, tzinfo=UTC)
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
@@ -17,6 +21,13 @@ if "PYTEST_XDIST_WORKER" in os.environ:  # each worker has one core
 
 if SHARED.is_dir():
     os.environ["TIKTOKEN_CACHE_DIR"] = str(SHARED / "tiktoken")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def fixed_date():
+    """Start the clock on one day, because models retire, prices change and contracts expire as time passes."""
+    with time_machine.travel(START):
+        yield
 
 
 @pytest.fixture(scope="session")
