@@ -1,6 +1,7 @@
 """A PDF, Word, HTML or text file as the text that a reader sees, and that text as clauses."""
 
 from lexeval.documents.files import SUFFIXES, find_files, read_text
+from lexeval.documents.headings import is_bare
 from lexeval.documents.sections import Provision, split_sections
 
-__all__ = ["SUFFIXES", "Provision", "find_files", "read_text", "split_sections"]
+__all__ = ["SUFFIXES", "Provision", "find_files", "is_bare", "read_text", "split_sections"]

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 from os import PathLike
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -13,13 +15,12 @@ from lexeval.classification.options import ClassifyOptions
 from lexeval.errors import DataError
 from lexeval.files import read_journal
 from lexeval.progress import progress_bar
+from lexeval.results.record import read_record
 from lexeval.tasks.layout import Layout
 from lexeval.tasks.provenance import CorpusId
+from lexeval.tasks.samples import CELL_LENGTH
 from lexeval.tasks.tables import READERS, Sheet, SheetRow, Stream
 from lexeval.tasks.unlabelled import Unlabelled, stream_unlabelled
-
-_CELL = 30_000
-"""The characters of a document that a sheet shows: an Excel cell holds little more."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,17 +44,19 @@ class Corpus:
 
     def shown(self, row: SheetRow) -> SheetRow:
         """The row as its sheet has it."""
-        if self.documents and len(text := row.cells["text"]) > _CELL:
-            return SheetRow(row.number, {**row.cells, "text": text[:_CELL] + " [...]"})
+        if self.documents and len(text := row.cells["text"]) > CELL_LENGTH:
+            return SheetRow(row.number, {**row.cells, "text": text[:CELL_LENGTH] + " [...]"})
         return row
 
 
-def sheet_beside(path: Path) -> Path:
-    """The usual name of the output."""
+def sheet_beside(path: Path, role: str = "labelled") -> Path:
+    """The usual name of the output: NAME.ROLE.EXT, which is a CSV file unless the input is a table."""
     path = path.expanduser()
     if path.is_dir():
-        return (folder := path.resolve() if path.name in ("", "..") else path).with_name(f"{folder.name}.labelled.csv")
-    return path.with_name(f"{path.stem}.labelled{path.suffix if path.suffix.lower() in READERS else '.csv'}")
+        folder = path.resolve() if path.name in ("", "..") else path
+        return folder.with_name(f"{folder.name}.{role}.csv")
+    suffix = path.suffix if path.suffix.lower() in READERS else ".csv"
+    return path.with_name(f"{path.stem}.{role}{suffix}")
 
 
 def open_corpus(options: ClassifyOptions, *, usual: str | None, questions: bool) -> Corpus:
@@ -62,29 +65,54 @@ def open_corpus(options: ClassifyOptions, *, usual: str | None, questions: bool)
     if isinstance(texts, PathLike) or (isinstance(texts, str) and 0 < len(texts) < 250):
         path = Path(texts).expanduser()
     tables = [*READERS] if options.clauses else [*READERS, ".txt"]
-    if not path or (not path.is_dir() and (path.suffix.lower() in tables or not path.exists())):
-        rows = stream_unlabelled(texts, options.to(Layout), usual=usual, questions=questions)
-        options.refuse("clauses", why=f"{rows.head.origin} has a text a row already", fix="Pass documents, or drop it.")
-        return Corpus(rows, rows.head.file.stem if rows.head.file else "")
-    options.refuse("text_column", why="documents have no columns")
-    scratch, unread, found = TemporaryDirectory(prefix="lexeval-"), dict[str, str](), False
+    if path and (path.is_dir() or (path.exists() and path.suffix.lower() not in tables)):
+        options.refuse("text_column", why="documents have no columns")
+        return _open_documents(path, options, questions)
+    rows = stream_unlabelled(texts, options.to(Layout), usual=usual, questions=questions)
+    options.refuse("clauses", why=f"{rows.head.origin} has a text a row already", fix="Pass documents, or drop it.")
+    return Corpus(rows, rows.head.file.stem if rows.head.file else "")
+
+
+def _open_documents(path: Path, options: ClassifyOptions, questions: bool) -> Corpus:
+    scratch = TemporaryDirectory(prefix="lexeval-")
+    unread: dict[str, str] = {}
+    has_text = False
     with Path(scratch.name, "rows").open("w", encoding="utf-8") as file:  # so that each PDF is read only once
-        for row in _documents(path, options, unread):
-            file.write(json.dumps(row) + "\n")
-            found |= bool(row["text"])
-    if not found:
+        for cells, bare in _documents(path, options, unread):
+            file.write(json.dumps({"cells": cells, "bare": bare}) + "\n")
+            has_text |= bool(cells["text"])
+    if not has_text:
         first = next((f" {name}: {why}" for name, why in unread.items()), "")
         raise DataError(f"{path} has no PDF, Word, HTML or text document that can be read.{first}")
-    head = Sheet(str(path), ("source", *["heading"] * options.clauses, "text"), ())
+    columns = ("source", "heading", "text") if options.clauses else ("source", "text")
 
-    def reopen() -> Stream:
-        return head, (SheetRow(*each) for each in enumerate(read_journal(Path(scratch.name, "rows")), 1))
+    def reopen(with_bare: bool) -> Stream:
+        lines = read_journal(Path(scratch.name, "rows"))
+        kept = (line["cells"] for line in lines if with_bare or not line["bare"])
+        return Sheet(str(path), columns, ()), (SheetRow(number, cells) for number, cells in enumerate(kept, 1))
 
-    return Corpus(stream_unlabelled(reopen, Layout(), questions=questions), path.resolve().stem, True, unread)
+    rows = stream_unlabelled(partial(reopen, False), Layout(), questions=questions)
+    if options.clauses and (begun := _begun_revisions(options) - {rows.revision}):
+        # lexeval 0.2.0 made rows of bare headings too. A job that it began keeps them, so that its folder resumes.
+        every_part = stream_unlabelled(partial(reopen, True), Layout(), questions=questions)
+        if every_part.revision in begun:
+            rows = every_part
+    return Corpus(rows, path.resolve().stem, True, unread)
 
 
-def _documents(path: Path, options: ClassifyOptions, unread: dict[str, str]) -> Iterator[dict[str, str]]:
-    from lexeval.documents import find_files, read_text, split_sections
+def _begun_revisions(options: ClassifyOptions) -> set[str]:
+    """The revisions of the texts in the run folders that `classify` could resume with these options."""
+    folders = [Path(options.out).expanduser()] if options.out else Path("runs").glob("classify-*")
+    revisions = set()
+    for folder in folders:
+        with suppress(DataError):  # a folder that cannot be read is reported if it turns out to be this job's
+            revisions.add(str(read_record(folder).settings.get("data")))
+    return revisions
+
+
+def _documents(path: Path, options: ClassifyOptions, unread: dict[str, str]) -> Iterator[tuple[dict[str, str], bool]]:
+    """The cells of each document or clause, and whether it is only a heading or a page number."""
+    from lexeval.documents import find_files, read_text
 
     output = options.output and Path(options.output).expanduser().resolve()
     runs = Path(options.out or "runs").expanduser().resolve()
@@ -98,9 +126,21 @@ def _documents(path: Path, options: ClassifyOptions, unread: dict[str, str]) -> 
                     raise DataError("it has no text. If it is a scan, run OCR on it first.")
             except DataError as error:
                 text, unread[name] = "", str(error)
-            if not (text and options.clauses):
-                yield {"source": name, "text": text}
-            for number, part in enumerate(split_sections(text) if text and options.clauses else (), 1):
-                heading = " > ".join(filter(None, (part.parent, part.title)))
-                yield {"source": f"{name}, part {number}", "heading": heading, "text": text[part.start : part.end]}
+            if text and options.clauses:
+                yield from _clauses(name, text)
+            else:
+                yield {"source": name, "text": text}, False
             bar.update()
+
+
+def _clauses(name: str, text: str) -> Iterator[tuple[dict[str, str], bool]]:
+    from lexeval.documents import is_bare, split_sections
+
+    parts = split_sections(text)
+    bare = [is_bare(text[part.start : part.end], part.title) for part in parts]
+    if all(bare):  # no document is left out altogether
+        bare = [False] * len(parts)
+    for place, part in enumerate(parts):
+        heading = " > ".join(filter(None, (part.parent, part.title)))
+        cells = {"source": f"{name}, part {place + 1}", "heading": heading, "text": text[part.start : part.end]}
+        yield cells, bare[place]
