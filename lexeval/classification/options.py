@@ -11,7 +11,7 @@ from lexeval.engine.options import Running
 from lexeval.errors import InputError, unknown
 from lexeval.models.access import MODEL_HELP, Sampling
 from lexeval.options import Options, option
-from lexeval.tasks.layout import Layout
+from lexeval.tasks.layout import Layout, typed_files
 from lexeval.training import TRAINERS
 from lexeval.training.job import FineTuning
 
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from lexeval.models.resolve import ModelLike
     from lexeval.prompts.prompt import Side
     from lexeval.tasks import Data, TaskLike
+    from lexeval.tasks.examples import Files
     from lexeval.tasks.label_set import LabelsLike
     from lexeval.tasks.unlabelled import Texts
 
@@ -36,7 +37,14 @@ class RowOptions(Layout):
 
     task: TaskLike = field(kw_only=False)
     data: Data = option(None, "a folder of <task>/<split> files, one file, or sample (default: the hub)", "PATH")
-    train_data: Data = option(None, "the pool for demonstrations and baselines (default: the train split)", "FILE")
+    train_data: Files = option(
+        None,
+        "the pool for demonstrations and baselines; may be repeated, and a later file overrides an earlier one "
+        "(default: the train split)",
+        "FILE",
+        repeat=True,
+        read=typed_files,
+    )
     split: str | None = option(None, "(default: test, or every row of a file of your own)", read=str.lower)
     n: int | Literal["all"] | None = option(1000, "how many rows, or all", least=1, choices=["all"])
     seed: int = option(42, "(default: 42, which draws the paper's rows)")
@@ -171,7 +179,9 @@ class ScoreOptions(Running, Aiming, Reading, Layout):
     task: TaskLike = field(kw_only=False)
     answers: str | PathLike[str] = field(kw_only=False)
     data: Data = option(None, "where the task's rows are, for today's gold and for the baselines", "PATH")
-    train_data: Data = option(None, "the training rows, for the baselines", "FILE")
+    train_data: Files = option(
+        None, "the training rows, for the baselines; may be repeated", "FILE", repeat=True, read=typed_files
+    )
     out: str | PathLike[str] | None = option(None, "save a file of answers as a run, for compare and report", "DIR")
 
     def __post_init__(self) -> None:
@@ -249,6 +259,24 @@ class ClassifyOptions(EvalOptions, _WithTexts):
             self.refuse("labels", "multi_label", why="--like brings its labels")
         elif self.labels is None:
             raise InputError("there are no labels to choose from. Add --labels 'A,B,C', --labels FILE or --like RUN.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class PickOptions(_WithTexts):
+    """The sample."""
+
+    labels: LabelsLike | None = field(
+        default=None, kw_only=False, metadata=Layout.__dataclass_fields__["labels"].metadata
+    )
+    like: Any = option(None, "a run, a task or its file, whose labels are taken", "RUN_OR_TASK")
+    n: int = option(150, "how many texts", least=1)
+    purpose: str = option("measuring", "what the labels are for", choices=["measuring"])
+    seed: int = option(42, "the same seed draws the same sample")
+    clauses: bool = option(False, "draw clauses, and not whole documents")
+    text_column: str | None = option(None, "the column with the texts (default: text)")
+    multi_label: bool | None = option(None, "whether a text may have several labels")
+    output: str | PathLike[str] | None = option(None, "(default: NAME.sample.EXT beside FILE)", "FILE", short="-o")
+    progress: bool = option(True, "show a progress bar")
 
 
 @dataclass(frozen=True)

@@ -16,6 +16,7 @@ from lexeval.results.record import DataRecord, Record, TaskRecord
 from lexeval.results.rows import Row
 from lexeval.scoring.published import has_paper_gold
 from lexeval.tasks import Example, Split, Task, TaskGroup, expand, get_task
+from lexeval.tasks.examples import each_file
 from lexeval.tasks.layout import Layout
 from lexeval.tasks.lexglue import LexGlue
 from lexeval.tasks.provenance import bias_warning
@@ -84,7 +85,7 @@ def tasks_of(options: RowOptions) -> tuple[Sequence[Task], TaskGroup | None]:
         return [get_task(options.task, data=options.data, **layout)], None
     options.refuse("prompts", *layout, why=f"{group.name} is several tasks", fix="Name one task.")
     for name in ("data", "train_data"):
-        if Path(str(getattr(options, name))).expanduser().is_file():
+        if any(Path(path).expanduser().is_file() for path in each_file(getattr(options, name))):
             raise InputError(f"one file cannot hold every task. Pass {flag_name(name)} a folder, or name one task.")
     return group.tasks, group
 

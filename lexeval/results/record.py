@@ -104,7 +104,7 @@ class Lineage(Stored):
     template: str = ""
     """The task's own, which a model that ranks is given."""
     data: str | None = None
-    train_data: str | None = None
+    train_data: str | list[str] | None = None
 
 
 class Served(Stored):

@@ -2,11 +2,17 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from lexeval.options import Options, option
 from lexeval.tasks.examples import Files
 from lexeval.tasks.label_set import LabelsLike, typed_labels
+
+
+def typed_files(names: Sequence[str]) -> Files:
+    """The values of a repeated flag. One file stays a plain path, as study files have it."""
+    return names[0] if len(names) == 1 else names
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,4 +35,5 @@ class Layout(Options):
         "may be repeated, and a later sheet overrides an earlier one",
         "SHEET",
         repeat=True,
+        read=typed_files,
     )

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from lexeval.errors import DataError
 from lexeval.tasks import Example, Task
+from lexeval.tasks.examples import Files
 from lexeval.tasks.lexglue import LexGlue
 from lexeval.tasks.selection import train_pool
 from lexeval.tasks.task import Data
@@ -35,12 +36,12 @@ class Rows:
         return f"{len(self.validation):,} {'held-out' if self.held_out else 'validation'} rows"
 
 
-def learning_rows(task: Task, evaluated: Sequence[Example], data: Data, train_data: Data, seed: int) -> Rows:
+def learning_rows(task: Task, evaluated: Sequence[Example], data: Data, train_data: Files, seed: int) -> Rows:
     """The train split and the validation split, or else the training rows with a fifth of them held out."""
     pool, taken = train_pool(task, data, train_data, evaluated), {row.identity for row in evaluated}
     train = [row for row in pool.examples if row.identity not in taken]
     _check(train, pool.origin)
-    offered = _validation_split(task, data) if train_data is None else ()
+    offered = _validation_split(task, data) if not train_data else ()
     validation = [row for row in offered if row.identity not in taken]
     left_out = len(pool.examples) - len(train)
     if len(validation) >= _LEAST_VALIDATION:
