@@ -15,7 +15,7 @@ from lexeval.errors import InputError, SetupError, unknown
 from lexeval.matching import MATCHERS, gold_columns
 from lexeval.report import notes
 from lexeval.results.record import Record
-from lexeval.results.rows import Row
+from lexeval.results.rows import Row, text_numbers
 from lexeval.results.trust import ESCALATED, SOURCE
 from lexeval.run import Run
 from lexeval.scoring.guessers import guessers
@@ -131,7 +131,8 @@ def guessed(record: Record, rows: Sequence[Row]) -> dict[str, Scores]:
     gold = matrix([gold_columns(task, row.gold, row.choices) for row in rows], len(task.columns))
     known: dict[str, Any] = {name: getattr(counts, name) for name in ("counts", "rows", "unlabelled") if counts}
     paper = record.matcher == "paper"
-    return guessers(gold, multi=task.kind == "multi", **known, metrics=applicable(task.kind), paper=paper)
+    metrics, texts = applicable(task.kind), text_numbers(rows)
+    return guessers(gold, multi=task.kind == "multi", **known, metrics=metrics, paper=paper, texts=texts)
 
 
 def published_for(record: Record) -> dict[str, dict[str, float]]:

@@ -16,7 +16,7 @@ from lexeval.results.result import Result
 from lexeval.scoring.arms import mean_gap
 from lexeval.scoring.jackknife import Jackknife
 from lexeval.scoring.measure import Difference, Scores, differences
-from lexeval.scoring.metrics import METRICS, value
+from lexeval.scoring.metrics import METRICS, paired, value
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -45,8 +45,8 @@ class Comparison(Shown):
 
     def gap(self, metric: str) -> Jackknife:
         """A difference, with each example's part in it."""
-        ours, theirs = (Jackknife.of(each.tallies, METRICS[metric]) for each in self.marks)
-        return ours - theirs
+        ours, theirs = paired(self.marks[0].tallies, self.marks[1].tallies)
+        return Jackknife.of(ours, METRICS[metric]) - Jackknife.of(theirs, METRICS[metric])
 
     @property
     def n(self) -> int:

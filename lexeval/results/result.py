@@ -15,7 +15,7 @@ from lexeval.matching import Match
 from lexeval.models.ledger import Ledger, Spend
 from lexeval.results.marks import READER, Marks, Scorer
 from lexeval.results.record import Record
-from lexeval.results.rows import Output, Outputs, Row, read_outputs, read_rows
+from lexeval.results.rows import Output, Outputs, Row, read_outputs, read_rows, text_numbers
 from lexeval.scoring.measure import LabelScore, Scores, by_label
 from lexeval.scoring.metrics import METRICS, applicable, value
 from lexeval.tasks import Task
@@ -158,7 +158,9 @@ class Result:
         if key not in self._marks:
             outputs = [None if output and output.failed else output for output in self.outputs[repeat]]
             verdicts = self.verdicts[repeat] if self.verdicts else [None] * self.n
-            self._marks[key] = self.scorer(self.record.but(matcher=key[0])).score(self.rows, outputs, verdicts)
+            marks = self.scorer(self.record.but(matcher=key[0])).score(self.rows, outputs, verdicts)
+            texts = text_numbers(self.rows[place] for place in marks.places)
+            self._marks[key] = replace(marks, tallies=replace(marks.tallies, texts=texts))
         return self._marks[key]
 
     def after(self, earlier: Result) -> Self:

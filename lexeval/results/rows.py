@@ -10,6 +10,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from pydantic import TypeAdapter
 
 from lexeval.errors import DataError, LexevalError
@@ -17,6 +18,7 @@ from lexeval.files import read_journal, shallow, write_text
 from lexeval.models.base import Completion
 from lexeval.results import migration
 from lexeval.results.record import Record
+from lexeval.scoring.copies import Texts
 from lexeval.tasks.provenance import GIVEN, Provenance
 
 EXAMPLES, ANSWERS, VERDICTS = "examples.jsonl", "answers.jsonl", "verdicts.jsonl"
@@ -36,6 +38,8 @@ class Row:
     """Where the document is in the prompt."""
     fields: Mapping[str, Any] = field(default_factory=dict)
     """The further columns of a user's file, or what else a suite knows of the example."""
+    identity: str = ""
+    """The fingerprint of the text in lower case, if the suite stores it. Read it through `text_key`."""
     provenance: Provenance = GIVEN
     """How the row came to be labelled."""
 
@@ -43,6 +47,24 @@ class Row:
     def document(self) -> str | None:
         """As the model was to see it; None if the run did not store where it is."""
         return self.span and self.prompt[self.span[0] : self.span[1]]
+
+
+def text_key(row: Row) -> str:
+    """Sixteen hexadecimal digits that are the same for copies of a text, whatever their white space and letter case."""
+    if row.identity:
+        return row.identity
+    if not row.fingerprint:  # a file of answers may hold no texts
+        return migration.fingerprint(f"row {row.id}")
+    # Where no identity is stored, the prompt may hold the whole text. The fingerprint shows whether it does.
+    parts = (row.document or "", *row.choices)
+    if migration.fingerprint(*parts) == row.fingerprint:
+        return migration.fingerprint(*(part.casefold() for part in parts))
+    return migration.fingerprint(row.fingerprint)
+
+
+def text_numbers(rows: Iterable[Row]) -> Texts:
+    """Each row's `text_key` as a number, which is the form that the statistics take."""
+    return np.array([int(text_key(row), 16) >> 1 for row in rows], dtype=np.int64)
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,6 +84,8 @@ class Output:
     truncated: bool = False
     error: str = ""
     model: str = ""
+    other_models: Sequence[str] = ()
+    """Any further models that its replies name, such as the second model of a cascade."""
     parameters: Mapping[str, Any] = field(default_factory=dict)
     usd: float | None = None
     """What its replies cost when they were bought, by this run or an earlier one."""
@@ -79,7 +103,7 @@ class Output:
 
     def line(self, row: Row, repeat: int, **more: Any) -> dict[str, Any]:
         """The stored form."""
-        kept = {name: value for name, value in shallow(self).items() if value is not None and value != {}}
+        kept = {name: value for name, value in shallow(self).items() if value not in (None, {}, ())}
         return {"id": row.id, "repeat": repeat, **kept, **more}
 
 

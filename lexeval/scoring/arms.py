@@ -9,10 +9,11 @@ from functools import cached_property
 from statistics import NormalDist, fmean
 
 import numpy as np
+from numpy.typing import NDArray
 
 from lexeval.scoring.jackknife import Jackknife, gap_interval
 from lexeval.scoring.measure import Difference, measure
-from lexeval.scoring.metrics import METRICS, Interval, Tallies, value
+from lexeval.scoring.metrics import METRICS, Interval, Tallies, paired, value
 
 Places = Mapping[str, Sequence[int]]
 """For each arm, which row of the study each of its tallies is. Without it, an arm holds the first rows, in order."""
@@ -24,16 +25,19 @@ class Pairs:
     def __init__(self, arms: Mapping[str, Tallies], metric: str, places: Places | None = None) -> None:
         self._arms, self._metric = arms, METRICS[metric]
         self._places = {name: np.array(places[name] if places else range(len(arms[name])), dtype=int) for name in arms}
-        self._parts: dict[tuple[str, bytes], Jackknife] = {}
+        self._parts: dict[tuple[str, bytes, bytes], Jackknife] = {}
 
     def gap(self, first: str, second: str) -> Jackknife:
         """`first` less `second`."""
         _, *rows = np.intersect1d(self._places[first], self._places[second], assume_unique=True, return_indices=True)
-        keys = [(name, kept.tobytes()) for name, kept in zip((first, second), rows, strict=True)]
-        for key, kept in zip(keys, rows, strict=True):
-            if key not in self._parts:
-                self._parts[key] = Jackknife.of(self._arms[key[0]].only(kept), self._metric)
-        return self._parts[keys[0]] - self._parts[keys[1]]
+        ours, theirs = paired(self._arms[first].only(rows[0]), self._arms[second].only(rows[1]))
+        return self._part(first, rows[0], ours) - self._part(second, rows[1], theirs)
+
+    def _part(self, name: str, rows: NDArray[np.intp], tallies: Tallies) -> Jackknife:
+        key = (name, rows.tobytes(), tallies.texts.tobytes())
+        if key not in self._parts:
+            self._parts[key] = Jackknife.of(tallies, self._metric)
+        return self._parts[key]
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,6 +1,7 @@
 """What confidences are worth on labelled rows: accuracy against coverage, and calibration.
 
-A missing confidence (None or NaN) counts among the rows, and is never accepted.
+A missing confidence (None or NaN) counts among the rows, and is never accepted. `texts` has a number for each row,
+which is the same for copies of a text. Copies count in every share, but do not narrow its interval.
 """
 
 from __future__ import annotations
@@ -11,6 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from lexeval.scoring.binomial import share_interval
+from lexeval.scoring.copies import Texts, row_worth, text_ids
 from lexeval.scoring.metrics import Interval, Matrix
 
 
@@ -25,6 +27,17 @@ class Band:
     accuracy_ci: Interval
 
     @classmethod
+    def among(cls, chosen: ArrayLike, right: ArrayLike, texts: ArrayLike | None = None) -> Band:
+        """The rows that the mask `chosen` marks."""
+        mask = np.asarray(chosen, dtype=bool)
+        rows = int(mask.sum())
+        if not rows:
+            return cls(0, 0.0, None, (0.0, 1.0))
+        credit = float(np.asarray(right, dtype=float)[mask].sum())
+        worth = float(row_worth(mask, text_ids(texts, len(mask))))
+        return cls(rows, rows / len(mask), credit / rows, share_interval(credit * worth, rows * worth))
+
+    @classmethod
     def of(cls, wrong: float, rows: int, n: int) -> Band:
         """From so many mistakes in `rows` of the `n`."""
         return cls(rows, rows / max(n, 1), 1 - wrong / rows if rows else None, share_interval(rows - wrong, rows))
@@ -34,10 +47,17 @@ class Band:
 class CoverageCurve:
     """For each distinct confidence, highest first: how many of `n` rows have that or more, and how many are wrong."""
 
-    n: int
     thresholds: Matrix
     rows: NDArray[np.int64]
     wrong: Matrix
+    confidence: Matrix
+    """Each row's, as are `right` and `texts`."""
+    right: Matrix
+    texts: Texts
+
+    @property
+    def n(self) -> int:
+        return len(self.confidence)
 
     @property
     def coverage(self) -> Matrix:
@@ -49,9 +69,8 @@ class CoverageCurve:
 
     def at(self, threshold: float | None) -> Band:
         """The rows that a threshold accepts. Use other rows than those that chose it, which flatter it."""
-        steps = 0 if threshold is None else int((self.thresholds >= threshold).sum())
-        wrong, rows = (float(self.wrong[steps - 1]), int(self.rows[steps - 1])) if steps else (0.0, 0)
-        return Band.of(wrong, rows, self.n)
+        lowest = np.inf if threshold is None else threshold
+        return Band.among(self.confidence >= lowest, self.right, self.texts)
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,23 +83,29 @@ class Calibration:
     """The mean distance between the two, over rows (expected calibration error)."""
 
 
-def coverage_curve(confidence: ArrayLike, right: ArrayLike) -> CoverageCurve:
+def coverage_curve(confidence: ArrayLike, right: ArrayLike, texts: ArrayLike | None = None) -> CoverageCurve:
     """Rows with the same confidence are accepted together or not at all."""
     sure, credit = np.asarray(confidence, dtype=float).ravel(), np.asarray(right, dtype=float).ravel()
     known = ~np.isnan(sure)
     levels, level, rows = np.unique(-sure[known], return_inverse=True, return_counts=True)
-    return CoverageCurve(len(sure), -levels, rows.cumsum(), np.bincount(level, 1 - credit[known]).cumsum())
+    wrong = np.bincount(level, 1 - credit[known])
+    return CoverageCurve(-levels, rows.cumsum(), wrong.cumsum(), sure, credit, text_ids(texts, len(sure)))
 
 
-def calibration(confidence: ArrayLike, right: ArrayLike, bands: int = 10) -> Calibration:
+def calibration(
+    confidence: ArrayLike, right: ArrayLike, bands: int = 10, texts: ArrayLike | None = None
+) -> Calibration:
     """In bands of about equal size, since most of a model's confidences lie near 1. Equal ones share a band."""
-    curve = coverage_curve(confidence, right)
+    curve = coverage_curve(confidence, right, texts)
     if not len(curve.rows):
         return Calibration((), (), None)
     rows, wrong = np.diff(curve.rows, prepend=0), np.diff(curve.wrong, prepend=0)
     middles = (curve.rows - rows / 2) / curve.rows[-1]
     band = np.arange(len(rows)) if len(rows) <= bands + 1 else np.unique(middles * bands // 1, return_inverse=True)[1]
     sizes, mistakes, sums = (np.bincount(band, each)[::-1] for each in (rows, wrong, rows * curve.thresholds))
-    found = (Band.of(float(missed), int(size), curve.n) for missed, size in zip(mistakes, sizes, strict=True))
+    found = []
+    for number in range(len(sizes))[::-1]:
+        chosen = np.isin(curve.confidence, curve.thresholds[band == number])
+        found.append(Band.among(chosen, curve.right, curve.texts))
     error = float(np.abs(sums - (sizes - mistakes)).sum() / sizes.sum())
     return Calibration(tuple((sums / sizes).tolist()), tuple(found), error)

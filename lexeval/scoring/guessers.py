@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
+from lexeval.scoring.copies import Texts, text_ids
 from lexeval.scoring.measure import Scores, measure
 from lexeval.scoring.metrics import Matrix, Tallies
 
@@ -19,10 +21,12 @@ def guessers(
     unlabelled: int = 0,
     metrics: Sequence[str],
     paper: bool = False,
+    texts: Texts | None = None,
 ) -> dict[str, Scores]:
     """The scores of `random` and, given the labels' `counts` in so many training `rows`, `biased` and `majority`."""
     found = guesses(gold, multi=multi, counts=counts, rows=rows, unlabelled=unlabelled, paper=paper)
-    return {name: measure(tallies, metrics) for name, tallies in found.items()}
+    texts = text_ids(texts, len(gold))
+    return {name: measure(replace(tallies, texts=texts), metrics) for name, tallies in found.items()}
 
 
 def guesses(

@@ -1,4 +1,4 @@
-"""How much each row moves a score, or the gap between two scores. Intervals, the race and the bar all start here."""
+"""How much each text moves a score, or the gap between two scores. Intervals, the race and the bar all start here."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from lexeval.scoring.binomial import z_of
-from lexeval.scoring.label_means import labels_in_play
+from lexeval.scoring.label_means import labels_in_play, worth_of_counts
 from lexeval.scoring.metrics import Counts, Interval, Matrix, Metric, Tallies
 
 _UNSEEN_GAP = 0.1
@@ -17,11 +17,13 @@ _UNSEEN_GAP = 0.1
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Jackknife:
-    """A score or a gap, taken apart by leaving out each row in turn (the jackknife)."""
+    """A score or a gap, taken apart by leaving out each text in turn, with all its copies (the jackknife)."""
 
     value: float
     pulls: Matrix
-    """Each row's pull on the value, times the number of rows. For accuracy, its credit less the mean."""
+    """Each text's pull on the value, divided by its share of the rows. For accuracy, its credit less the mean."""
+    copies: Matrix
+    """How many rows each text has."""
     step: float
     """About how far one more row could move the value."""
     drift: float = 0.0
@@ -31,37 +33,55 @@ class Jackknife:
 
     @classmethod
     def of(cls, tallies: Tallies, metric: Metric) -> Jackknife:
-        table, n = tallies.table(), len(tallies)
+        table = tallies.table_by_text()
         counts = Counts.of(table.sum(0), tallies.paper)
+        copies = Counts.of(table, tallies.paper).rows
         value = float(metric.of(counts))
-        if n < 2:
-            return cls(value, np.zeros(n), 1.0)
+        if len(table) < 2:
+            return cls(value, np.zeros(len(table)), copies, 1.0)
         without = metric.of(Counts.of(table.sum(0) - table, tallies.paper))
-        pulls = (n - 1) * (without.mean() - without)
+        # This is the jackknife for groups of unequal size (Busing, Meijer and van der Leeden, 1999).
+        pulls = (len(tallies) / copies - 1) * (value - without)
+        mean_pull = float(np.average(pulls, weights=copies))
+        pulls -= mean_pull
         if metric.mistakes is None:
-            return cls(value, pulls, 1 / n)
+            return cls(value, pulls, copies, 1 / tallies.effective_rows)
+        counts = counts.scaled(*worth_of_counts(tallies, metric.mistakes))
         trials = counts.hits + metric.mistakes(counts)
         trials = trials[labels_in_play(counts, trials)]
         step = math.sqrt(np.mean(1 / (trials + 1) ** 2)) / len(trials)
-        drift = 0.0 if tallies.paper else (n - 1) * float(value - without.mean())
-        return cls(value, pulls, step, drift, float(np.mean(trials == 0)))
+        drift = 0.0 if tallies.paper else mean_pull
+        return cls(value, pulls, copies, step, drift, float(np.mean(trials == 0)))
 
     def __sub__(self, other: Jackknife) -> Jackknife:
-        """The gap between two scores of the same rows."""
+        """The gap between two scores of the same rows, whose tallies are `paired`."""
         step, unseen = max(self.step, other.step), max(self.unseen, other.unseen)
-        return Jackknife(self.value - other.value, self.pulls - other.pulls, step, self.drift - other.drift, unseen)
+        pulls = self.pulls - other.pulls
+        return Jackknife(self.value - other.value, pulls, self.copies, step, self.drift - other.drift, unseen)
 
     @property
     def rows(self) -> float:
-        """Of a score: how many right-or-wrong rows would tell as much as these do. For accuracy, their number."""
-        n = len(self.pulls)
-        return n * (n * self.value * (1 - self.value) + 1) / (float(self.pulls @ self.pulls) + 1)
+        """Of a score: how many independent right-or-wrong rows would tell as much as these do.
+
+        For accuracy without copies, it is their number.
+        """
+        if not len(self.pulls):
+            return 0.0
+        n = float(self.copies.sum() ** 2 / (self.copies @ self.copies))
+        return n * (n * self.value * (1 - self.value) + 1) / (n**2 * self._seen_variance + 1)
 
     @property
     def variance(self) -> float:
         """Of a gap. Each side is given one more win (Bonett and Price, 2012), so that full agreement has a width."""
-        seen = float(self.pulls @ self.pulls) / max(len(self.pulls), 1) ** 2
-        return seen + 2 * self.step**2 + (_UNSEEN_GAP * self.unseen) ** 2
+        return self._seen_variance + 2 * self.step**2 + (_UNSEEN_GAP * self.unseen) ** 2
+
+    @property
+    def _seen_variance(self) -> float:
+        """The few texts with many copies may agree by luck, so they are taken to vary at least as the rows do."""
+        shares = self.copies / max(self.copies.sum(), 1)
+        observed = shares**2 @ self.pulls**2
+        expected = (shares @ shares) * (shares @ self.pulls**2)
+        return float(max(observed, expected))
 
     @property
     def least(self) -> float:

@@ -14,6 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lexeval.scoring.binomial import LEAN
+from lexeval.scoring.copies import row_worth
 from lexeval.scoring.metrics import Counts, Interval, Matrix, Tallies
 
 DRAWS = 1000
@@ -40,6 +41,13 @@ def labels_in_play(counts: Counts, trials: Matrix) -> NDArray[np.bool_]:
     return trials > 0 if (settled or counts.paper) and trials.any() else np.ones(len(trials), dtype=bool)
 
 
+def worth_of_counts(tallies: Tallies, mistakes: Callable[[Counts], Matrix]) -> tuple[float, Matrix]:
+    """The factors for `Counts.scaled` that turn counts with copies into counts of independent rows."""
+    each_row = Counts.of(tallies.table(), tallies.paper)
+    by_label = row_worth(each_row.hits + mistakes(each_row), tallies.texts)
+    return float(row_worth(each_row.rows, tallies.texts)), by_label
+
+
 class LabelMeans:
     """Draws the rows' weights once, for any number of metrics."""
 
@@ -48,7 +56,10 @@ class LabelMeans:
 
     def interval(self, of: Callable[[Counts], Matrix], mistakes: Callable[[Counts], Matrix]) -> Interval:
         """The 95% interval of the metric with this function and these mistakes."""
-        rng, counts, drawn = np.random.default_rng(1), self._tallies.counts(), self._reweighted
+        rng = np.random.default_rng(1)
+        worth = worth_of_counts(self._tallies, mistakes)
+        counts = self._tallies.counts().scaled(*worth)
+        drawn = self._reweighted.scaled(*worth)
         kept = labels_in_play(counts, counts.hits + mistakes(counts))
         right, wrong = counts.hits[kept], mistakes(counts)[kept]
         rows = np.stack([drawn.hits[:, kept], np.maximum(mistakes(drawn)[:, kept], 0)])
@@ -67,13 +78,13 @@ class LabelMeans:
         poor = _shared_rate(right, wrong, little, 1.0, LEAN, rng) * np.where(right + wrong > 0, 1, _UNSEEN)
         low = point(_TAIL, little, poor)
         high = point(1 - _TAIL, fitted, _shared_rate(right, wrong, fitted, 0.5, 1 - LEAN, rng))
-        value = float(of(counts))
+        value = float(of(self._tallies.counts()))
         return min(low, value), max(high, value)
 
     @cached_property
     def _reweighted(self) -> Counts:
-        """The Bayesian bootstrap. Equal rows are drawn as one, and the order of the rows does not matter."""
-        rng, table = np.random.default_rng(0), self._tallies.table()
+        """The Bayesian bootstrap over texts. Those with equal counts are drawn as one, in an order of their own."""
+        rng, table = np.random.default_rng(0), self._tallies.table_by_text()
         keys = (table * rng.random(table.shape[1])).sum(1)
         _, first, times = np.unique(keys, return_index=True, return_counts=True)
         sums = np.zeros((DRAWS, table.shape[1]))

@@ -10,9 +10,10 @@ from typing import Any
 import numpy as np
 
 from lexeval.scoring.binomial import share_interval, z_of
+from lexeval.scoring.copies import row_worth
 from lexeval.scoring.jackknife import Jackknife, gap_interval
 from lexeval.scoring.label_means import LabelMeans
-from lexeval.scoring.metrics import METRICS, Counts, Interval, Tallies, ratio
+from lexeval.scoring.metrics import METRICS, Counts, Interval, Tallies, paired, ratio
 
 PERMUTATIONS = 9999
 _CELLS = 500_000
@@ -91,7 +92,7 @@ def measure(tallies: Tallies, metrics: Sequence[str]) -> Scores:
         metric = METRICS[name]
         value = values[name] = float(metric.of(counts))
         if tallies.gold is None or not len(tallies):
-            low, high = wilson(value * len(tallies), len(tallies))
+            low, high = wilson(value * tallies.effective_rows, tallies.effective_rows)
         elif metric.mistakes:
             low, high = means.interval(metric.of, metric.mistakes)
         else:
@@ -105,18 +106,25 @@ def measure(tallies: Tallies, metrics: Sequence[str]) -> Scores:
 def by_label(tallies: Tallies, names: Sequence[str]) -> list[LabelScore]:
     """The scores of each column."""
     counts = tallies.counts()
-    columns = zip(names, counts.hits, counts.predicted, counts.support, counts.f1, strict=True)
+    each_row = Counts.of(tallies.table(), tallies.paper)
+    worths = row_worth(each_row.predicted + each_row.support - each_row.hits, tallies.texts)
+    columns = zip(names, counts.hits, counts.predicted, counts.support, counts.f1, worths, strict=True)
     found = []
-    for name, hits, given, support, f1 in columns:
+    for name, hits, given, support, f1, worth in columns:
         # F1 is 2J / (1 + J), where J is the share of hits among the rows that have the label or were given it.
-        low, high = (2 * end / (1 + end) for end in share_interval(float(hits), float(given + support - hits)))
+        ends = share_interval(float(hits * worth), float((given + support - hits) * worth))
+        low, high = (2 * end / (1 + end) for end in ends)
         precision, recall = float(ratio(hits, given)), float(ratio(hits, support))
         found.append(LabelScore(name, precision, recall, float(f1), (low, high), int(support), int(given)))
     return found
 
 
 def differences(a: Tallies, b: Tallies, metrics: Sequence[str], *, level: float = 0.95) -> dict[str, Difference]:
-    """`a` less `b`, on the same rows and columns. The p-value is two-sided, from swapping their answers at random."""
+    """`a` less `b`, on the same rows and columns.
+
+    The p-value is two-sided, from swapping their answers at random. Copies of a text are swapped together.
+    """
+    a, b = paired(a, b)
     gaps = {name: Jackknife.of(a, METRICS[name]) - Jackknife.of(b, METRICS[name]) for name in metrics}
     as_large = dict.fromkeys(metrics, 1)
     for ours, theirs in _swapped(a, b):
@@ -132,7 +140,7 @@ def differences(a: Tallies, b: Tallies, metrics: Sequence[str], *, level: float 
 
 
 def _swapped(a: Tallies, b: Tallies) -> Iterator[tuple[Counts, Counts]]:
-    ours, theirs, rng = a.table(), b.table(), np.random.default_rng(0)
+    ours, theirs, rng = a.table_by_text(), b.table_by_text(), np.random.default_rng(0)
     change = (theirs - ours)[(theirs != ours).any(1)]
     first, second, size = ours.sum(0), theirs.sum(0), max(_CELLS // max(change.shape), 1)
     for start in range(0, PERMUTATIONS, size):

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+
+from lexeval.scoring.copies import Texts, first_copies, row_worth, sum_by_text
 
 Matrix = NDArray[np.float64]
 Interval = tuple[float, float]
@@ -36,15 +38,23 @@ class Tallies:
     `credit` is from 0 (wrong) to 1 (right). `gold` and `predicted` have a column a label: 1 where the label is given,
     or the chance that a guesser gives it. With `paper`, the rules are those of Chalkidis (2023): a row with no
     prediction costs only recall, and macro-F1 counts 0 for a label that does not occur.
+
+    `texts` has a number for each row, which is the same for copies of a text. Every interval and test takes copies as
+    one piece of evidence. If it is left out, no row is a copy.
     """
 
     credit: Matrix
     gold: Matrix | None = None
     predicted: Matrix | None = None
     paper: bool = False
+    texts: Texts = field(default_factory=lambda: np.zeros(0, dtype=np.int64))
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "credit", np.asarray(self.credit, dtype=np.float64))
+        if len(self.texts):
+            object.__setattr__(self, "texts", np.asarray(self.texts, dtype=np.int64))
+        else:
+            object.__setattr__(self, "texts", np.arange(len(self.credit)))
 
     @classmethod
     def of_labels(
@@ -61,13 +71,14 @@ class Tallies:
         """These rows, in this order; or those that a mask marks."""
         index = np.asarray(rows) if len(rows) else np.zeros(0, dtype=int)
         gold, predicted = (None if side is None else side[index] for side in (self.gold, self.predicted))
-        return Tallies(self.credit[index], gold, predicted, self.paper)
+        return Tallies(self.credit[index], gold, predicted, self.paper, self.texts[index])
 
     def joined(self, other: Tallies) -> Tallies:
-        """These rows and then those."""
+        """These rows and then those. Both must number their texts in the same way."""
         sides = zip((self.gold, self.predicted), (other.gold, other.predicted), strict=True)
         gold, predicted = (None if a is None or b is None else np.concatenate([a, b]) for a, b in sides)
-        return Tallies(np.concatenate([self.credit, other.credit]), gold, predicted, self.paper)
+        texts = np.concatenate([self.texts, other.texts])
+        return Tallies(np.concatenate([self.credit, other.credit]), gold, predicted, self.paper, texts)
 
     def table(self) -> Matrix:
         """What each row adds to the counts, in the layout that `Counts.of` reads."""
@@ -80,6 +91,21 @@ class Tallies:
     def counts(self) -> Counts:
         """The sums over all rows."""
         return Counts.of(self.table().sum(0), self.paper)
+
+    def table_by_text(self) -> Matrix:
+        """What each distinct text adds to the counts, with all its copies. These are the units that are resampled."""
+        return sum_by_text(self.table(), self.texts)
+
+    @property
+    def effective_rows(self) -> float:
+        """How many independent rows these are worth. Without copies, it is their number."""
+        return len(self) * float(row_worth(np.ones(len(self)), self.texts))
+
+
+def paired(a: Tallies, b: Tallies) -> tuple[Tallies, Tallies]:
+    """Two runs' tallies of the same rows, with the same copies. A file of answers may not hold the texts itself."""
+    texts = min(a.texts, b.texts, key=lambda each: len(first_copies(each)))
+    return replace(a, texts=texts), replace(b, texts=texts)
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -100,6 +126,11 @@ class Counts:
         """From sums of the rows of `Tallies.table`."""
         hits, predicted, support = np.split(sums[..., 3:], 3, axis=-1)
         return cls(sums[..., 0], sums[..., 1], sums[..., 2], hits, predicted, support, paper)
+
+    def scaled(self, rows: float, labels: Matrix) -> Counts:
+        """These counts, with those of rows multiplied by `rows` and those of each label by its entry in `labels`."""
+        by_row = (self.rows * rows, self.credit * rows, self.blank * rows)
+        return Counts(*by_row, self.hits * labels, self.predicted * labels, self.support * labels, self.paper)
 
     @property
     def f1(self) -> Matrix:

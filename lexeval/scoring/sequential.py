@@ -61,14 +61,24 @@ def race(running: Lineup, *, entered: int) -> Lap:
 
 def _ahead(gaps: Sequence[Jackknife]) -> float:
     """The log of the evidence that the tasks' mean gap is above 0. Exact for credits; for F1, to first order."""
-    fewest = min(len(gap.pulls) for gap in gaps)
-    if not fewest or sum(gap.least for gap in gaps) <= 0:
+    if not all(len(gap.pulls) for gap in gaps) or sum(gap.least for gap in gaps) <= 0:
         return -math.inf
-    # A task with more rows stakes less on each, so that all count the same.
-    gains = np.concatenate([(gap.pulls + gap.least) * (fewest / len(gap.pulls)) for gap in gaps])
+    # Copies add no evidence, so there is one bet on each text. But they do count in the score, so an arm that wins on
+    # most texts must also win when each text counts as often as it occurs.
+    by_text = _winnings(gaps, [np.ones(len(gap.pulls)) for gap in gaps])
+    by_row = _winnings(gaps, [gap.copies for gap in gaps])
+    return min(by_text, by_row)
+
+
+def _winnings(gaps: Sequence[Jackknife], bets_on_text: Sequence[Matrix]) -> float:
+    """The log of the winnings, with this many bets on each text of each task."""
+    fewest = min(each.sum() for each in bets_on_text)
+    # A task with more bets stakes less on each, so that all tasks count the same.
+    tasks = zip(gaps, bets_on_text, strict=True)
+    gains = np.concatenate([(gap.pulls + gap.least) * (fewest / each.sum()) for gap, each in tasks])
     # One row can move an F1 by more than its share, and no bet may lose more than it has.
     bets = np.tanh(_STAKES)[:, None] * gains / -gains.min(initial=-1)
-    return _mixed(np.log1p(bets).sum(1), 1 / len(_STAKES))
+    return _mixed(np.log1p(bets) @ np.concatenate(bets_on_text), 1 / len(_STAKES))
 
 
 def _mixed(winnings: Matrix, shares: Matrix | float) -> float:

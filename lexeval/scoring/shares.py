@@ -13,6 +13,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from lexeval.scoring.binomial import share_interval
+from lexeval.scoring.copies import row_worth
 from lexeval.scoring.metrics import Interval, Tallies, ratio
 
 
@@ -31,10 +32,15 @@ def label_shares(sample: Tallies, names: Sequence[str], given: Sequence[int], to
     """`given` counts each column's predictions in a corpus of `total` rows. Each label is corrected by itself."""
     counts, n, found = sample.counts(), len(sample), []
     precision = float(ratio(counts.hits.sum(), counts.predicted.sum()))
-    for name, said, hits, predicted, support in zip(
-        names, given, counts.hits.tolist(), counts.predicted.tolist(), counts.support.tolist(), strict=True
-    ):
-        parts = _part(hits, predicted, said, precision), _part(support - hits, n - predicted, total - said, 0.0)
+    assert sample.predicted is not None
+    worth_given = row_worth(sample.predicted, sample.texts)
+    worth_withheld = row_worth(1 - sample.predicted, sample.texts)
+    for column, (name, said) in enumerate(zip(names, given, strict=True)):
+        hits, predicted, support = (float(each[column]) for each in (counts.hits, counts.predicted, counts.support))
+        parts = (
+            _part(hits, predicted, worth_given[column], said, precision),
+            _part(support - hits, n - predicted, worth_withheld[column], total - said, 0.0),
+        )
         values, below, above = np.transpose(parts) / max(total, 1)
         value = float(values.sum())
         ends = max(value - math.hypot(*below), 0.0), min(value + math.hypot(*above), 1.0)
@@ -42,9 +48,10 @@ def label_shares(sample: Tallies, names: Sequence[str], given: Sequence[int], to
     return found
 
 
-def _part(having: float, sampled: float, size: int, otherwise: float) -> tuple[float, float, float]:
-    """How many of `size` rows have the label, and how many fewer or more may."""
-    rate, (low, high) = having / sampled if sampled else otherwise, share_interval(having, sampled)
-    # A small corpus strays from the rate too.
+def _part(having: float, sampled: float, worth: float, size: int, otherwise: float) -> tuple[float, float, float]:
+    """How many of `size` rows have the label, and how many fewer or more may. `worth` is that of one sampled row."""
+    rate = having / sampled if sampled else otherwise
+    low, high = share_interval(having * worth, sampled * worth)
+    # A small corpus strays from the rate too. It is taken to have copies as often as the sample does.
     reach = math.sqrt(size * (size + sampled))
     return size * rate, min(reach * (rate - low), size * rate), min(reach * (high - rate), size * (1 - rate))

@@ -1,31 +1,35 @@
-"""The confidence from which answers can go unread, with a promise on their accuracy.
+"""The confidence from which answers need no review, with a guarantee on their accuracy.
 
-Thresholds are tested from the highest down with exact binomial tests. A test that passes hands its share of the 5% risk
-to the next, and one that fails loses it (the fallback procedure), so trying many thresholds costs nothing.
+Thresholds are tested from the highest down with exact binomial tests, by the fallback procedure (Wiens, 2003). The 5%
+risk is divided among a few starting points. A test that passes hands its risk to the next, and one that fails loses it.
+Which thresholds are tested, and where risk is added, depends on the confidences alone. The chance that any threshold
+passes wrongly is therefore at most 5%, whether or not accuracy falls with confidence.
 """
 
 from __future__ import annotations
 
 import math
 from bisect import bisect_left
-from collections.abc import Iterator
-from dataclasses import dataclass
-from functools import cache
+from dataclasses import dataclass, replace
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from lexeval.scoring.binomial import RISK, at_most
+from lexeval.scoring.copies import first_copies
 from lexeval.scoring.curves import CoverageCurve, coverage_curve
 from lexeval.scoring.metrics import Matrix, Tallies
 
-_STARTS = {0.0: 0.2, 0.2: 0.4, 0.35: 0.4}
-"""The share of the risk that joins at each coverage. With one start, a few sure mistakes would end the search."""
+_STARTS = {0.0: 0.1, 0.25: 0.5, 0.6: 0.4}
+"""The share of the risk that is added at each coverage. With one start, a few confident errors would end the search."""
 _FEW_LEVELS = 11
 """Votes give so few different confidences that each is worth a test."""
 _MOST_ROWS = 100_000
 _FEWEST = 10
 """Fewer accepted rows than this say nothing of how many more it would take."""
+_MOST_BLOCKING = 5
+"""More errors than this are not a few wrong gold labels, but a model that misses the target."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,6 +44,8 @@ class Threshold:
     """The share of the `n` labelled rows that it accepts."""
     rows_needed: int | None = None
     """With no value: about how many rows like these, in all, would show one. None if even the surest fall short."""
+    blocking: tuple[int, ...] = ()
+    """With no value: the indexes of the few most confident wrong rows, if there would be one were they right."""
 
     def accepts(self, confidence: ArrayLike) -> NDArray[np.bool_]:
         """Which of these can go unread. A missing confidence (None or NaN) never can."""
@@ -58,67 +64,130 @@ class LabelThresholds:
         return np.where(given, self.given.accepts(confidence), self.withheld.accepts(confidence))
 
 
-def find_threshold(confidence: ArrayLike, right: ArrayLike, target: float) -> Threshold:
-    """The lowest threshold that these rows show. They must be a random sample of those that it will be used on."""
+def find_threshold(
+    confidence: ArrayLike, right: ArrayLike, target: float, texts: ArrayLike | None = None, *, risk: float = RISK
+) -> Threshold:
+    """The lowest threshold that these rows show. They must be a random sample of those that it will be used on.
+
+    `texts` has a number for each row, which is the same for copies of a text. `risk` is the chance of a wrong
+    guarantee that is allowed.
+    """
     if not 0 < target < 1:
         raise ValueError(f"a target accuracy must be above 0 and below 1, such as 0.9; no sample can show {target}")
-    curve = coverage_curve(confidence, right)
-    if (last := _last_shown(curve.rows, curve.wrong, 1 - target)) is not None:
-        return Threshold(target, float(curve.thresholds[last]), curve.n, float(curve.coverage[last]))
-    return Threshold(target, None, curve.n, rows_needed=_rows_needed(curve, 1 - target))
+    curve = coverage_curve(confidence, right, texts)
+    rate = 1 - target
+    thresholds, sizes, wrong = _evidence(curve)
+    last = _last_shown(sizes, wrong, rate, risk)
+    if last is not None:
+        value = float(thresholds[last])
+        return Threshold(target, value, curve.n, float(np.mean(curve.confidence >= value)))
+    needed = _rows_needed(curve, rate, risk)
+    return Threshold(target, None, curve.n, rows_needed=needed, blocking=_blocking_rows(curve, rate, risk))
 
 
-def label_thresholds(tallies: Tallies, confidence: ArrayLike, target: float) -> list[LabelThresholds]:
+def label_thresholds(
+    tallies: Tallies, confidence: ArrayLike, target: float, *, risk: float = RISK
+) -> list[LabelThresholds]:
     """For each column of a multi-label task. `confidence` has a cell for each decision, to give a label or not to."""
     assert tallies.gold is not None and tallies.predicted is not None
     columns = zip(np.asarray(confidence, dtype=float).T, tallies.predicted.T > 0, tallies.gold.T > 0, strict=True)
-    return [
-        LabelThresholds(*(find_threshold(sure[side], (given == gold)[side], target) for side in (given, ~given)))
-        for sure, given, gold in columns
-    ]
+    thresholds = []
+    for cells, given, gold in columns:
+        sides = []
+        for side in (given, ~given):
+            threshold = find_threshold(cells[side], (given == gold)[side], target, tallies.texts[side], risk=risk)
+            blocking = np.flatnonzero(side)[list(threshold.blocking)]
+            sides.append(replace(threshold, blocking=tuple(blocking.tolist())))
+        thresholds.append(LabelThresholds(*sides))
+    return thresholds
 
 
-def _last_shown(rows: NDArray[np.int64], wrong: Matrix, rate: float) -> int | None:
-    """The last place at which the share of mistakes is shown to be under `rate`. Only `rows` picks what is tested."""
-    if not len(rows):
-        return None
-    n = int(rows[-1])
-    tested = sorted({min(int(np.searchsorted(rows, size)), len(rows) - 1) for size in _sizes(n, rate)})
-    tested = list(range(len(rows))) if len(rows) <= _FEW_LEVELS else tested
-    waiting, risk, last = dict(_STARTS), 0.0, None
-    for place in tested:
-        size = int(rows[place])
-        for start in [start for start in waiting if start * n <= size]:
-            risk += RISK * waiting.pop(start)
-        if risk and at_most(math.ceil(wrong[place] - 1e-9), size, rate) <= risk:
-            last = place
-        elif (1 - rate) ** size <= risk:
-            # Otherwise even no mistake would have failed: the test was not made, and its risk is kept.
-            risk = 0.0
+def _evidence(curve: CoverageCurve) -> tuple[Matrix, NDArray[np.int64], Matrix]:
+    """The thresholds, highest first, with how many distinct texts each accepts and how many count as wrong.
+
+    Each text is one trial, judged by its first copy. But the guarantee is about rows, and a wrong text may have many
+    copies. So the texts are taken to be wrong at least as often as the rows are.
+    """
+    first = first_copies(curve.texts)
+    distinct = coverage_curve(curve.confidence[first], curve.right[first])
+    levels = np.searchsorted(-curve.thresholds, -distinct.thresholds)
+    wrong_by_rows = curve.wrong[levels] / curve.rows[levels] * distinct.rows
+    return distinct.thresholds, distinct.rows, np.maximum(distinct.wrong, wrong_by_rows)
+
+
+def _last_shown(sizes: NDArray[np.int64], wrong: Matrix, rate: float, risk: float) -> int | None:
+    """The last level at which the share of mistakes is shown to be under `rate`."""
+    available, last = 0.0, None
+    for level, added in _plan(sizes, rate, risk).items():
+        available += added
+        if available and at_most(math.ceil(wrong[level] - 1e-9), int(sizes[level]), rate) <= available + 1e-15:
+            last = level
+        else:
+            available = 0.0
     return last
 
 
-def _sizes(n: int, rate: float) -> Iterator[int]:
+def _plan(sizes: NDArray[np.int64], rate: float, risk: float) -> dict[int, float]:
+    """The levels to test in order, and the risk that is added at each. It must not depend on which rows are wrong."""
+    if not len(sizes):
+        return {}
+    n, final = int(sizes[-1]), len(sizes) - 1
+    plan = {final: 0.0}
+    ends = [*list(_STARTS)[1:], 1.0]
+    for (start, share), end in zip(_STARTS.items(), ends, strict=True):
+        if len(sizes) <= _FEW_LEVELS:
+            fewest = max(start * n, _fewest(0, rate, risk * share))
+            candidates = [size for size in sizes.tolist() if size >= fewest] or [n]
+        else:
+            candidates = [size for size in _efficient_sizes(n, rate, risk * share) if size >= start * n]
+        tested = [candidates[0], *(size for size in candidates if size < end * n)]
+        levels = np.minimum(np.searchsorted(sizes, tested), final).tolist()
+        for level in levels:
+            plan.setdefault(level, 0.0)
+        plan[levels[0]] += risk * share
+    return dict(sorted(plan.items()))
+
+
+def _efficient_sizes(n: int, rate: float, risk: float) -> list[int]:
     """The fewest rows that allow 0, 1, 2... mistakes, up to `n` or past it. Sizes in between only fail more often."""
-    allowed, size = 0, 0
-    while size < n:
-        yield (size := _fewest(allowed, rate))
+    allowed, sizes = 0, [_fewest(0, rate, risk)]
+    while sizes[-1] < n:
         allowed += 1 + allowed // 20
+        sizes.append(_fewest(allowed, rate, risk))
+    return sizes
 
 
-@cache
-def _fewest(wrong: int, rate: float) -> int:
-    sizes = range(wrong + 1, math.ceil(5 * (wrong + 1) / rate))
-    return sizes[bisect_left(sizes, True, key=lambda size: at_most(wrong, size, rate) <= RISK)]
+@lru_cache(maxsize=10_000)
+def _fewest(wrong: int, rate: float, risk: float) -> int:
+    """The fewest rows in which so many mistakes pass a test."""
+    sizes = range(wrong + 1, math.ceil(2 * (wrong + 1 - math.log(risk)) / rate))
+    return sizes[bisect_left(sizes, True, key=lambda size: at_most(wrong, size, rate) <= risk)]
 
 
-def _rows_needed(curve: CoverageCurve, rate: float) -> int | None:
-    if not len(curve.rows):
-        return None if curve.n else _fewest(0, rate)
-    kept = curve.rows >= min(_FEWEST, curve.rows[-1])
-    rows, wrong, size = curve.rows[kept], curve.wrong[kept], curve.n
-    while (wrong < rate * rows).any() and size < _MOST_ROWS:
-        size += 1 + size // 40
-        if _last_shown(rows * size // curve.n, wrong * size / curve.n, rate) is not None:
-            return size
+def _rows_needed(curve: CoverageCurve, rate: float, risk: float) -> int | None:
+    """About how many rows like these would show a threshold, if they had copies as often as these do."""
+    _, sizes, wrong = _evidence(curve)
+    if not len(sizes):
+        return None if curve.n else _fewest(0, rate, risk)
+    kept = sizes >= min(_FEWEST, sizes[-1])
+    sizes, wrong, needed = sizes[kept], wrong[kept], curve.n
+    while (wrong < rate * sizes).any() and needed < _MOST_ROWS:
+        needed += 1 + needed // 40
+        if _last_shown(sizes * needed // curve.n, wrong * needed / curve.n, rate, risk) is not None:
+            return needed
     return None
+
+
+def _blocking_rows(curve: CoverageCurve, rate: float, risk: float) -> tuple[int, ...]:
+    """The wrong rows of the fewest confident texts that stand in the way of a threshold, most confident first."""
+    errors = np.flatnonzero((curve.right < 1) & ~np.isnan(curve.confidence))
+    errors = errors[np.argsort(-curve.confidence[errors], kind="stable")]
+    wrong_texts = curve.texts[errors][first_copies(curve.texts[errors])]
+    for count in range(1, min(len(wrong_texts), _MOST_BLOCKING) + 1):
+        blocking = errors[np.isin(curve.texts[errors], wrong_texts[:count])]
+        corrected = curve.right.copy()
+        corrected[blocking] = 1
+        _, sizes, wrong = _evidence(coverage_curve(curve.confidence, corrected, curve.texts))
+        if _last_shown(sizes, wrong, rate, risk) is not None:
+            return tuple(blocking.tolist())
+    return ()
