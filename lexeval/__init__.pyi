@@ -10,6 +10,8 @@ from .classification.evaluate import estimate as estimate
 from .classification.evaluate import evaluate as evaluate
 from .classification.evaluate import preview as preview
 from .classification.labelling.classified import Classified as Classified
+from .classification.labelling.picking import Sample as Sample
+from .classification.labelling.picking import pick as pick
 from .classification.paper import paper as paper
 from .classification.prompting import Item as Item
 from .classification.run_set import RunSet as RunSet

@@ -12,6 +12,7 @@ from typing import Any
 from lexeval.classification.options import RowOptions
 from lexeval.errors import InputError
 from lexeval.options import flag_name
+from lexeval.results.migration import fingerprint
 from lexeval.results.record import DataRecord, Record, TaskRecord
 from lexeval.results.rows import Row
 from lexeval.scoring.published import has_paper_gold
@@ -60,6 +61,7 @@ class Selection:
 
 
 def _row_of(example: Example) -> Row:
+    parts = (example.quoted or example.text, *example.choices, *example.parts)
     return Row(
         example.id,
         example.fingerprint if example.text else "",
@@ -68,6 +70,7 @@ def _row_of(example: Example) -> Row:
         prompt=example.text,
         span=span_of(example),
         fields=example.fields,
+        identity=fingerprint(*(part.casefold() for part in parts)) if example.text else "",
         provenance=example.provenance,
     )
 

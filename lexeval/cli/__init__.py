@@ -27,6 +27,7 @@ COMMANDS = {
     "baselines": "score guessers and trained baselines",
     "compare": "test whether two runs differ",
     "report": "write runs as a page, Markdown, LaTeX or CSV",
+    "pick": "draw a random sample of your own texts, as a sheet to label",
     "classify": "label your own unlabelled texts",
     "audit": "list the rows whose gold label is most likely wrong",
     "paper": "score the published ChatGPT answers under both matchers",
