@@ -11,7 +11,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar
 
 from lexeval.display import Shown, Table
+from lexeval.engine import folder as folders
 from lexeval.errors import DataError, InputError, StoppedError, unknown
+from lexeval.models.prices import dollars
 from lexeval.report import notes
 from lexeval.report.comparison import Comparison, comparison
 from lexeval.report.run_json import run_json
@@ -90,6 +92,8 @@ class RunGroup(Shown, Generic[R]):
         skipped: Mapping[str, str] | None = None,
     ) -> None:
         self.runs, self.folder, self.stopped, self.skipped = list(runs), folder, stopped, dict(skipped or {})
+        others = folders.left_out(folder, (run.folder for run in self.runs)) if folder else []
+        self._left_out = [folders.spend_in(other) for other in others]
 
     @classmethod
     def read(cls, folder: Path, record: GroupRecord) -> Self:
@@ -103,7 +107,26 @@ class RunGroup(Shown, Generic[R]):
 
     @property
     def cost_usd(self) -> float:
-        return sum(run.cost_usd for run in self.runs)
+        """All that was spent in the folder, which is what the budget caps."""
+        return sum(run.cost_usd for run in self.runs) + self.left_out_usd
+
+    @property
+    def left_out_usd(self) -> float:
+        """The part of `cost_usd` that went to earlier runs in the folder, which were left out this time."""
+        return sum(spend.usd for spend in self._left_out)
+
+    @property
+    def left_out_notes(self) -> list[str]:
+        """Sentences on what those earlier runs add to the folder's cost."""
+        sentences = []
+        if self.left_out_usd:
+            sentences.append(
+                f"The folder has cost {dollars(self.cost_usd)} in all, of which {dollars(self.left_out_usd)} went to "
+                "earlier runs that were left out this time."
+            )
+        if pending := sum(spend.pending_usd for spend in self._left_out):
+            sentences.append(f"Open batches of runs that were left out may cost up to {dollars(pending)} more.")
+        return sentences
 
     @property
     def warnings(self) -> list[str]:

@@ -271,11 +271,13 @@ class Batches:
 
     `ending` may be a function of the batch.
     Under `expired` or `cancelled`, only the first `share` of its lines is served. `fault(name)` may return an `Error`
-    or a `Broken` for `upload`, `create`, `retrieve`, `list` or `download`; a `Broken` call still takes effect.
+    or a `Broken` for `upload`, `create`, `retrieve`, `list`, `download` or `delete`; a `Broken` call still takes
+    effect. `files` keeps every file for a test to read, and `stored` names those that were not deleted.
     """
 
     def __init__(self, server):
         self.server, self.files, self.made = server, {}, {}
+        self.stored = set()
         self.ending, self.share, self.fault = "completed", 0.5, lambda name: None
         self.pending, self.making = 0, 0.0
         """How many looks an uploaded file stays `pending` for, and the seconds that a batch takes to be made."""
@@ -285,6 +287,7 @@ class Batches:
             "upload": ("POST", "/files"),
             "download": ("GET", "/files/{id}/content"),
             "file": ("GET", "/files/{id}"),
+            "delete": ("DELETE", "/files/{id}"),
             "create": ("POST", "/batches"),
             "list": ("GET", "/batches"),
             "retrieve": ("GET", "/batches/{id}"),
@@ -309,6 +312,7 @@ class Batches:
 
     def _store(self, content):
         self.files[name := f"file-{len(self.files)}"] = content
+        self.stored.add(name)
         return name
 
     async def _upload(self, request):
@@ -324,7 +328,12 @@ class Batches:
         return {"id": name, "object": "file", "purpose": "batch", "status": "pending" if self.pending else "processed"}
 
     async def _download(self, request):
-        return self.files[request.match_info["id"]]
+        name = request.match_info["id"]
+        return self.files[name] if name in self.stored else Error(404)
+
+    async def _delete(self, request):
+        self.stored.remove(name := request.match_info["id"])
+        return {"id": name, "object": "file", "deleted": True}
 
     async def _create(self, request):
         asked = await request.json()

@@ -75,6 +75,7 @@ class RunSet(RunGroup[ClassificationRun], Mapping[str, ClassificationRun]):
             **self.means.get("arithmetic", dict.fromkeys(_MEANS)),
             "means": self.means,
             "cost_usd": self.cost_usd,
+            "left_out_usd": self.left_out_usd,
             "run_dir": str(self.folder),
             "stopped": self.stopped and str(self.stopped),
             "tasks": {run.task.name: run.to_json() for run in self.runs},
@@ -150,6 +151,7 @@ class RunSet(RunGroup[ClassificationRun], Mapping[str, ClassificationRun]):
             "Documents cut: {:,}. Answers cut off: {:,}.".format(*cut),
             *(f"Warning{_some(names) if len(names) < len(self) else ''}: {each}" for each, names in tasks.items()),
             *notes.cost(self.runs),
+            *self.left_out_notes,
             f"Saved in {self.folder}",
         ]
 

@@ -69,6 +69,16 @@ class Arm(Generic[R]):
         self.record.write(folder)
         experiment.opened()
 
+    def look_at(self, folder: Path) -> None:
+        """Take up what a folder holds, as `open` would, but only in memory. This is for an estimate."""
+        self.ledger = Ledger(folder)
+        self.ledger.path = None
+        old = folders.earlier(folder)
+        settings = json.loads(json.dumps(self.record.settings))
+        if isinstance(old, Record) and old.settings == settings and not self.experiment.replay:
+            self.outputs, _ = read_outputs(folder, self.record)
+            self.verdicts, _ = read_outputs(folder, self.record, verdicts=True)
+
     def open_rows(self, upto: int | None = None) -> Iterator[tuple[tuple[bool, int, float], int, int]]:
         """The rank, repeat and place of each of the first `upto` rows that has work left."""
         order = self.experiment.order

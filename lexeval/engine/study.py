@@ -108,6 +108,9 @@ class Study(Generic[R]):
             runner.folder = top
             for arm in runner.arms:
                 arm.open(session, top / arm.experiment.place if group else top, fresh=fresh)
+            if group:
+                for folder in folders.left_out(top, (arm.folder for arm in runner.arms)):
+                    session.count_earlier(folder, folders.spend_in(folder))
             try:
                 stop = await (drive or self.drive)(runner)
             finally:

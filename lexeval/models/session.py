@@ -23,7 +23,7 @@ from lexeval.models.budget import Budget
 from lexeval.models.cache import Cache
 from lexeval.models.claims import Claims
 from lexeval.models.client import Client, Shared
-from lexeval.models.ledger import Ledger
+from lexeval.models.ledger import Ledger, Spend
 from lexeval.models.prices import Price, dollars, enough
 from lexeval.models.providers.openai import OpenAIModel
 from lexeval.options import check_number
@@ -80,6 +80,11 @@ class Session:
         self.budget.lost += ledger.spend.lost_usd
         ledger.on_restore = self.budget.book
         return ledger
+
+    def count_earlier(self, folder: Path, spend: Spend) -> None:
+        """Count what a run has spent against the cap, although it takes no part in this work."""
+        self.budget.book(spend.usd + spend.pending_usd)
+        self.budget.lost += spend.lost_usd
 
     def approve(self, most: float) -> None:
         """Before the first request: see that work of this worst case has a key and a budget; warn if that is short."""

@@ -120,7 +120,7 @@ class StudyResult(RunGroup[Run]):
 
     def tables(self, *, details: bool = False) -> list[Table]:
         tasks = self.findings.runs if details and len(self.findings.runs) > 1 else ()
-        said = [*self.verdict, f"Spent: {dollars(self.cost_usd)}. Saved in {self.folder}"]
+        said = [*self.verdict, f"Spent: {dollars(self.cost_usd)}. Saved in {self.folder}", *self.left_out_notes]
         each = (verdict.table(self.findings.on(task), task) for task in tasks)
         return [*self.summary(), *each, Table("Decision", (), (), said)]
 
@@ -135,6 +135,7 @@ class StudyResult(RunGroup[Run]):
         more = [bar.arms[name].more_rows for name in bar.open] if bar else []
         return {
             "cost_usd": self.cost_usd,
+            "left_out_usd": self.left_out_usd,
             "complete": self.complete,
             "arms": self._rows,
             "means": list(overall.values()) if len(findings.runs) > 1 else [],

@@ -64,10 +64,16 @@ class Bench:
         return lexeval.estimate(task, **self.options(**changes)).max_cost_usd
 
     def run(self, task="ledgar", **changes):
+        return self.call(lexeval.evaluate, task, **changes)
+
+    def study(self, *models, **changes):
+        return self.call(lexeval.study, "ledgar", **{"model": list(models), "out": "st", **changes})
+
+    def call(self, function, *arguments, **changes):
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always", LexevalWarning)
             try:
-                return lexeval.evaluate(task, **self.options(**{"budget": 10, "progress": False, **changes}))
+                return function(*arguments, **self.options(**{"budget": 10, "progress": False, **changes}))
             finally:
                 self.warnings = [str(each.message) for each in caught if each.category is LexevalWarning]
 

@@ -4,10 +4,12 @@ import json
 import math
 import random
 import re
+from pathlib import Path
 
 import pytest
 
 import lexeval
+from lexeval import tax
 from lexeval.cli import main
 from lexeval.errors import BudgetError, InputError
 from tests.fake_openai import Broken, Error, Reply
@@ -158,3 +160,44 @@ def test_a_server_that_adds_a_prompt_of_its_own_is_allowed_for_also_on_resuming(
     run = bench.run(budget=0.1)
     assert 0.07 < server.bill <= 0.1
     assert bench.run(budget=needed(run)).complete
+
+
+def test_the_cap_of_a_study_covers_the_arms_that_are_left_out(bench, server):
+    server.answer = WHOLE_ALLOWANCE
+    budget = 2.5 * bench.estimate(n=10)
+    for models in ("ab", "ac", "de"):
+        study = bench.study(*models, n=10, budget=budget)
+        assert study.cost_usd == pytest.approx(server.bill) and server.bill <= budget
+    assert isinstance(study.stopped, BudgetError) and "left out this time" in str(study)
+    assert lexeval.load_run("st").to_json()["cost_usd"] == pytest.approx(server.bill)
+    assert bench.study("d", "e", n=10, budget=needed(study)).complete
+
+
+def test_an_arm_that_is_left_out_counts_even_without_its_ledger(bench, server):
+    server.answer = WHOLE_ALLOWANCE
+    budget = 1.5 * bench.estimate(n=10)
+    bench.study("a", n=10, budget=budget)
+    for ledger in Path("st").glob("*/ledger.jsonl"):
+        ledger.unlink()
+    assert bench.study("b", n=10, budget=budget).cost_usd == pytest.approx(server.bill)
+    assert server.bill <= budget
+
+
+def test_the_cap_of_a_tax_grid_covers_the_runs_that_are_left_out(bench, server):
+    server.answer = Reply("Answer: (1)", tokens=math.inf)
+    options = {"exam": "cfr", "n": 2, "price": server.price, "out": "grid", "progress": False}
+    tax.grid(model=["a", "b"], budget=1, **options)
+    budget = 1.5 * server.bill
+    with pytest.warns(lexeval.errors.LexevalWarning):
+        grid = tax.grid(model=["c", "d"], budget=budget, **options)
+    assert server.bill <= budget and grid.to_json()["cost_usd"] == pytest.approx(server.bill)
+
+
+def test_the_open_batch_of_an_arm_that_is_left_out_stays_reserved(bench, server):
+    server.answer, server.batches.ending = WHOLE_ALLOWANCE, None
+    budget = 1.5 * bench.estimate(n=10, batch=True)
+    bench.study("a", n=10, batch=True, budget=budget)
+    assert "Open batches of runs that were left out" in str(bench.study("b", n=10, budget=budget))
+    server.batches.ending = "completed"
+    assert bench.study("a", n=10, batch=True, budget=budget).cost_usd == pytest.approx(server.bill)
+    assert server.bill <= budget

@@ -148,12 +148,16 @@ class Labelling:
             return fresh, known
         held.enter_context(lock_folder(top))
         names = [portion.name for portion in self.portions()]
+        dropped = folders.left_out(top, (top / name for name in names))  # the file may have become shorter
+        for folder in dropped:
+            self._spent[folder.name] = folders.spend_in(folder).usd
+        names += [folder.name for folder in dropped]
         group = GroupRecord(suite="classify", settings=settings, runs=names, fresh=fresh)
         folders.resumed(top, group, Ledger()).write(top)
         priced = not all(each.price.is_free for each in first.models.values())
         for portion in self.portions() if priced else ():
             folder = top / portion.name
-            self._spent[portion.name] = Ledger(folder).spend.usd
+            self._spent[portion.name] = folders.spend_in(folder).usd
             if not ((folder / RECORD).exists() and read_record(folder).complete):
                 left = replace(self._study(portion), options=replace(options, out=folder)).costs(left=True)
                 self._owed[portion.name] = sum(cost.max_cost_usd for cost in left)

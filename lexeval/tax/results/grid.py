@@ -69,7 +69,7 @@ class Grid(any_suite.RunGroup[TaxRun]):
         return [target.write(content) for target, content in targets.items()]
 
     def tables(self, *, details: bool = False) -> list[Table]:
-        said = [*(f"Warning: {each}" for each in self.warnings), *notes.cost(self.runs)]
+        said = [*(f"Warning: {each}" for each in self.warnings), *notes.cost(self.runs), *self.left_out_notes]
         return tables.of_grid(self._scripts, said + ([f"Saved in {self.folder}"] if self.folder else []))
 
     def to_json(self) -> dict[str, Any]:
@@ -80,6 +80,7 @@ class Grid(any_suite.RunGroup[TaxRun]):
             "by_type": {kind: self._pooled(kind) for kind in marks.parts(self._scripts)[1]},
             "answers_cut": sum(run.answers_cut for run in self.runs),
             "cost_usd": self.cost_usd,
+            "left_out_usd": self.left_out_usd,
             "complete": self.complete,
             "run_dir": self.run_dir and str(self.run_dir),
             "runs": [run.to_json() for run in self.runs],
