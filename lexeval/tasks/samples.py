@@ -130,7 +130,8 @@ def _some(numbers: Iterable[int], count: int) -> str:
 
 def added_column(sheet: Sheet, name: str) -> str:
     """The column that lexeval last added under this name, or an empty string. A taken name got `predicted_`."""
-    columns = [column for column in sheet.columns if re.fullmatch(f"(predicted_)*{name}", fold(column))]
+    pattern = re.compile(f"(predicted_)*{name}")
+    columns = [column for column in sheet.columns if pattern.fullmatch(fold(column).replace(" ", "_"))]
     return max(columns, key=len, default="")
 
 

@@ -94,6 +94,13 @@ def test_a_sample_with_a_skipped_or_deleted_row_is_not_random_until_it_is_finish
     assert {row.provenance.kind for row in lexeval.evaluate("sample.csv", model=Knowing()).rows} == {"random"}
 
 
+def test_a_sample_whose_headers_were_retyped_is_still_checked_for_gaps():
+    lexeval.pick(texts(20), LABELS, n=4, output="sample.csv")
+    rows = rows_of(review("sample.csv", [0, 2]))
+    save("sample.csv", [{name.replace("_", " ").title(): cell for name, cell in row.items()} for row in rows])
+    assert kinds(Task.from_file("sample.csv")) == {"incomplete": 2}
+
+
 def test_reviews_of_an_earlier_corpus_are_kept_but_are_no_part_of_the_new_sample():
     lexeval.pick(texts(20), LABELS, n=4, output="sample.csv")
     review("sample.csv")
