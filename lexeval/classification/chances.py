@@ -1,13 +1,20 @@
-"""How likely a model found each label, from the log-probabilities of its reply's tokens."""
+"""How likely a model found each label, from the log-probabilities of its answer's tokens."""
 
 from __future__ import annotations
 
+import json
 import math
-import re
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from itertools import accumulate
 
+from lexeval.classification.answer_tokens import mentions, tokens_in
 from lexeval.models.base import TokenChance
+
+_NOTICEABLE = 0.01
+"""A server that gives this much to tokens that the schema forbids, or less to the one that it chose, reports the
+probabilities from before the schema was applied."""
+_MOST_DOUBT = 0.1
+"""How far the tokens that such a server does not list may be able to move a confidence."""
 
 
 def chance_of(tokens: Sequence[TokenChance], spellings: Iterable[str], others: Sequence[str] = ()) -> float:
@@ -30,12 +37,71 @@ def chances_of(tokens: Sequence[TokenChance], names: Sequence[str], given: Seque
     return found
 
 
+def chances_under_schema(
+    tokens: Sequence[TokenChance], names: Sequence[str], given: Sequence[str]
+) -> dict[str, float] | None:
+    """As `chances_of`, for an answer in JSON whose schema allows only `names`. None if the tokens do not tell.
+
+    llama.cpp reports what the model would have written without the schema, so a token that was forced can have almost
+    no probability. Only the choices between allowed labels count, each among the tokens that the schema allows.
+    """
+    chances: dict[str, float] = {}
+    for name in given:
+        in_its_place = _chances_in_place_of(name, tokens, names)
+        if in_its_place is None:
+            return None
+        chances[name] = min(sum(in_its_place.get(each, 0.0) for each in given), 1.0)
+        for rival, chance in in_its_place.items():
+            if rival not in given:
+                chances[rival] = max(chances.get(rival, 0.0), chance)
+    return chances
+
+
+def _chances_in_place_of(name: str, tokens: Sequence[TokenChance], names: Sequence[str]) -> dict[str, float] | None:
+    """Follow the tokens that spell a label until no other label is possible, adding up what each step gave away."""
+    text = "".join(token.token for token in tokens)
+    closed = {each: json.dumps(each, ensure_ascii=False)[1:] for each in names}  # with the closing quotation mark
+    spans = [span for span in mentions(text, [name]) if text.startswith('"', span[1])]
+    if not spans:
+        return None
+    start, end = spans[0]
+    before = tokens_in(tokens, (0, start + 1))[:-1]
+    lead = text[sum(len(token.token) for token in before) : start]  # the first token may begin before the label
+    endings = {each: _bare(lead + closed[each]) for each in names}
+    chances: dict[str, float] = defaultdict(float)
+    written, reached = "", 1.0
+    for token in tokens_in(tokens, (start, end + 1)):
+        top = {word: math.exp(min(logprob, 0)) for word, logprob in {**token.top, token.token: token.logprob}.items()}
+        possible = {word: _labels_after(_bare(written + word), endings, _bare(lead)) for word in top if word}
+        allowed = sum(top[word] for word in possible if possible[word])
+        forbidden = sum(top.values()) - allowed
+        unlisted = max(1 - sum(top.values()), 0.0)
+        is_before_schema = forbidden > _NOTICEABLE or top[token.token] < _NOTICEABLE
+        if not allowed or (is_before_schema and reached * unlisted > _MOST_DOUBT * (allowed + unlisted)):
+            return None
+        going_on = 0.0
+        for word, labels in possible.items():
+            share = reached * top[word] / (allowed + unlisted)
+            if _bare(word) == _bare(token.token) and len(labels) > 1:
+                going_on += share
+            elif len(labels) == 1:
+                chances[labels[0]] += share
+        written, reached = written + token.token, going_on
+        if not reached:
+            break
+    return dict(chances)
+
+
+def _labels_after(written: str, endings: dict[str, str], lead: str) -> list[str]:
+    """The labels that can follow from what is written. None do if it has not reached the label yet."""
+    if len(written) <= len(lead):
+        return []
+    return [name for name, ending in endings.items() if ending.startswith(written) or written.startswith(ending)]
+
+
 def _naming(tokens: Sequence[TokenChance], spellings: Iterable[str]) -> list[TokenChance]:
-    """The letter A is not the word a, so the shortest names keep their case."""
-    words = [f"(?i:{re.escape(each)})" if len(each) > 1 else re.escape(each) for each in spellings if each]
-    found = re.search(rf"(?<![^\W_])(?:{'|'.join(words)})(?![^\W_])", "".join(token.token for token in tokens))
-    ends = zip(tokens, accumulate(len(token.token) for token in tokens), strict=True)
-    return [token for token, end in ends if found and end > found.start() and end - len(token.token) < found.end()]
+    spans = mentions("".join(token.token for token in tokens), spellings)
+    return tokens_in(tokens, spans[0]) if spans else []
 
 
 def _chance(token: TokenChance, others: Sequence[str]) -> float:

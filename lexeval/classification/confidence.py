@@ -8,18 +8,22 @@ from dataclasses import dataclass, replace
 from string import ascii_uppercase
 from typing import Any
 
-from lexeval.classification.chances import chance_of, chances_of
+from lexeval.classification.answer_tokens import answer_tokens
+from lexeval.classification.chances import chance_of, chances_of, chances_under_schema
 from lexeval.classification.prompting import Item
 from lexeval.engine.ask import Ask, Roles
 from lexeval.engine.experiment import Call
 from lexeval.matching import Match, Reply, match
 from lexeval.models.base import Completion, Model, Request
+from lexeval.reasoning import without_reasoning
 from lexeval.results.rows import Output
 from lexeval.results.trust import CHANCES, ESCALATED, SOURCE
 
 ESCALATION = "escalation"
 RANKING, LOGPROBS, AGREEMENT = "the ranking", "log-probabilities", "agreement among samples"
-_HEAT = 1.0
+NO_CONFIDENCE = "no_confidence"
+"""The key of an output's details that says why it has no confidence."""
+VOTE_TEMPERATURE = 1.0
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,29 +53,31 @@ class Sure:
     async def solve(self, item: Item, ask: Ask) -> Output:
         first = ask(self._request(item, ask.models), role=self.role)
         reply, *votes = await ask.gather([first, *(self._votes(item, ask) if self.source == AGREEMENT else ())])
-        if (found := read(item, reply.text if Output.of(reply).outcome == "ok" else None)) is None:
-            return Output.of(reply)
-        multi, names = item.task.kind == "multi", item.example.choices or item.task.columns
-        given, source = [names[i] for i in found], self.source
+        output = Output.of(reply)
+        if output.outcome != "ok":
+            return _without_confidence(output, "the reply was refused, empty or incomplete")
+        found = read(item, reply.text)
+        if found is None:
+            return _without_confidence(output, "the answer does not name a label plainly")
         if reply.chances:
-            chances = dict(reply.chances)
-        elif source == LOGPROBS and reply.logprobs and multi:
-            chances = chances_of(reply.logprobs, names, given)
-        elif source == LOGPROBS and reply.logprobs:
-            other = ascii_uppercase[found[0]] if item.example.choices else item.task.labels[found[0]].code
-            chances = {given[0]: chance_of(reply.logprobs, [given[0], other])}
-        elif source != RANKING and self.samples > 1:
-            source, chances = AGREEMENT, _agreement(item, [reply, *(votes or await ask.gather(self._votes(item, ask)))])
-        else:
-            return Output.of(reply)
-        return sure_of(Output.of(reply), item, found, chances, source)
+            return sure_of(output, item, found, reply.chances, self.source)
+        if self.source == LOGPROBS and (chances := _from_logprobs(item, reply, found)):
+            return sure_of(output, item, found, chances, LOGPROBS)
+        if self.source == RANKING or self.samples < 2:
+            return _without_confidence(output, "the model gave no probability for its answer")
+        votes = votes or await ask.gather(self._votes(item, ask))
+        return sure_of(output, item, found, _agreement(item, [reply, *votes]), AGREEMENT)
 
     def _request(self, item: Item, models: Roles) -> Request:
         return item.request(models, self.role, logprobs=True if self.source == LOGPROBS else None)
 
     def _vote(self, item: Item, models: Roles) -> Request:
         request = item.request(models, self.role)
-        return request if request.temperature is None else replace(request, temperature=request.temperature or _HEAT)
+        return (
+            request
+            if request.temperature is None
+            else replace(request, temperature=request.temperature or VOTE_TEMPERATURE)
+        )
 
     def _votes(self, item: Item, ask: Ask) -> list[Any]:
         return [ask(self._vote(item, ask.models), role=self.role, sample=k) for k in range(1, self.samples)]
@@ -127,6 +133,31 @@ def sure_of(output: Output, item: Item, found: Sequence[int], chances: Mapping[s
     least = min(chance if i in found else 1 - chance for i, chance in enumerate(own))
     kept = {label.name: chance for label, chance in zip(item.task.labels, own, strict=True) if chance}
     return replace(output, confidence=least, details={SOURCE: source, CHANCES: kept})
+
+
+def _without_confidence(output: Output, reason: str) -> Output:
+    return replace(output, details={NO_CONFIDENCE: reason})
+
+
+def _from_logprobs(item: Item, reply: Completion, found: Sequence[int]) -> dict[str, float] | None:
+    """Each label's chance, from the tokens of the answer itself. None if those are missing or do not tell."""
+    names = item.example.choices or item.task.columns
+    codes = ascii_uppercase if item.example.choices else [label.code for label in item.task.labels]
+    spellings = {name: [name, *codes[column : column + 1]] for column, name in enumerate(names)}
+
+    def read_names(text: str) -> list[str]:
+        return [names[column] for column in read(item, text) or ()]
+
+    tokens = answer_tokens(reply.logprobs or (), reply.text, spellings, read_names)
+    given = [names[column] for column in found]
+    if not tokens:
+        return None
+    # A server may ignore the schema, and then its answer is not JSON.
+    if item.options.structured and without_reasoning(reply.text).lstrip().startswith(("{", "```")):
+        return chances_under_schema(tokens, names, given)
+    if item.task.kind == "multi":
+        return chances_of(tokens, names, given)
+    return {given[0]: chance_of(tokens, spellings[given[0]])}
 
 
 def _agreement(item: Item, replies: Sequence[Completion]) -> dict[str, float]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -9,6 +10,7 @@ from functools import cached_property
 from statistics import fmean
 from typing import Any, Self
 
+from lexeval.classification.confidence import NO_CONFIDENCE
 from lexeval.classification.scorer import LabelScorer
 from lexeval.display import percent
 from lexeval.errors import InputError, SetupError, unknown
@@ -109,6 +111,10 @@ class ClassificationRun(Run):
         said = []
         if nulls := self.outcomes["null"]:
             said.append(f"Null answers: {nulls:,}. The strict matcher counts them wrong; the paper's leaves them out.")
+        reasons = Counter(output.details.get(NO_CONFIDENCE) for output in self.outputs[0] if output)
+        for reason, count in reasons.items():
+            if reason:
+                said.append(f"{count:,} of {self.answered:,} answers have no confidence, because {reason}.")
         if self.task.balanced and self.record.data.split == "train" and self.form != "zero-shot":
             said.append("LegalBench's prompts show its train rows with their answers, so this is no benchmark score.")
         majority = self.baselines.get("majority") if self.is_scored and not self.record.data.unlabelled else None
