@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import takewhile
 from string import ascii_uppercase
 
 from lexeval.tasks.cells import as_list, as_text, plain
 from lexeval.tasks.tables import Sheet, SheetRow, fold
 
+_NUMBERINGS = ("from 0", "from 1")
 _LETTER = re.compile(r"(?:option )?\(?([a-z])[.):]?")
 _MARKER = re.compile(r"\(?([A-Za-z])[.):]\s+")
 
@@ -23,22 +24,53 @@ def choice_columns(table: Sheet) -> list[str]:
     return lettered if len(lettered := list(takewhile(bool, found))) > 1 else []
 
 
-def read_choices(table: Sheet, columns: Sequence[str], label: str) -> tuple[list[tuple[str, ...]], list[int]]:
-    """Each row's choices, and the place of its right one."""
+def read_choices(
+    table: Sheet, columns: Sequence[str], label: str, first_number: int | None = None
+) -> tuple[list[tuple[str, ...]], list[int]]:
+    """Return each row's choices, and the index of its right one.
+
+    `first_number` is the number of the first choice, 0 or 1, where the user has said which.
+    """
     offered = [choices_of(table, row, columns) for row in table.rows]
     values = [row.cells.get(label) for row in table.rows]
     found = [readings(as_text(value), choices) for value, choices in zip(values, offered, strict=True)]
-    ways = [way for way in ("from 0", "from 1", "letter", "text") if all(way in each for each in found)]
-    if "from 0" in ways:
-        ways = ["from 0"] if isinstance(values[0], int) else [way for way in ways if way != "from 1"]
+    if first_number is None and label in table.classes:
+        first_number = 0  # a Hugging Face data set numbers its classes from 0
+
+    # A way to read labels that fits every row outranks the others.
+    ways = {way for way in (*_NUMBERINGS, "letter", "text") if all(way in each for each in found)}
+    if not ways or not ways.isdisjoint(_NUMBERINGS):
+        numbering = _numbering(table, label, offered, found) if first_number is None else _NUMBERINGS[first_number]
+        if ways and (first_number is not None or (numbering == "from 0" and isinstance(values[0], int))):
+            ways = {numbering}
+        else:
+            ways = (ways or {"letter", "text"}).difference(_NUMBERINGS) | {numbering}
+
     golds = []
     for row, value, each in zip(table.rows, values, found, strict=True):
-        places = {each[way] for way in ways or each.keys() - {"from 1"}}
+        places = {each[way] for way in ways if way in each}
         if len(places) != 1:
             cause = "could name two of its choices" if places else "is none of its choices"
-            raise table.error(row, f"{as_text(value)[:60]!r} {cause}. Write the right one's letter, or index from 0.")
+            fix = "Write the right one's letter. For numbers, pass --choices-from 0 or --choices-from 1."
+            raise table.error(row, f"{as_text(value)[:60]!r} {cause}. {fix}")
         golds.append(places.pop())
     return offered, golds
+
+
+def _numbering(table: Sheet, label: str, offered: Sequence[Sequence[str]], found: Sequence[Mapping[str, int]]) -> str:
+    """Return whether the labels count from 0 or from 1, which only a 0 or the last choice's number can show."""
+    numbered = [index for index, each in enumerate(found) if not each.keys().isdisjoint(_NUMBERINGS)]
+    if not numbered or any("from 1" not in found[index] for index in numbered):
+        return "from 0"
+    if any("from 0" not in found[index] for index in numbered):
+        return "from 1"
+    index = numbered[0]
+    number, choices = found[index]["from 0"], offered[index]
+    raise table.error(
+        table.rows[index],
+        f"the numbers in {label!r} could start at 0 or at 1. From 0, this row's {number} is {choices[number][:60]!r}; "
+        f"from 1, it is {choices[number - 1][:60]!r}. Pass --choices-from 0 or --choices-from 1, or write letters.",
+    )
 
 
 def choices_of(table: Sheet, row: SheetRow, columns: Sequence[str]) -> tuple[str, ...]:

@@ -17,8 +17,20 @@ _JOINED = re.compile(r"[^\s#]#[^\s#]")
 """As doccano's CSV joins labels. `C#` and `Form #2` are names."""
 
 
-def read_gold(table: Sheet, column: str, given: Sequence[Label], multi: bool | None) -> tuple[Sheet, bool]:
-    """The labelled rows, with a list of names in `column`, and whether a text may have several."""
+def read_gold(
+    table: Sheet, column: str, given: Sequence[Label], multi: bool | None, empty_labels: str | None = None
+) -> tuple[Sheet, bool]:
+    """Return the labelled rows, with a list of names in `column`, and whether a text may have several.
+
+    `multi` and `empty_labels` are the user's choices, as in `Layout`, or None to tell them from the file.
+    """
+    if empty_labels == "skip":
+        labelled = [row for row in table.rows if not _is_empty(row.cells.get(column))]
+        kept = keeping(table, labelled, len(table.rows) - len(labelled), "with no label")
+        table = replace(kept, columns=table.columns)
+    elif empty_labels == "none" and multi is None:
+        multi = True
+    inferred = multi is None and empty_labels is None
     known = LabelIndex(given).known
     values = [ticked(row.cells.get(column)) for row in table.rows]
     whole = {fold(as_text(value)) for value in values}
@@ -28,6 +40,8 @@ def read_gold(table: Sheet, column: str, given: Sequence[Label], multi: bool | N
             raise table.error(row, f"{column!r} holds nested data, such as spans. Put a label, or a list, there.")
     if multi is None:
         multi = _is_multi(table, column, values, given, whole)
+        if empty_labels == "skip" and _has_lists_of_one(column, values):
+            multi = False
     # Where a file separates labels by something else, a comma is part of a name.
     texts = [value for value in values if isinstance(value, str)]
     separators = ";|\n" + "," * bool(given)
@@ -36,10 +50,39 @@ def read_gold(table: Sheet, column: str, given: Sequence[Label], multi: bool | N
     names = [split_names(value, known, separators if multi else "") for value in values]
     if not any(isinstance(value, tuple) for value in values):
         names = _named(table, column, names, given)
+    if inferred and multi:
+        _refuse_unclear_empty_rows(table, column, names)
     pairs = zip(table.rows, names, strict=True)
     rows = [SheetRow(row.number, {**row.cells, column: found}) for row, found in pairs if found != [""]]
     kept = keeping(table, rows, len(names) - len(rows), "marked -1 for unlabelled")
     return replace(kept, columns=table.columns), multi
+
+
+def _is_empty(cell: Any) -> bool:
+    """Return whether a cell is blank or an empty list. A tuple is a labelling tool's record that no label applies."""
+    return not isinstance(cell, tuple) and (as_list(cell) == [] or not as_text(cell).strip())
+
+
+def _has_lists_of_one(column: str, values: Sequence[Any]) -> bool:
+    """Return whether each row lists exactly one label, which is how doccano exports a single-label project."""
+    return fold(column) != "labels" and all(len(as_list(value) or ()) == 1 for value in values)
+
+
+def _refuse_unclear_empty_rows(table: Sheet, column: str, names: Sequence[Sequence[str]]) -> None:
+    """Stop if rows with no label could be rows that nobody has labelled yet."""
+    empty = [row for row in table.rows if _is_empty(row.cells.get(column))]
+    if not empty:
+        return
+    # doccano exports every row, labelled or not, and always adds these two columns.
+    is_doccano = {"id", "Comments"} <= set(table.columns)
+    is_multi_label = fold(column) == "labels" or column in table.classes or any(len(found) > 1 for found in names)
+    if is_doccano or not is_multi_label:
+        raise table.error(
+            empty[0],
+            f"{column!r} is empty in {len(empty):,} of {len(table.rows):,} rows, which could mean that they are "
+            "unlabelled, or that their label is None. Pass --empty-labels skip to leave them out, or "
+            "--empty-labels none to score them as rows to which no label applies.",
+        )
 
 
 def _unbracketed(values: Sequence[Any], given: Sequence[Label], whole: set[str]) -> list[Any]:

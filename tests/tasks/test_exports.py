@@ -108,7 +108,7 @@ def test_decomposed_accents_are_the_same_text():
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
 def test_a_long_file_is_decoded_block_by_block(encoding, monkeypatch):
-    monkeypatch.setattr(tables, "_BLOCK", 256)
+    monkeypatch.setattr(tables.base, "BLOCK", 256)
     texts = [f"Le loyer n° {i} est dû.\nÀ régler." for i in range(100)]
     file = write("a.csv", ("text\r\n" + "".join(f'"{text}"\r\n' for text in texts)).encode(encoding))
     assert [example.text for _, example in stream_unlabelled(file, Layout())] == texts

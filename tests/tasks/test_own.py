@@ -116,7 +116,7 @@ def test_other_columns_and_a_label_set_with_descriptions():
         ("a.csv", "text,label\n", "has no rows"),
         ("a.csv", "text,label\na,X\nb,Y\nc,x.\n", "row 4: is 'x.' the label 'x'"),
         ("a.csv", "text,labels\na,X\nb,None\nc,\n", "row 4: no label, while other rows say None"),
-        ("a.csv", bytes(range(256)) * 4, "not text in UTF-8"),
+        ("a.csv", bytes(range(256)) * 4, "not text in Unicode"),
         ("a.jsonl", '{"text": "a", "label": "X"}\n{"text": "b",\n', "line 2: not valid JSON"),
         ("a.json", "[" * 100_000, "nested too deeply"),
         ("a.xlsx", "text,label\n", "cannot be read as an Excel workbook"),
@@ -136,8 +136,8 @@ def test_a_label_outside_the_given_set_is_named():
 
 
 def test_input_past_the_limits_is_refused(monkeypatch):
-    monkeypatch.setattr(tables, "MAX_BYTES", 10_000)
-    monkeypatch.setattr(tables, "MAX_ROWS", 2)
+    monkeypatch.setattr(tables.base, "MAX_BYTES", 10_000)
+    monkeypatch.setattr(tables.base, "MAX_ROWS", 2)
     with zipfile.ZipFile("packed.xlsx", "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("sheet.xml", " " * 20_000)
     for file in ("packed.xlsx", write("long.csv", CLEAN), write_jsonl("long.jsonl", RECORDS)):
