@@ -29,6 +29,15 @@ class Layout(Options):
         read=typed_labels,
     )
     multi_label: bool | None = option(None, "whether a text may have several labels (default: told from the file)")
+    empty_labels: str | None = option(
+        None,
+        "what a row with no label means: skip it as unlabelled, or none of the labels applies "
+        "(default: told from the file)",
+        choices=("skip", "none"),
+    )
+    choices_from: int | None = option(
+        None, "the number of the first choice, 0 or 1, where labels are numbers (default: told from the file)", most=1
+    )
     corrections: Files = option(
         None,
         "a sheet from `pick`, `audit` or `classify`, whose reviewed rows correct the labels or are added; "

@@ -75,7 +75,7 @@ def read(table: Sheet, name: str, layout: Layout) -> tuple[Scheme, Own]:
         task, examples = _questions(table, name, layout, listed)
     else:
         text, column = text_column(table, layout), table.column(*_label_names(layout), fix=_NO_LABELS)
-        table, multi = read_gold(table, column, given, layout.multi_label)
+        table, multi = read_gold(table, column, given, layout.multi_label, layout.empty_labels)
         used = () if given else _labels_used(table, column)
         labels = given or tuple(map(Label, table.classes.get(column, ()))) or used
         check_label_set(labels, table.origin, least=1 if multi else 2)
@@ -129,7 +129,11 @@ def _examples(task: Scheme, table: Sheet, text: str, column: str) -> list[Exampl
         if task.kind == "single" and len(gold) > 1:
             raise table.error(row, "several labels in a single-label task. Keep one, or pass --multi-label.")
         if not gold and task.kind == "single":
-            raise table.error(row, "no label. Fill it in or remove the row; if none applies, pass --multi-label.")
+            raise table.error(
+                row,
+                "no label. Fill it in, or pass --empty-labels skip to leave out such rows. If no label applies to it, "
+                "pass --multi-label.",
+            )
         if not gold and "none" in index.known:
             raise table.error(row, "no label, while other rows say None. Write None here too, or remove the row.")
         examples.append(Example(position, document, gold, fields=other_cells(row, others)))
@@ -140,7 +144,7 @@ def _questions(table: Sheet, name: str, layout: Layout, listed: Sequence[str]) -
     text = (not layout.text_column and not table.find("text") and table.find("question")) or text_column(table, layout)
     named = table.find(*_label_names(layout)) or (not layout.label_column and table.find("answer"))
     column = named or table.column(*_label_names(layout), fix=_NO_LABELS)
-    offered, golds = read_choices(table, listed, column)
+    offered, golds = read_choices(table, listed, column, layout.choices_from)
     others = [each for each in table.columns if each not in (text, column, *listed)]
     examples = [
         Example(i, own_text(table, row, text), (golds[i],), offered[i], other_cells(row, others))

@@ -24,6 +24,8 @@ _KEYS: dict[str, tuple[type, ...]] = {
     "text_column": (str,),
     "label_column": (str,),
     "multi_label": (bool,),
+    "empty_labels": (str,),
+    "choices_from": (int,),
     "template": (str,),
     "labels": (list, dict),
 }
