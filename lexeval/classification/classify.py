@@ -15,6 +15,7 @@ from lexeval.engine.study import announced
 from lexeval.errors import InputError, StoppedError
 from lexeval.options import takes
 from lexeval.report.estimate import Estimate
+from lexeval.tasks.examples import each_file
 
 
 @takes(ClassifyOptions)
@@ -39,7 +40,7 @@ def classified(options: ClassifyOptions) -> Classified | Estimate:
         return work.estimate()
     result = Classified(like, corpus)
     if output := Path(options.output).expanduser() if options.output else None:
-        result.check(output, options.train_data)
+        result.check(output, *each_file(options.train_data), *each_file(options.corrections))
     result.fill(work)
     try:
         if output:

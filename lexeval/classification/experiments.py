@@ -98,7 +98,7 @@ def experiment(
         template=template and TemplateRecord(name=template.name, source=template.source, form=task.form(template.name)),
         tokenizer=tokenizer_of(main.model).name,
         judge=reader and JudgeRecord(name=reader.model.name),
-        lineage=lineage_of(task, models, options.data, options.train_data),
+        lineage=lineage_of(task, options, selection.pool.examples if selection.pool else (), models),
         target_accuracy=options.target_accuracy,
         price=main.price,
         batch=main.access.batch,

@@ -7,20 +7,25 @@ remembered in the cache folder of the user who gave them.
 from __future__ import annotations
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import asdict
+from os import PathLike
 from pathlib import Path
 from typing import Any
 
+from lexeval.classification.options import RowOptions
 from lexeval.classification.selection import Selection, digest
 from lexeval.engine.experiment import Priced
 from lexeval.errors import DataError, InputError
 from lexeval.files import private_folder, read_journal, write_text
 from lexeval.home import home
 from lexeval.models.prices import Price
+from lexeval.results.gold import gold_record
 from lexeval.results.record import Lineage
-from lexeval.tasks import Data, Example, Task
+from lexeval.tasks import Example, Task
+from lexeval.tasks.examples import each_file
+from lexeval.tasks.layout import Layout
 from lexeval.tasks.own import Own
 
 POOL = "demonstrations.jsonl"
@@ -28,20 +33,23 @@ REACH = ("base_url", "api_key_env", "api_version", "param", "price")
 
 
 def lineage_of(
-    task: Task, models: Mapping[str, Priced] | None = None, data: Data = None, train_data: Data = None
+    task: Task, options: RowOptions, learned: Iterable[Example], models: Mapping[str, Priced] | None = None
 ) -> Lineage:
-    """The record of how a run was asked."""
-    paths = [
-        each and (str(Path(each).expanduser().resolve()) if each != "sample" else "sample")
-        for each in (data, train_data)
-    ]
+    """The record of how a run was asked. The model was trained on the `learned` rows, or may be shown them."""
+    train_data = [_absolute(path) for path in each_file(options.train_data)]
     return Lineage(
         models={role: (each.named, _code(each)) for role, each in (models or {}).items()},
         text_column=task.source.layout.text_column if isinstance(task.source, Own) else None,
         template=task.template,
-        data=paths[0] or None,
-        train_data=paths[1] or None,
+        data=_absolute(options.data) if options.data else None,
+        train_data=train_data if len(train_data) > 1 else next(iter(train_data), None),
+        gold=gold_record(task, options.task, options.to(Layout), options.data),
+        learned=sorted({example.fingerprint for example in learned if example.provenance.corpus}),
     )
+
+
+def _absolute(path: str | PathLike[str]) -> str:
+    return "sample" if path == "sample" else str(Path(path).expanduser().resolve())
 
 
 def pool_file(selection: Selection) -> dict[str, str]:

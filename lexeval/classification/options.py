@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 
 MATCHER_NAMES = ("strict", "paper")
 REASONING_TOKENS = 1024
-NOT_FOR_CLASSIFY = ("data", "split", "n", "prompts", "repeats", "corrections")
+NOT_FOR_CLASSIFY = ("data", "split", "n", "prompts", "repeats")
 ESCALATE_BELOW = 0.95
 
 
@@ -105,7 +105,7 @@ class Reading(Options):
 
 @dataclass(frozen=True, kw_only=True)
 class Aiming(Options):
-    """A promise."""
+    """An accuracy guarantee."""
 
     target_accuracy: float | None = option(
         None,
@@ -247,6 +247,13 @@ class ClassifyOptions(EvalOptions, _WithTexts):
     model: Any = option(None, f"{MODEL_HELP} (default: local)")
     like: Any = option(
         None, "a run, whose model, labels, prompt and threshold are taken; or a task or its file", "RUN_OR_TASK"
+    )
+    corrections: Files = option(
+        None,
+        "a reviewed sheet, whose labels are kept; a random sample from `pick` also gives the guarantee for these "
+        "texts; may be repeated",
+        "SHEET",
+        repeat=True,
     )
     clauses: bool = option(False, "label each clause of a document, and not the whole")
     output: str | PathLike[str] | None = option(None, "(default: NAME.labelled.EXT beside FILE)", "FILE", short="-o")

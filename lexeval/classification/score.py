@@ -16,16 +16,20 @@ from lexeval.engine.experiment import Experiment, Priced
 from lexeval.engine.study import Study, announced
 from lexeval.errors import InputError
 from lexeval.models.access import Sampling
+from lexeval.models.session import lock_folder
 from lexeval.options import takes
+from lexeval.results.answers import CHANCES
+from lexeval.results.gold import gold_record
 from lexeval.results.marks import READER
 from lexeval.results.pairing import partners, regold
-from lexeval.results.record import FORMAT, GroupRecord, JudgeRecord, read_record
+from lexeval.results.record import FORMAT, GoldRecord, GroupRecord, JudgeRecord, Record, read_record
 from lexeval.results.rows import Output
-from lexeval.results.trust import CHANCES
+from lexeval.results.trust import has_confidences
 from lexeval.run import load_run
 from lexeval.tasks import Task, get_task
 from lexeval.tasks.layout import Layout
 from lexeval.tasks.own import Own
+from lexeval.tasks.provenance import bias_warning
 from lexeval.tasks.ready_made import read_answer_file
 from lexeval.tasks.selection import label_counts
 
@@ -44,17 +48,38 @@ def score(options: ScoreOptions) -> ClassificationRun | Any:
 def rescored(options: ScoreOptions) -> ClassificationRun | RunSet:
     """The run, whose reader's early stop is left for the caller to pass on."""
     found = _scored(Path(options.answers).expanduser(), options)
+    if options.target_accuracy is None:
+        return found
     if isinstance(found, RunSet):
         found.runs = [aimed(run, options.target_accuracy) for run in found.runs]
+        for run in found.runs:
+            _save_target(run)
         return found
-    return aimed(found, options.target_accuracy)
+    run = aimed(found, options.target_accuracy)
+    _save_target(run)
+    return run
+
+
+def _save_target(run: ClassificationRun) -> None:
+    """Keep the target and where the gold is, so that `report` and `classify --like` find the same threshold."""
+    if run.folder is None:
+        return
+    with lock_folder(run.folder):
+        stored = read_record(run.folder)
+        assert isinstance(stored, Record)
+        gold = run.record.lineage.gold
+        if gold is not None and gold != stored.lineage.gold:
+            # The count of removed rows is left out, as they may be put back.
+            is_stored = run.record.data.revision == stored.data.revision
+            stored = stored.but(lineage=stored.lineage.but(gold=gold.but(is_stored=is_stored, removed=0)))
+        stored.but(target_accuracy=run.record.target_accuracy).write(run.folder)
 
 
 def aimed(run: ClassificationRun, target: float | None) -> ClassificationRun:
     """The run with a threshold for this accuracy, if one is given."""
     if target is None:
         return run
-    if all(output is None or output.confidence is None for output in run.outputs[0]):
+    if not has_confidences(run):
         raise InputError(
             f"{run.name} has no confidences to set a threshold on. Evaluate with --confidence, or give a file of "
             "answers a column 'confidence'."
@@ -97,8 +122,12 @@ def _on_todays_gold(run: ClassificationRun, task: Task, options: ScoreOptions) -
     split = None if isinstance(task.source, Own) else run.record.data.split
     today = select(task, options.to(RowOptions, split=split, n="all"))
     record, rows = today.record(run.name, {}), today.rows()
+    gold = gold_record(task, options.task, options.to(Layout), options.data)
     if record.data.revision == run.record.data.revision and task.columns == run.task.columns:
-        return run
+        # Confirming the labels of an audit changes none of them, but does change how the rows were chosen.
+        drawn = {row.id: row.provenance for row in rows}
+        same = [replace(row, provenance=drawn.get(row.id, row.provenance)) for row in run.rows]
+        return _with_gold(replace(run, rows=same), gold or run.record.lineage.gold, [])
     pairs = partners(run.record, run.rows, record, rows)
     if not pairs or task.kind != run.task.kind:
         raise InputError(f"{run.folder} is a run of {run.task.name}, not of {today.data.origin}. Name that task.")
@@ -107,7 +136,18 @@ def _on_todays_gold(run: ClassificationRun, task: Task, options: ScoreOptions) -
     if gone := run.n - len(pairs):
         said.append(f"{gone:,} of the run's {run.n:,} documents are not in {today.data.origin}, and are left out.")
     data = moved.record.data.but(origin=today.data.origin, rows=today.data.rows)
-    return replace(moved, record=moved.record.but(data=data, notes=[*moved.record.notes, *said]))
+    removed = {row.fingerprint for row in run.rows} - {row.fingerprint for row in rows}
+    gold = (gold or GoldRecord()).but(removed=len(removed))
+    return _with_gold(replace(moved, record=moved.record.but(data=data)), gold, said)
+
+
+def _with_gold(run: ClassificationRun, gold: GoldRecord | None, notes: list[str]) -> ClassificationRun:
+    """The run with a record of where its gold is now, and with a warning if that gold biases its score."""
+    notes = [*run.record.notes, *notes]
+    bias = bias_warning(row.provenance for row in run.rows)
+    if bias and bias not in notes:
+        notes.append(bias)
+    return replace(run, record=run.record.but(lineage=run.record.lineage.but(gold=gold), notes=notes))
 
 
 def _of_file(path: Path, options: ScoreOptions) -> ClassificationRun:

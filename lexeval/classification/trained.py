@@ -16,9 +16,9 @@ from lexeval.classification.selection import Selection, digest
 from lexeval.engine import folder as folders
 from lexeval.errors import InputError
 from lexeval.files import private_folder
+from lexeval.results.answers import CHANCES, SOURCE
 from lexeval.results.record import RECORD, Record
 from lexeval.results.rows import EXAMPLES, Output, write_rows
-from lexeval.results.trust import CHANCES, SOURCE
 from lexeval.tasks import NONE, Task
 from lexeval.training.job import CHECKPOINT, FineTuning, Job, Labelled, Predictions
 from lexeval.training.rows import Rows, learning_rows
@@ -48,7 +48,8 @@ class Training:
         self.begun = folders.earlier(folder)
         if self.begun and self.begun.settings != settings:
             raise InputError(f"{folder} holds another run. Choose another --out.")
-        self.record = selection.record(name, settings, method="trained", lineage=lineage_of(task))
+        lineage = lineage_of(task, options, [*rows.train, *rows.validation])
+        self.record = selection.record(name, settings, method="trained", lineage=lineage)
         blind = [replace(example, gold=()) for example in selection.examples]
         self.job = Job(task, blind, rows, options.seed, folder, fine_tuning, options.progress)
 

@@ -178,7 +178,8 @@ def _accounted(output: Output, ask: Ask) -> Output:
         output = replace(output, seconds=round(sum(seconds), 4))
     with suppress(IndexError):
         role, request, reply = ask.replies[0]
-        output = replace(output, model=reply.model, parameters=reply.parameters)
+        others = tuple(sorted({each.model for each in replies} - {reply.model, ""}))
+        output = replace(output, model=reply.model, other_models=others, parameters=reply.parameters)
         if ask.models[role].refused and output.prompt is None:
             output = replace(output, prompt=request.messages[-1].content, truncated=True)
     return output

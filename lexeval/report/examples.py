@@ -9,9 +9,10 @@ from typing import Any
 
 from lexeval.report import notes, trust
 from lexeval.report.summary import Report
+from lexeval.results.answers import answers_of
 from lexeval.results.result import Result
 from lexeval.results.rows import Row
-from lexeval.results.trust import Answers, trust_of
+from lexeval.results.trust import trust_of
 
 _SETTINGS = ("split", "seed", "shots", "context", "max_output", "truncate", "temperature", "repeats")
 _KEPT = ("answer", "right", "method", "similarity", "rule", "doubtful", "contradictory", "truncated", "outcome")
@@ -87,8 +88,9 @@ def _examples(run: Result, texts: _Texts) -> list[dict[str, Any]]:
         always = {"id": row.id, "document": texts[document], "prompt": prompt}
         return {key: value for key, value in found.items() if value} | always
 
-    promise = sure.promise if (sure := trust_of(run)) else None
-    reasons = promise.reasons(Answers.of(run)) if promise else [""] * len(marks.places)
+    reasons = [""] * len(marks.places)
+    if (confidences := trust_of(run)) and confidences.guarantee:
+        reasons = [confidences.guarantee.shortfall(answer) for answer in answers_of(run)]
     scored = zip(marks.places, marks.matches, marks.golds, marks.tallies.credit.tolist(), reasons, strict=True)
     return [
         example(run.rows[i], listed[i], why) | {"gold": gold, "predicted": found.labels, "credit": round(credit, 3)}

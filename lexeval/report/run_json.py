@@ -43,7 +43,10 @@ def run_json(run: Result) -> dict[str, Any]:
     if record.target_accuracy:
         result |= {"target_accuracy": record.target_accuracy, "threshold": None, "coverage": 0.0}
     if trust := trust_of(run):
-        result |= {"calibration_error": trust.calibration.error, **(trust.promise.to_json() if trust.promise else {})}
+        result |= {
+            "calibration_error": trust.calibration.error,
+            **(trust.guarantee.to_json() if trust.guarantee else {}),
+        }
     if not (run.is_scored and marks.columns):
         return result
     groups = {"matchers": run.by_matcher, "baselines": run.baselines, "by_truncation": run.by_truncation}

@@ -69,9 +69,9 @@ class Report(Shown):
 
     @cached_property
     def thresholds(self) -> list[tuple[Standings, str, str]]:
-        """For each run that was given a target accuracy: its task, its system, and what can be promised."""
+        """For each run that was given a target accuracy: its task, its system, and what is guaranteed."""
         runs = ((task, system, trust_of(run)) for task in self.tasks for system, run in task.runs.items())
-        return [(task, system, trust.promised(own.promise)) for task, system, own in runs if own and own.promise]
+        return [(task, system, trust.statement(own.guarantee)) for task, system, own in runs if own and own.guarantee]
 
     @cached_property
     def comparisons(self) -> list[dict[tuple[str, str], Comparison]]:
@@ -119,13 +119,20 @@ class Report(Shown):
         return pd.DataFrame(self.rows())
 
     def to_json(self) -> dict[str, Any]:
-        """`micro_f1_diff` and `p_value` are those of the first comparison, or null if there is none."""
+        """`p_value` and the differences are the first comparison's, and `threshold` the first guarantee's, or null."""
         paired = [found.to_json(examples=False) for each in self.comparisons for found in each.values() if found.exact]
         first = {key: paired[0][key] if paired else None for key in ("micro_f1_diff", "macro_f1_diff", "p_value")}
         leaders = {each.title: each.leader.name for each in (self.overall, *self.decisions) if each}
         verdict = [sentence for each in self.studies for sentence in each.verdict]
         own = {"verdict": verdict, "path": str(self.path), "holds_text": self.holds_text, "leaders": leaders}
-        return {**own, **first, "comparisons": paired, "scores": self.rows()}
+        guarantees = []
+        for task in self.tasks:
+            for system, run in task.runs.items():
+                if (confidences := trust_of(run)) and confidences.guarantee:
+                    guarantees.append({"task": task.task.name, "model": system, **confidences.guarantee.to_json()})
+        for key in ("target_accuracy", "threshold", "coverage"):
+            first[key] = guarantees[0][key] if guarantees else None
+        return {**own, **first, "comparisons": paired, "guarantees": guarantees, "scores": self.rows()}
 
     @property
     def _best(self) -> str | None:

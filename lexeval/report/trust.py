@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from lexeval.display import Table, percent
+from lexeval.results.guarantee import Guarantee
 from lexeval.results.result import Result
-from lexeval.results.trust import Promise, Trust, trust_of
+from lexeval.results.trust import Trust, trust_of
 from lexeval.scoring.curves import Band
 from lexeval.scoring.threshold import Threshold
 
 _COVERAGES = (0.25, 0.5, 0.75, 1.0)
+_TEXT_SHOWN = 60
 
 
 def figure(confidence: float) -> str:
@@ -18,58 +20,100 @@ def figure(confidence: float) -> str:
 
 
 def tables(run: Result) -> list[Table]:
-    """Accuracy against coverage and, for a multi-label task with a target, each label's thresholds."""
+    """Accuracy against coverage, any rows that block a threshold, and a multi-label task's thresholds."""
     if not (trust := trust_of(run)):
         return []
-    curve, promise = trust.curve, trust.promise
+    curve, guarantee = trust.curve, trust.guarantee
     places = {min(int(curve.coverage.searchsorted(share)), len(curve.rows) - 1) for share in _COVERAGES} - {-1}
-    chosen = promise.threshold if promise else None
-    levels = {float(curve.thresholds[place]) for place in places} | ({chosen} if chosen is not None else set())
+    levels = {float(curve.thresholds[place]) for place in places}
+    chosen = guarantee.threshold if guarantee else None
+    if chosen is not None:
+        levels.add(chosen)
     rows = [
         (figure(level) + (" (the threshold)" if level == chosen else ""), *_band(curve.at(level)))
         for level in sorted(levels, reverse=True)
     ]
-    found = [Table("Confidence", ("At least", "Rows", "Coverage", "Accuracy"), rows, sentences(trust))]
-    if promise and promise.by_label:
-        pairs = [(name, *_side(pair.given), *_side(pair.withheld)) for name, pair in promise.by_label.items()]
+    shown = [Table("Confidence", ("At least", "Rows", "Coverage", "Accuracy"), rows, sentences(trust))]
+    if guarantee and guarantee.by_label:
+        pairs = [(name, *_side(pair.given), *_side(pair.withheld)) for name, pair in guarantee.by_label.items()]
         header = ("Label", "Given", "Threshold", "Not given", "Threshold")
-        found.append(Table("Thresholds for each label", header, pairs, ["The counts are of the rows that chose them."]))
-    return found
+        shown.append(Table("Thresholds for each label", header, pairs, ["The counts are of the rows that chose them."]))
+    return shown + blocker_tables(guarantee)
+
+
+def blocker_tables(guarantee: Guarantee | None) -> list[Table]:
+    """The confident errors without which there would be a threshold, if there are only a few."""
+    if not guarantee or not guarantee.blockers:
+        return []
+    rows = []
+    for row in map(guarantee.describe, guarantee.blockers):
+        text = " ".join((row["text"] or f"(example {row['id']})").split())
+        if len(text) > _TEXT_SHOWN:
+            text = text[:_TEXT_SHOWN] + "..."
+        rows.append((text, ", ".join(row["gold"]), ", ".join(row["predicted"]), figure(row["confidence"])))
+    advice = (
+        "There would be a threshold if these answers were right. Read each text, and change its label only if the "
+        "label is wrong: agreeing with the model to get a threshold makes the guarantee false."
+    )
+    return [
+        Table("Confident errors that block a threshold", ("Text", "Gold", "Answer", "Confidence"), rows, [advice], 3)
+    ]
 
 
 def sentences(trust: Trust) -> list[str]:
-    """The promise, and what the figures rest on."""
-    said = [promised(trust.promise)] if trust.promise else []
+    """The guarantee, and what the figures rest on."""
+    lines = [statement(trust.guarantee)] if trust.guarantee else []
     if sources := " and ".join(sorted(trust.sources - {""})):
-        said.append(f"Confidences are from {sources}.")
+        lines.append(f"Confidences are from {sources}.")
     if (error := trust.calibration.error) is not None:
-        said.append(f"On average, confidence and accuracy are {percent(error)} points apart.")
+        lines.append(f"On average, confidence and accuracy are {percent(error)} points apart.")
     if always := trust.curve.n - int(trust.curve.rows.max(initial=0)):
-        said.append(f"Never accepted: {always:,} row(s) with a cut document, a doubtful answer or no confidence.")
-    if not trust.promise:
-        said.append("--target-accuracy 0.9 finds the threshold from which answers can go unread.")
-    return said
+        lines.append(f"Never accepted: {always:,} row(s) with a cut document, a doubtful answer or no confidence.")
+    if not trust.guarantee:
+        lines.append("--target-accuracy 0.9 finds the threshold from which answers can go unread.")
+    return lines
 
 
-def promised(promise: Promise) -> str:
-    """What is promised, or why nothing can be."""
-    target, band = f"{100 * promise.target:g}%", promise.accepted
-    if not (found := promise.overall):
-        right = f", and {percent(band.accuracy)}% of those are wholly right" if band.rows else ""
+def statement(guarantee: Guarantee) -> str:
+    """What is guaranteed, or why nothing is, and what to do then."""
+    if guarantee.withheld:
+        return f"There is no accuracy guarantee. {guarantee.withheld}"
+    evidence = guarantee.evidence
+    lines = [_guaranteed(guarantee) if guarantee.holds else _no_threshold(guarantee)]
+    if len(evidence.texts) < len(evidence.rows):
+        lines.append(f"The rows have {len(evidence.texts):,} distinct texts, and copies are no further evidence.")
+    if evidence.rivals > 1:
+        lines.append(f"This allows for choosing among the study's {evidence.rivals:,} arms on the same rows.")
+    if evidence.note:
+        lines.append(evidence.note)
+    return " ".join(lines)
+
+
+def _guaranteed(guarantee: Guarantee) -> str:
+    target, band = f"{100 * guarantee.target:g}%", guarantee.accepted
+    if guarantee.threshold is not None:
         return (
-            f"Where a label's threshold is met, giving it (or not giving it) is at least {target} right, with 95% "
-            f"confidence. A row is accepted if all its thresholds are met. They were chosen on {promise.chosen_on:,} "
-            f"labelled rows; of the others they accept {percent(band.coverage)}%{right}."
+            f"Of the answers with a confidence of {figure(guarantee.threshold)} or more, at least {target} are right, "
+            f"with 95% confidence. That accepts {percent(band.coverage)}% of the {guarantee.chosen_on:,} labelled rows."
         )
-    if found.value is not None:
-        return (
-            f"Of the answers with a confidence of {figure(found.value)} or more, at least {target} are right, with 95% "
-            f"confidence. That accepts {percent(found.coverage)}% of the {found.n:,} labelled rows."
-        )
-    fix = "Even the surest answers fall short: lower the target, or try another model or prompt."
-    if found.rows_needed:
-        fix = f"It would take about {found.rows_needed:,} labelled rows like these."
-    return f"No threshold can be shown to give {target} on {found.n:,} labelled rows. {fix}"
+    right = f", and {percent(band.accuracy)}% of those are wholly right" if band.rows else ""
+    return (
+        f"Where a label's threshold is met, giving it (or not giving it) is at least {target} right, with 95% "
+        f"confidence. A row is accepted if all its thresholds are met. They were chosen on {guarantee.chosen_on:,} "
+        f"labelled rows; of the others they accept {percent(band.coverage)}%{right}."
+    )
+
+
+def _no_threshold(guarantee: Guarantee) -> str:
+    if guarantee.overall is None:
+        fix = "Label more rows, or lower the target."
+    elif guarantee.overall.rows_needed:
+        fix = f"It would take about {guarantee.overall.rows_needed:,} labelled rows like these."
+    else:
+        fix = "Even the most confident answers fall short: lower the target, or try another model or prompt."
+    return (
+        f"No threshold can be shown to give {100 * guarantee.target:g}% on {guarantee.chosen_on:,} labelled rows. {fix}"
+    )
 
 
 def _band(band: Band) -> tuple[str, str, str]:

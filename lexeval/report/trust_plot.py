@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 
 from lexeval.errors import InputError
 from lexeval.report.canvas import COLOURS, GREY, INK, TEXT, canvas, percent_axis, tidy
-from lexeval.report.trust import promised
+from lexeval.report.trust import statement
 from lexeval.results.result import Result
 from lexeval.results.trust import Trust, trust_of
 
@@ -20,7 +20,7 @@ def plot_trust(run: Result) -> Figure:
     """How right the surest answers are, and whether a confidence can be read as a probability."""
     if not (trust := trust_of(run)):
         raise InputError(f"{run.name} has no confidences. Evaluate it again with --confidence.")
-    note = f"Bands and bars are 95% intervals. {promised(trust.promise) if trust.promise else ''}"
+    note = f"Bands and bars are 95% intervals. {statement(trust.guarantee) if trust.guarantee else ''}"
     figure = canvas(8, 3.2, f"{run.name} on {run.task.title}: what its confidence is worth", note)
     left, right = figure.subplots(1, 2, sharey=True)
     _coverage(left, trust)
@@ -40,10 +40,10 @@ def _coverage(ax: Any, trust: Trust) -> None:
     x, y, low, high = 100 * np.reshape([(b.coverage, b.accuracy, *b.accuracy_ci) for b in bands], (-1, 4)).T
     ax.fill_between(x, low, high, color=COLOURS[0], alpha=0.15, linewidth=0)
     ax.plot(x, y, color=COLOURS[0], marker="o" if len(bands) < 12 else "", markersize=4, clip_on=False)
-    if promise := trust.promise:
-        ax.axhline(100 * promise.target, color=GREY, linestyle="--", linewidth=1, label="target")
-        if promise.accepted.accuracy is not None:
-            point = 100 * promise.coverage, 100 * promise.accepted.accuracy
+    if guarantee := trust.guarantee:
+        ax.axhline(100 * guarantee.target, color=GREY, linestyle="--", linewidth=1, label="target")
+        if guarantee.accepted.accuracy is not None:
+            point = 100 * guarantee.coverage, 100 * guarantee.accepted.accuracy
             ax.plot(*point, "D", color=COLOURS[1], label="accepted", clip_on=False)
         ax.legend(loc="lower left", frameon=False, fontsize=TEXT)
 

@@ -95,6 +95,22 @@ class AskedLabels(Stored):
     columns: tuple[int | None, ...]
 
 
+class GoldRecord(Stored):
+    """Where a run's gold is, and how it is read, so that a guarantee can follow later edits to it."""
+
+    file: str = ""
+    """Empty where the gold was in memory."""
+    text_column: str | None = None
+    label_column: str | None = None
+    labels: list[str] | None = None
+    multi_label: bool | None = None
+    corrections: list[str] = []
+    is_stored: bool = True
+    """Whether the run's rows hold this gold as it then was. They do not once `score` has named another."""
+    removed: int = 0
+    """How many evaluated texts were left out, because the gold no longer has them."""
+
+
 class Lineage(Stored):
     """What `classify --like` needs beside the settings."""
 
@@ -105,6 +121,9 @@ class Lineage(Stored):
     """The task's own, which a model that ranks is given."""
     data: str | None = None
     train_data: str | list[str] | None = None
+    gold: GoldRecord | None = None
+    learned: list[str] = []
+    """The fingerprints of the rows of a random sample that were trained on or shown, and so cannot test the model."""
 
 
 class Served(Stored):

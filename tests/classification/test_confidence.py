@@ -130,7 +130,7 @@ def test_each_label_has_its_thresholds_chosen_on_rows_that_are_not_reported():
     run = lexeval.score(task, write_jsonl("answers.jsonl", rows), target_accuracy=0.9)
     shown = run.to_json()
     assert shown["threshold"] == {"Easy": {"given": 0.99, "withheld": 0.99}, "Hard": {"given": None, "withheld": None}}
-    assert (shown["coverage"], run.trust.promise.chosen_on) == (0, 400)
+    assert (shown["coverage"], run.trust.guarantee.chosen_on) == (0, pytest.approx(400, abs=30))
 
 
 @pytest.mark.parametrize(

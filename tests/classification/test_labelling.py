@@ -164,7 +164,7 @@ def test_a_folder_of_documents_whole_or_as_clauses(cli, server):
     ]
     assert list(done["unread"]) == ["c.pdf"]
     result = lexeval.classify("papers/2024/lease.txt", LABELS, clauses=True, model="mine", price="0,0").to_pandas()
-    assert result[["source", "heading", "label"]].to_numpy().tolist()[1:] == [
+    assert result[["source", "heading", "label"]].to_numpy().tolist() == [
         ["lease.txt, part 2", "Payment", "Payment"],
         ["lease.txt, part 3", "Term", "Term"],
     ]

@@ -2,58 +2,63 @@
 
 from __future__ import annotations
 
-import math
+import json
 import sys
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
+from tempfile import TemporaryFile
 from typing import TYPE_CHECKING, Any
-
-import numpy as np
 
 from lexeval.classification.labelling.corpus import Corpus
 from lexeval.classification.labelling.like import Like
 from lexeval.classification.labelling.parts import Labelling, Portion
+from lexeval.classification.labelling.reviews import Reviews
 from lexeval.classification.labelling.sheet import ReviewSheet
 from lexeval.classification.run import ClassificationRun
 from lexeval.display import Shown, Table, percent
 from lexeval.errors import SetupError, StoppedError
+from lexeval.files import shallow
 from lexeval.models.prices import dollars
-from lexeval.report.trust import promised
+from lexeval.report.trust import blocker_tables, statement
+from lexeval.results.answers import Answer, answers_of
+from lexeval.results.evidence import Evidence
+from lexeval.results.guarantee import Decision, Guarantee
 from lexeval.results.marks import UNANSWERED
-from lexeval.results.trust import Answers
-from lexeval.scoring.metrics import Matrix
+from lexeval.results.population import Population
+from lexeval.results.trust import has_confidences
 from lexeval.scoring.shares import LabelShare, label_shares
 from lexeval.tasks.cells import LabelIndex, split_names
-from lexeval.tasks.reviewed import ACCEPTED, KEY, REVIEW, UNCHECKED
-from lexeval.tasks.tables import fold
+from lexeval.tasks.reviewed import ACCEPTED, KEY, REVIEW, REVIEWED, UNCHECKED
+from lexeval.tasks.tables import SheetRow, fold
 
 if TYPE_CHECKING:
     import pandas as pd
 
 Assigned = str | list[str] | None
-_UNLIKE = 0.001
-"""The chance of taking a random sample for none."""
-_LEVELS = (0.3, 0.5, 0.7, 0.9, 0.99, 0.999, 0.99999)
 _REASONS = 12
-_NO_SAMPLE = (
-    "The model's labels or confidences are spread differently here than on the evaluated rows. So those are no random "
-    "sample of these texts, and a threshold's promise may not hold. Label a random sample, and evaluate on that."
-)
+_NO_TARGET = "No row is accepted without --like a run and --target-accuracy."
+_RANKS = {REVIEW: 0, UNCHECKED: 2, ACCEPTED: 2, REVIEWED: 4}
+"""Added to the confidence, these put the rows to review first, the least confident at the top."""
+_NOT_ANSWERED_RANK = 6
 
 
 class Classified(Shown):
     """A label for each row, in the order given. It can be indexed and iterated as its `labels`."""
 
     def __init__(self, like: Like, corpus: Corpus) -> None:
-        self._task, self._run, self._corpus, self._name = like.task, like.run, corpus, ""
-        trust = like.run and like.run.trust
-        self.promise = trust.promise if trust else None
-        """The evaluated run's threshold, if it has a target accuracy."""
-        sure = bool(trust) or like.options.wants_confidence or like.options.solver is not None
+        self._like, self._task, self._corpus, self._name = like, like.task, corpus, ""
+        self.guarantee: Guarantee | None = None
+        """The accuracy guarantee for these texts, or why there is none. None without a target accuracy."""
+        self._reviews = Reviews(like, corpus)
+        self._population = Population(corpus.id)
+        self._evidence: Evidence | None = None
+        self._mismatch = ""
+        sure = like.run is not None and has_confidences(like.run)
+        sure = sure or like.options.wants_confidence or like.options.solver is not None
         added = ["label", "raw_answer", *["confidence"] * sure, "status", "reason"]
         added += [] if corpus.documents else ["source"]
         ranked = like.run is not None or like.options.wants_confidence
@@ -63,13 +68,22 @@ class Classified(Shown):
         self.folder: Path | None = None
         self.stopped: StoppedError | None = None
         """Why the work ended early, and how to finish it."""
-        self._given, self._below = Counter[int](), np.zeros(len(_LEVELS))
+        self._given = Counter[int]()
 
     def fill(self, work: Labelling) -> None:
-        """Do the work, and keep what comes of each portion."""
-        for portion, run in work:
-            self._take(portion, run)
-        self.folder, self.stopped = work.folder, work.stopped
+        """Do the work, and then give each row its status.
+
+        Whether the guarantee applies depends on all the answers, so the rows wait in a temporary file until then.
+        """
+        self._population.in_parts = not work.whole
+        with TemporaryFile("w+", encoding="utf-8") as waiting:
+            for portion, run in work:
+                waiting.writelines(json.dumps(row, default=str) + "\n" for row in self._take(portion, run))
+            self.folder, self.stopped = work.folder, work.stopped
+            self._weigh_evidence()
+            waiting.seek(0)
+            for line in waiting:
+                self._add_to_sheet(**json.loads(line))
 
     def check(self, path: Path, *inputs: Any) -> None:
         """Refuse a file that `save` would refuse, or that is one of these inputs."""
@@ -99,12 +113,11 @@ class Classified(Shown):
     @cached_property
     def shares(self) -> list[LabelShare]:
         """Each label's share of the corpus, corrected by the evaluated run's mistakes. Empty where that cannot be."""
-        if not self._run or self._no_shares:
+        if not self._evidence or self._no_shares:
             return []
         names = self._task.columns
-        return label_shares(
-            self._run.marks().tallies, names, [self._given[i] for i in range(len(names))], self.answered
-        )
+        given = [self._given[i] for i in range(len(names))]
+        return label_shares(self._evidence.run.marks().tallies, names, given, self.answered)
 
     def __len__(self) -> int:
         return self._corpus.rows.rows
@@ -127,6 +140,7 @@ class Classified(Shown):
 
     def to_json(self) -> dict[str, Any]:
         statuses = self.statuses
+        guarantee = self.guarantee.to_json() if self.guarantee else {}
         return {
             "n": len(self),
             "answered": self.answered,
@@ -135,7 +149,8 @@ class Classified(Shown):
             "run_dir": self.folder and str(self.folder),
             "output": self.output and str(self.output),
             "stopped": self.stopped and str(self.stopped),
-            "threshold": self.promise and self.promise.to_json()["threshold"],
+            "threshold": guarantee.get("threshold"),
+            "guarantee": guarantee.get("guarantee"),
             "accepted": statuses.count(ACCEPTED),
             "to_review": statuses.count(REVIEW),
             "escalated": self.escalated,
@@ -150,38 +165,57 @@ class Classified(Shown):
     @property
     def warnings(self) -> list[str]:
         """What to know before relying on the labels."""
-        unread, said = len(self._corpus.unread), [_NO_SAMPLE] if self._unlike else []
-        return said + ([f"{unread:,} file(s) could not be read. The sheet has each one's reason."] if unread else [])
+        warnings = []
+        # Without a target, rows that are no fair test only cost the corrected shares, and their table says so.
+        if self._evidence and self._mismatch and (self.guarantee or not self._evidence.problem):
+            warnings.append(f"No row is accepted. {self._mismatch}")
+        if unread := len(self._corpus.unread):
+            warnings.append(f"{unread:,} file(s) could not be read. The sheet has each one's reason.")
+        return warnings
 
     def tables(self) -> list[Table]:
         counted = Counter(name for label in self._labels() for name in _names(label))
         shares = {share.label: percent(share.value, share.ci) for share in self.shares}
         rows = [[name, f"{count:,}", percent(count / len(self))] for name, count in counted.most_common()]
         rows += [[share.label, "0", percent(0)] for share in self.shares if share.value and share.label not in counted]
-        header, said = ["Label", "Rows", "%"], [f"No corrected shares: {self._no_shares}."] if self._run else []
-        if self._run and shares:
+        header, said = ["Label", "Rows", "%"], [f"No corrected shares: {self._no_shares}."] if self._evidence else []
+        if self._evidence and shares:
             header, rows = [*header, "True share"], [[*row, shares.get(row[0], "")] for row in rows]
             said = [
-                f"The true share, with its 95% interval, allows for the mistakes on {len(self._run.marks().places):,} "
+                f"The true share, with its 95% interval, allows for the mistakes on {len(self._evidence.texts):,} "
                 "evaluated rows. It holds if those are a random sample of these texts."
             ]
         title = f"{len(self):,} rows, labelled by {self._name}" + ("" if self.complete else " (partial)")
-        return [*([] if self._task.kind == "choice" else [Table(title, header, rows, said)]), self._review_table()]
+        tables = [] if self._task.kind == "choice" else [Table(title, header, rows, said)]
+        return [*tables, self._review_table(), *blocker_tables(self.guarantee)]
+
+    def _guarantee_notes(self) -> list[str]:
+        """The guarantee or why there is none, for the terminal and the workbook alike."""
+        notes = []
+        if self.guarantee is None:
+            notes.append(_NO_TARGET)
+        elif not self.guarantee.withheld:
+            notes.append(statement(self.guarantee))
+        if self._reviews.note:
+            notes.append(self._reviews.note)
+        return notes + [f"Warning: {warning}" for warning in self.warnings]
 
     def _review_table(self) -> Table:
         counted, merged = self._sheet.statuses(), Counter[tuple[str, str]]()
         commonest = dict(counted.most_common(_REASONS))
         for (status, reason), count in counted.items():
-            merged[status, reason if (status, reason) in commonest or not reason else "other reasons"] += count
+            if reason and reason == self._mismatch:
+                merged[status, "no guarantee: see the warning"] += count
+            elif reason and (status, reason) not in commonest:
+                merged[status, "other reasons"] += count
+            else:
+                merged[status, reason] += count
         rows = [
             (*key, f"{count:,}", percent(count / len(self)))
             for key, count in sorted(merged.items(), key=lambda pair: (pair[0][0], -pair[1]))
         ]
-        said = [
-            promised(self.promise) if self.promise else "No row is accepted without --like a run and --target-accuracy."
-        ]
+        said = self._guarantee_notes()
         said += [f"Escalated to the stronger model: {self.escalated:,} rows."] if self.escalated else []
-        said += [f"Warning: {warning}" for warning in self.warnings]
         said.append(f"Cost: {dollars(self.cost_usd)}.")
         if self.output:
             first = ", least sure first" if self._sheet.ranked else ""
@@ -206,86 +240,111 @@ class Classified(Shown):
                 names = split_names(label, index.known)
                 yield [spelt(name) for name in names if fold(name) != "none" or "none" in index.known]
 
-    def _take(self, portion: Portion, run: ClassificationRun | None) -> None:
-        answered = self._read(run) if run else {}
+    def _take(self, portion: Portion, run: ClassificationRun | None) -> Iterator[dict[str, Any]]:
+        """Count a part's answers, and give the arguments of `_add_to_sheet` for each of its rows."""
+        answers = self._read(run) if run else {}
         self.complete &= bool(run and run.complete)
+        self._population.unasked += run.outcomes["not_sent"] if run else len(portion.examples)
         for row, example in portion.rows:
             source = self._corpus.source(row)
-            reason = "not answered yet" if example else self._corpus.unread.get(source, "there is no text")
-            blank = {"label": None, "confidence": None, "status": REVIEW, "reason": reason, "raw_answer": None}
-            values = {**(answered.get(example.id, blank) if example else blank), "source": source}
-            rank = 2 * (values["status"] != REVIEW) + (-1 if values["confidence"] is None else values["confidence"])
-            added = {name: value for name, value in values.items() if name in self._sheet.names}
-            rank = rank if values["raw_answer"] is not None or not example else 4
-            self._sheet.add(self._corpus.shown(row), example.fingerprint if example else "", added, rank)
+            values: dict[str, Any] = {"label": None, "confidence": None, "raw_answer": None, "source": source}
+            answer, decision = None, None
+            if example is None:
+                decision = Decision(REVIEW, self._corpus.unread.get(source, "there is no text"))
+            elif example.id in answers:
+                answer, values["raw_answer"] = answers[example.id]
+                values["confidence"] = answer.confidence
+                if answer.labels:
+                    values["label"] = self._assigned(answer.labels, example.choices)
+            if example and (gold := self._reviews.gold(example)) is not None:
+                values["label"] = self._assigned(gold, example.choices)
+                decision = Decision(REVIEWED)
+            shown = self._corpus.shown(row)
+            yield {
+                "row": [shown.number, shown.cells],
+                "fingerprint": example.fingerprint if example else "",
+                "values": values,
+                "answer": answer and shallow(answer),
+                "decision": decision,
+            }
 
-    def _read(self, run: ClassificationRun) -> dict[int, dict[str, Any]]:
+    def _read(self, run: ClassificationRun) -> dict[int, tuple[Answer, str | None]]:
+        """Each answer and its raw text, by the id of its row."""
         try:
             run.marks()
         except SetupError:  # the paper's matcher needs the embedding model; the strict one marks those rows instead
             run = run.rescore("strict")
-        marks, answers, task, found = run.marks(), Answers.of(run), self._task, {}
         self._name = run.name
-        self.answered, self.cost_usd = self.answered + run.answered, self.cost_usd + run.cost_usd
+        self.answered += run.answered
+        self.cost_usd += run.cost_usd
         self.escalated += run.escalated
-        self._below += _under_levels(answers)
-        reasons = self.promise.reasons(answers) if self.promise else answers.doubts
-        for place, match, reason, sure in zip(
-            marks.places, marks.matches, reasons, answers.confidence.tolist(), strict=True
-        ):
-            row, output = run.rows[place], run.outputs[0][place]
-            names = task.names(
-                [label for label in match.labels if label < len(row.choices or task.labels)], row.choices
-            )
-            self._given.update(match.labels)
-            found[row.id] = {
-                "label": (names if task.kind == "multi" else names[0]) if match.labels else None,
-                "confidence": None if math.isnan(sure) else sure,
-                "status": REVIEW if reason else ACCEPTED if self.promise else UNCHECKED,
-                "reason": reason,
-                "raw_answer": output and output.text,
-            }
-        return found
+        self._reviews.collect(run)
+        answers = {}
+        for place, answer in zip(run.marks().places, answers_of(run), strict=True):
+            output = run.outputs[0][place]
+            answers[run.rows[place].id] = (answer, output.text if output else None)
+            self._given.update(answer.labels)
+            if self._like.run or self._like.options.corrections:
+                self._population.add(answer)
+        return answers
+
+    def _assigned(self, labels: Sequence[int], choices: Sequence[str]) -> Assigned:
+        names = self._task.names([label for label in labels if label < len(choices or self._task.labels)], choices)
+        return names if self._task.kind == "multi" else names[0]
+
+    def _weigh_evidence(self) -> None:
+        """A reviewed sample of the corpus says more about it than the rows of the run, so it goes first."""
+        run, target = self._like.run, self._like.target
+        self._evidence = self._reviews.evidence(self._population)
+        if self._evidence is None and run is not None:
+            self._evidence = Evidence.of(run)
+            self._population.added_cascade = self._like.added_cascade
+        if self._evidence and target:
+            self.guarantee = Guarantee.of(self._evidence, target).on(self._population)
+            self._mismatch = self.guarantee.withheld
+        elif self._evidence:
+            self._mismatch = self._evidence.mismatch(self._population)
+
+    def _add_to_sheet(
+        self,
+        row: list[Any],
+        fingerprint: str,
+        values: dict[str, Any],
+        answer: dict[str, Any] | None,
+        decision: list[str] | None,
+    ) -> None:
+        if decision:
+            status, reason = decision
+        elif answer is None:
+            status, reason = REVIEW, "not answered yet"
+        elif self.guarantee:
+            status, reason = self.guarantee.decide(Answer(**answer))
+        else:
+            status, reason = (REVIEW if answer["doubt"] else UNCHECKED), answer["doubt"]
+
+        rank = _RANKS[status] + (-1 if values["confidence"] is None else values["confidence"])
+        if answer is None and not decision:
+            rank = _NOT_ANSWERED_RANK
+        values |= {"status": status, "reason": reason}
+        added = {name: value for name, value in values.items() if name in self._sheet.names}
+        self._sheet.add(SheetRow(*row), fingerprint, added, rank)
 
     @cached_property
     def _no_shares(self) -> str:
-        assert self._run
-        reasons = {
-            "each question has its own choices": self._task.kind == "choice",
-            "not every row is answered yet": not self.complete,
-            "the evaluated run has no answers": not self._run.is_scored,
-            "the evaluated run had no cascade": self._new_cascade,
-            "the evaluated rows are the model-written sample": self._run.record.data.is_sample,
-            "the evaluated rows are no random sample of these texts": self._unlike,
-        }
-        return next(filter(reasons.get, reasons), "")
-
-    @property
-    def _new_cascade(self) -> bool:
-        return bool(self._run and self.escalated and "escalate_to" not in self._run.record.settings)
-
-    @cached_property
-    def _unlike(self) -> bool:
-        """Whether the model gave some label, or a low confidence, far more or less often to the evaluated rows."""
-        if (
-            not (self._run and self._run.is_scored and self.complete)
-            or self._task.kind == "choice"
-            or self._new_cascade
-        ):
-            return False
-        from scipy.stats import hypergeom
-
-        sample, ours = self._run.marks().tallies, [self._given[i] for i in range(len(self._task.columns))]
-        theirs = sample.counts().predicted
-        if self._run.trust:
-            theirs, ours = np.append(theirs, _under_levels(Answers.of(self._run))), [*ours, *self._below]
-        pooled = hypergeom(len(sample) + self.answered, theirs + ours, len(sample))
-        tails = [*pooled.cdf(theirs), *pooled.sf(theirs - 1)]
-        return bool(min(tails) * len(tails) < _UNLIKE)
-
-
-def _under_levels(answers: Answers) -> Matrix:
-    return np.asarray(np.less.outer(answers.confidence, _LEVELS).sum(0), dtype=float)
+        """Why the labels' shares cannot be corrected. It is empty if they can."""
+        assert self._evidence
+        run = self._evidence.run
+        if self._task.kind == "choice":
+            return "each question has its own choices"
+        if not self.complete:
+            return "not every row is answered yet"
+        if self.escalated and "escalate_to" not in run.record.settings:
+            return "the evaluated run had no cascade"
+        if run.record.data.is_sample:
+            return "the evaluated rows are the model-written sample"
+        if self._mismatch:
+            return f"the evaluated rows do not measure these answers. {self._mismatch.rstrip('.')}"
+        return ""
 
 
 def _names(label: Assigned) -> list[str]:

@@ -11,7 +11,7 @@ from typing import Any
 from lexeval.classification.confidence import ESCALATION
 from lexeval.classification.experiments import roles_of
 from lexeval.classification.lineage import read_pool, recall
-from lexeval.classification.options import REASONING_TOKENS, ClassifyOptions
+from lexeval.classification.options import ESCALATE_BELOW, REASONING_TOKENS, ClassifyOptions
 from lexeval.classification.run import ClassificationRun
 from lexeval.classification.score import aimed
 from lexeval.engine.experiment import Priced
@@ -60,6 +60,18 @@ class Like:
     run: ClassificationRun | None = None
     text_column: str | None = None
 
+    @property
+    def target(self) -> float | None:
+        """The accuracy to guarantee, if any."""
+        return self.run.record.target_accuracy if self.run else self.options.target_accuracy
+
+    @property
+    def added_cascade(self) -> float | None:
+        """The confidence below which rows are escalated, if that is done here and was not done in the run."""
+        if self.run is None or self.options.escalate_to is None or "escalate_to" in self.run.record.settings:
+            return None
+        return ESCALATE_BELOW if self.options.escalate_below is None else self.options.escalate_below
+
     def check(self, record: Record) -> None:
         """Refuse to ask in another way than the run, which would then say nothing of the answers."""
         if not self.run:
@@ -85,8 +97,11 @@ def like_of(options: ClassifyOptions) -> Like:
     like = options.like
     if isinstance(like, Run | RunGroup) or (isinstance(like, str | PathLike) and Path(like).expanduser().is_dir()):
         return _of_run(one_run(like), options)
-    if options.target_accuracy is not None:
-        raise InputError("a threshold needs labelled rows. Run `eval` with --target-accuracy, and pass --like its run.")
+    if options.target_accuracy is not None and not options.corrections:
+        raise InputError(
+            "a threshold needs labelled rows. Run `eval` with --target-accuracy, and pass --like its run. "
+            "Or pass --corrections a labelled sample from `lexeval pick`."
+        )
     if isinstance(like, str | PathLike) and len(Path(like).parts) > 1 and not Path(like).expanduser().exists():
         raise InputError(f"there is no run or task file {like}. Check the path.")
     lent = lender(options.labels if like is None else like) or (None if like is None else get_task(like))
@@ -111,16 +126,22 @@ def _of_run(found: Run, options: ClassifyOptions) -> Like:
         raise InputError(f"{found.name} was scored on ready-made prompts or answers, so it has no template to take.")
     if record.asked:
         raise InputError(f"the labels have changed since {found.name} was asked. Evaluate it again on today's.")
-    run, task = aimed(found, options.target_accuracy), record.task.task()
+    task, target = record.task.task(), options.target_accuracy or record.target_accuracy
+    if options.corrections:  # a sample of the corpus needs no confidences from the run
+        run = replace(found, record=record.but(target_accuracy=target))
+    else:
+        run = aimed(replace(found), options.target_accuracy)
     if record.method == "trained":
         ignored = [
             name for name in options.changed() if name not in ("texts", "like", "output", "text_column", "clauses")
         ]
-        spared = ("estimate", "progress", "budget", "ask_budget", "target_accuracy", "confidence")
+        spared = ("estimate", "progress", "budget", "ask_budget", "target_accuracy", "confidence", "corrections")
         if wrong := [name for name in ignored if name not in spared]:
             options.refuse(*wrong, why="a trained baseline labels as it was trained")
         return Like(task, options, run=run, text_column=record.lineage.text_column)
     taken = {name: value for name, value in _asked(run, options).items() if not options.changed(name)}
+    if target and options.corrections and not record.settings.get("confidence"):
+        taken["confidence"] = True
     options = replace(options, **taken, target_accuracy=None)
     pool = _pool(run, options) if options.shots else None
     task = replace(task, template=record.template.source if record.template else record.lineage.template)
@@ -143,8 +164,8 @@ def _asked(run: ClassificationRun, options: ClassifyOptions) -> dict[str, Any]:
             raise InputError(f"the run's {role} model was a Python object. Pass it again, as {_MODELS[role][0]}=.")
         found[_MODELS[role][0]] = name
     if options.escalate_to is not None or ESCALATION in named:
-        promise = run.trust and run.trust.promise
-        found["escalate_below"] = settings.get("escalate_below", promise and promise.threshold)
+        guarantee = run.trust and run.trust.guarantee
+        found["escalate_below"] = settings.get("escalate_below", guarantee and guarantee.threshold)
     return found | {"generate": is_local(named["main"]) and record.method == "generated"}
 
 
