@@ -4,12 +4,20 @@ from __future__ import annotations
 
 import json
 import os
+import platform
+import re
+import time
+import zlib
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from lexeval.errors import InputError, StoppedError
+
+_DRAFT = re.compile(r"\..*\.lexeval-draft-(?P<machine>[0-9a-f]{8})-(?P<process>\d{1,9})(\.[^.]*)?")
+_ABANDONED_AFTER_S = 3600
+_tidied_folders: set[Path] = set()
 
 
 def private_folder(folder: Path) -> None:
@@ -34,7 +42,10 @@ def replacing(path: Path, *, private: bool = True) -> Iterator[Path]:
     This is for lexeval's own stores. A file that a user named goes through `outputs.Target`.
     """
     path = path.resolve() if path.is_symlink() else path
-    draft = path.with_name(f".{path.stem}.{os.getpid()}{path.suffix}")
+    draft = path.with_name(f".{path.stem}.lexeval-draft-{_machine()}-{os.getpid()}{path.suffix}")
+    if not private or path.parent not in _tidied_folders:  # a store's folder may be large, and is written to often
+        _tidied_folders.add(path.parent)
+        _remove_abandoned_drafts(path.parent)
     try:
         path.parent.mkdir(0o700 if private else 0o777, parents=True, exist_ok=True)
         draft.touch(0o600 if private or path.exists() else 0o666)
@@ -43,10 +54,36 @@ def replacing(path: Path, *, private: bool = True) -> Iterator[Path]:
         draft.chmod(mode)
         draft.replace(path)
     except OSError as error:
-        raise InputError(f"cannot write {path}: {error.strerror}. Free some space, or choose another place.") from None
+        cause = error.strerror or error
+        raise InputError(f"cannot write {path}: {cause}. Free some space, or choose another place.") from None
     finally:
         with suppress(OSError):
             draft.unlink()
+
+
+def _machine() -> str:
+    return f"{zlib.crc32(platform.node().encode(errors='replace')):08x}"
+
+
+def _remove_abandoned_drafts(folder: Path) -> None:
+    """Delete the drafts that a killed process left. One from another machine is known only by its age."""
+    with suppress(OSError), os.scandir(folder) as entries:
+        for entry in entries:
+            if match := _DRAFT.fullmatch(entry.name):
+                with suppress(OSError):
+                    has_ended = match["machine"] == _machine() and _has_ended(int(match["process"]))
+                    if has_ended or time.time() - entry.stat().st_mtime > _ABANDONED_AFTER_S:
+                        Path(entry.path).unlink()
+
+
+def _has_ended(process: int) -> bool:
+    if os.name != "posix":  # on Windows, `os.kill` does not only ask
+        return False
+    try:
+        os.kill(process, 0)
+    except OSError as error:
+        return isinstance(error, ProcessLookupError)
+    return False
 
 
 def write_text(path: Path, text: str | Iterable[str]) -> None:

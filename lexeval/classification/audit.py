@@ -24,7 +24,7 @@ from lexeval.run import all_runs
 from lexeval.scoring.audit import suspects
 from lexeval.scoring.metrics import Matrix, matrix
 from lexeval.tasks import NONE
-from lexeval.tasks.reviewed import REVIEW
+from lexeval.tasks.reviewed import KEEP, REVIEW, USE_SUGGESTED
 from lexeval.tasks.tables import Sheet, SheetRow, fold
 
 if TYPE_CHECKING:
@@ -32,6 +32,7 @@ if TYPE_CHECKING:
 
 _ADDED = ("label", "suggested", "status", "reason", "source")
 _SHOWN, _CELL = 15, 30_000
+_CAUTION = "Most suspect first. Models share their mistakes, so read a row before you change it."
 
 
 class Audit(Shown):
@@ -43,7 +44,9 @@ class Audit(Shown):
         self.output: Path | None = None
         own = [name for name in latest.rows[0].fields if fold(name) not in ("text", "choices")]
         head = Sheet(latest.record.data.origin, (*own, "text", *["choices"] * (latest.task.kind == "choice")), ())
-        self._sheet = ReviewSheet(head, _ADDED, "audit", multi=latest.task.kind == "multi", ranked=True)
+        kind = latest.task.kind
+        labels = [] if kind == "choice" else [label.name for label in latest.task.labels]
+        self._sheet = ReviewSheet(head, _ADDED, "audit", multi=kind == "multi", ranked=True, labels=labels)
         columns = latest.task.columns
         none = (len(columns) - 1,) if len(columns) > len(latest.task.labels) else ()
         gold = matrix([row.gold or none for row in latest.rows], len(columns))
@@ -73,8 +76,14 @@ class Audit(Shown):
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the sheet. A reviewer's edits to an earlier one are kept."""
-        self._sheet.save(output := Path(path).expanduser())
+        output = Path(path).expanduser()
+        self._sheet.save(output, notes=[_CAUTION])
         self.output = output
+
+    @property
+    def warnings(self) -> list[str]:
+        """What could not be used of a reviewer's edits to an earlier sheet."""
+        return list(self._sheet.warnings)
 
     def to_pandas(self) -> pd.DataFrame:
         """The suspect rows."""
@@ -84,7 +93,8 @@ class Audit(Shown):
 
     def to_json(self) -> dict[str, Any]:
         names = [run.name for run in self._runs]
-        return {"n": self.n, "runs": names, "output": self.output and str(self.output), "suspects": self.rows}
+        output = self.output and str(self.output)
+        return {"n": self.n, "runs": names, "output": output, "warnings": self.warnings, "suspects": self.rows}
 
     def tables(self) -> list[Table]:
         rows = [
@@ -95,15 +105,17 @@ class Audit(Shown):
             )
             for row in self.rows[:_SHOWN]
         ]
-        said = ["Most suspect first. Models share their mistakes, so read a row before you change it."]
+        said = [_CAUTION]
         said += ["With one run, these are its surest disagreements. Runs of other models sharpen the list."] * (
             len(self._runs) == 1
         )
         if self.output:
             said.append(
-                f"All {len(self.rows):,} are in {self.output}. Change the labels that are wrong, and pass the sheet as "
-                "--corrections with your file."
+                f"All {len(self.rows):,} are in {self.output}. Write '{KEEP}' as the status of a row whose label is "
+                f"right, or '{USE_SUGGESTED}', or change the label. Then pass the sheet as --corrections with your "
+                "file."
             )
+        said += [f"Warning: {warning}" for warning in self.warnings]
         title = f"{self._task.title}: the gold of {len(self.rows):,} of {self.n:,} rows may be wrong"
         return [Table(title, ("Text", "Gold", "Suggested", "Runs", "Example"), rows, said, 3)]
 

@@ -11,6 +11,7 @@ from lexeval.errors import DataError
 from lexeval.tasks.cells import as_list, as_text, literal
 from lexeval.tasks.examples import Label
 from lexeval.tasks.label_set import spellings
+from lexeval.tasks.returned import ReturnedSheet, messages_about_other_copies, review_of
 from lexeval.tasks.reviewed import ReviewColumns, unguarded
 from lexeval.tasks.tables import Sheet, SheetRow, fold
 
@@ -42,12 +43,16 @@ def reviewed_rows(table: Sheet, review: ReviewColumns, column: str) -> Sheet:
     """Of a sheet that lexeval wrote, the rows that a person stands behind. A model's label is no gold."""
     others = [name for name in table.columns if name != review.label and fold(name) not in ("label", "labels")]
     names = {**{name: name for name in others}, column: review.label}
-    done = [row for row in table.rows if review.is_reviewed(row)]
-    if not done:
-        raise DataError(
-            f"no row of {table.origin} is reviewed yet. Change a row's {review.label!r}, or write ok as its "
-            f"{review.status!r}. To take the model's labels as they are, delete the column {review.key!r}."
-        )
+    returned = ReturnedSheet(table, review, table.rows)
+    reviewed = [each for each in returned if each.reviewed]
+    messages = returned.messages()
+    if table.file:
+        messages += messages_about_other_copies(table.file, {review_of(review, each) for each in reviewed})
+    if not reviewed:
+        advice = f"Change a row's {review.label!r}, or write ok as its {review.status!r}."
+        raise DataError(" ".join([f"no row of {table.origin} is reviewed yet.", advice, *messages]))
+    table = replace(table, note=" ".join([table.note, *messages]).strip())
+    done = sorted((each.row for each in reviewed), key=lambda row: row.number)
     rows = [SheetRow(row.number, {name: unguarded(row.cells.get(old)) for name, old in names.items()}) for row in done]
     return keeping(table, rows, len(table.rows) - len(rows), "that nobody reviewed")
 
