@@ -9,7 +9,7 @@ from lexeval.cli import main
 from lexeval.errors import DataError
 from lexeval.tasks import Task
 
-CASES = Path(__file__).parent / "exports"
+CASES = Path(__file__).parent / "cases"
 
 
 def golds(task):

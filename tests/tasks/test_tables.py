@@ -36,7 +36,7 @@ def test_a_csv_in_a_windows_code_page_is_read(encoding):
 
 
 def test_the_cyrillic_export_of_excel_has_its_labels():
-    task = Task.from_file(Path(__file__).parent / "exports" / "excel_cp1251.csv")
+    task = Task.from_file(Path(__file__).parent / "cases" / "excel_cp1251.csv")
     assert [label.name for label in task.labels] == ["Оплата", "Срок", "Уведомления"]
 
 
