@@ -56,6 +56,12 @@ class Markers:
             elif placed and start not in steps and (column := self._column(marker, explicit=explicit)) is not None:
                 yield Mention(start, end, column)
 
+    def column_of(self, letter: str) -> int | None:
+        """Return the column that the prompt showed under a lower-case letter, if it lettered its options."""
+        if self.shown:
+            return self.shown.get(letter)
+        return self._column(letter, explicit=False)
+
     def _column(self, marker: str, *, explicit: bool) -> int | None:
         if marker in self.shown:
             return self.shown[marker]

@@ -23,7 +23,7 @@ class Matcher(Protocol):
         """The columns that an answer is scored against."""
 
 
-VERSIONS = {"strict": 3, "paper": 1}
+VERSIONS = {"strict": 4, "paper": 1}
 """Raised whenever a matcher would read some answer differently."""
 MATCHERS = tuple(VERSIONS)
 """Each is a class of that name in a module of that name, imported on first use: compiling its patterns takes time."""

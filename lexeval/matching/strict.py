@@ -4,10 +4,12 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache
+from itertools import pairwise
 
 from lexeval.matching import holdings, rules, wrappers
 from lexeval.matching.articles import Articles
 from lexeval.matching.claims import Scale
+from lexeval.matching.letters import option_letters
 from lexeval.matching.markers import Markers, may_cite, step_numbers
 from lexeval.matching.masks import MASK, OUTSIDE, L, Mention, columns_in, is_plain, mask, plain, tidy, unmask
 from lexeval.matching.quotes import mask_unquoted
@@ -36,6 +38,7 @@ _POLAR = re.compile(
     r"yes|no|none|true|false|n/?a|other|neither|unknown|ja|nein|oui|non|s[ií]"
     r"|ir?(?:relevant|napplicable|ncorrect)|not (?:applicable|relevant|mentioned)|does not apply|no violation"
 )
+_CHINESE = re.compile("[\u3400-\u9fff]")
 _DIGIT = re.compile(r"\d")
 _ORDINAL = re.compile(r"\b(?:first|second|third|(?:four|fif|six|seven|eigh|nin|ten|eleven|twelf|\w{3,5}teen)th)\b")
 _SCALE = re.compile(r"\bscale (?:of|from) \d+ ?(?:to|-|–) ?\d+|(?<=\d )out of \d+")
@@ -94,7 +97,8 @@ class Strict:
         text = wrappers.unwrap(tidy(text))
         values = wrappers.structured(text)
         if values is None:
-            return self._settle(self._verdict(wrappers.without_explanations(text), reply), reply)
+            text = wrappers.without_explanations(text)
+            return self._settle(wrappers.read_boxed(text, lambda part: self._verdict(part, reply)), reply)
         if not values and self._scale.none is not None:
             return Match((self._scale.none,), "rule", rule="JSON")
         verdicts = [self._verdict(tidy(value), reply) for value in dict.fromkeys(values)]
@@ -118,7 +122,7 @@ class Strict:
         mentions = list(self._mentions(text, markers)) or list(self._vocabulary.near_misses(text))
         masked = mask_unquoted(text, mentions, reply.source)
         masked = plain(masked if self._scale.lettered else mask(masked, markers.mentions(masked)))
-        verdict = decide(masked, self._scale)
+        verdict = self._by_letter(text, decide(masked, self._scale), markers, reply)
         return verdict if verdict.columns or self._scale.several else self._implied(masked, verdict, reply.prompt)
 
     def _mentions(self, text: str, markers: Markers) -> Iterator[Mention]:
@@ -138,13 +142,38 @@ class Strict:
         if (column := holdings.reworded(text, choices, loosely=False)) is not None and not re.match(r"(?i)not\b", text):
             return Verdict((column,), "reworded")
         masked = mask_unquoted(text, list(holdings.mentions(text, choices)), reply.source)
-        masked = plain(mask(masked, Markers(reply.choices, reply.prompt, counted=True).mentions(masked)))
-        verdict = decide(masked, replace(self._scale, count=len(choices)))
+        markers = Markers(reply.choices, reply.prompt, counted=True)
+        masked = plain(mask(masked, markers.mentions(masked)))
+        verdict = self._by_letter(text, decide(masked, replace(self._scale, count=len(choices))), markers, reply)
         if verdict.columns or MASK.search(masked):
             return replace(verdict, unknown=())
         if (column := holdings.reworded(text, choices, loosely=True)) is not None:
             return Verdict((column,), "reworded")
         return replace(verdict, unknown=(text,) if verdict.unknown and not masked.startswith("not ") else ())
+
+    def _by_letter(self, text: str, verdict: Verdict, markers: Markers, reply: Reply) -> Verdict:
+        """Return the option whose letter is the only one in the answer, where the English rules found no choice."""
+        if verdict.columns and (self._scale.several or not _CHINESE.search(text)):
+            return verdict
+        has_letter_labels = self._scale.lettered and self._kind != "choice"
+        letters = option_letters(text, self._exact.get if has_letter_labels else markers.column_of, reply.source)
+        if verdict.columns:
+            # The rules know no Chinese, and would take "选B, C" or "B和C" for one of the two.
+            is_stated = verdict.announced and verdict.rule != "list"
+            for first, second in pairwise(letters):
+                is_listed = text[first.end : second.start].strip() in (",", "/", "和", "或")
+                if is_listed and not is_stated and set(verdict.columns) <= {first.column, second.column}:
+                    return Verdict((), rules.HEDGED.name, set_aside=(first.column, second.column))
+            return verdict
+        columns = {letter.column for letter in letters}
+        if len(columns) != 1 or verdict.set_aside or verdict.rule in (rules.REFUSED.name, "echo"):
+            return verdict
+        # Read it again with the letter marked, so that an English denial or a question still counts.
+        marked = decide(plain(mask_unquoted(text, letters, reply.source)), self._scale)
+        if set(marked.columns) != columns:
+            return verdict
+        # In a long answer, words that no rule knows could reject the letter.
+        return Verdict(marked.columns, "only letter", guessed=marked.guessed, contested=len(text) > _SHORT)
 
     def _implied(self, masked: str, verdict: Verdict, prompt: str) -> Verdict:
         """The label of an answer that names none, or only denies one."""

@@ -2,14 +2,21 @@
 
 import json
 import re
+from collections.abc import Callable
 
+from lexeval.matching.masks import OUTSIDE
+from lexeval.matching.verdict import Verdict
 from lexeval.reasoning import without_reasoning
 
 _LABEL_TAG = re.compile(r"<(/?)(?:labels?|category)>", re.IGNORECASE)
-_BOXED = re.compile(
-    r"<(?:final_?)?answer>\s*+([^<]{1,4000})|\\boxed\{(?:\\text\w{0,2}\{)?([^{}]{1,4000})\}", re.IGNORECASE
+_ANSWER_TAG = re.compile(r"<(?:final_?)?answer>\s*+([^<]{1,4000})", re.IGNORECASE)
+_BOXED = re.compile(r"\\boxed\{(?:\\(?:text|math)\w{0,2}\{)?([^{}]{1,4000})\}\}?\$?", re.IGNORECASE)
+_OPERATOR = re.compile(r"\\(?:times|cdot|div)|[+=×*]| [-/] ")
+_FENCE = re.compile(
+    r"```(?:(?:json|text|python|markdown|plaintext|yaml)\b)?"
+    r"|<\|\w{1,20}\|>|</s>|<turn\|>|</?response>|\[end final response\]",
+    re.IGNORECASE,
 )
-_FENCE = re.compile(r"```(?:(?:json|text|python|markdown|plaintext|yaml)\b)?|<\|\w{1,20}\|>|</s>", re.IGNORECASE)
 _RUN_ON = re.compile(
     r"\n ?(?:Q|Question|Clause|Text|Sentence|Input|User|Human): ?\S[^\n]*+\s++(?:A|Answer|Label|Output|Assistant):"
     r'|\n ?"[^\n]{20}[^\n]*+(?<=")\nAnswer:|\n ?Q: |\n ?Question:\n'
@@ -32,13 +39,39 @@ _EXPLANATION = re.compile(r'"(?:reason\w*|explanation|rationale|analysis|thought
 
 
 def unwrap(text: str) -> str:
-    """The part of a reply that is its answer. Reasoning that never closes holds none."""
+    """Return the part of a reply that is its answer. Reasoning that never closes holds none."""
     text = without_reasoning(text)
     text = _LABEL_TAG.sub(lambda tag: "\n" if tag[1] else "\nLabel: ", text)
-    if boxes := _BOXED.findall(text):
-        text = "".join(boxes[-1])
+    if tagged := _ANSWER_TAG.findall(text):
+        text = tagged[-1]
     text = _FENCE.sub("\n", text).strip()
     return text[: run_on.start()] if (run_on := _RUN_ON.search(text)) else text
+
+
+def read_boxed(text: str, read: Callable[[str], Verdict]) -> Verdict:
+    r"""Return the verdict of a text that may hold `\boxed{}`, given the function that reads plain text.
+
+    Models box their final answer, but also steps of their working. The last box is the answer, unless a
+    conclusion follows it, or it names no option and the text has a conclusion elsewhere.
+    """
+    boxes = list(_BOXED.finditer(text))
+    if not boxes:
+        return read(text)
+    box = boxes[-1]
+    rest = text[box.end() :]
+    if any(character.isalnum() for character in rest):
+        later = read(f"It{rest}")  # the word stands for the box, so that the rest of its sentence opens no list
+        # A list of labels after the box explains it, unless one of them stands alone as the last line.
+        ends_the_answer = later.rule != "list" or read(rest.rpartition("\n\n")[2].strip()).rule == "unwrapped"
+        if later.columns and later.announced and ends_the_answer:
+            return later
+    boxed = read(box[1].strip())
+    is_calculation = set(boxed.columns) == {OUTSIDE} and _OPERATOR.search(box[1])
+    if not boxed.columns or is_calculation:
+        elsewhere = read(_BOXED.sub(r"\1", text))
+        if elsewhere.columns and elsewhere.announced:
+            return elsewhere
+    return boxed
 
 
 def structured(text: str) -> list[str] | None:

@@ -13,8 +13,8 @@ from lexeval.matching.markers import step_numbers
 from lexeval.matching.masks import MARKED, OUTSIDE, PHRASE, Mention, plain, tidy
 from lexeval.matching.quotes import mask_unquoted
 from lexeval.matching.reply import BLANK
-from lexeval.matching.verdict import decide
-from lexeval.matching.wrappers import structured, unwrap
+from lexeval.matching.verdict import Verdict, decide
+from lexeval.matching.wrappers import read_boxed, structured, unwrap
 from lexeval.tax.grading.amounts import Amount, amounts
 from lexeval.tax.law.citation import plain_dashes
 
@@ -43,11 +43,14 @@ def match_choice(text: str, options: Sequence[str], question: str = "", *, finis
         return BLANK
     key = _Key(options, question)
     said = unwrap(tidy(_LATEX.sub("", plain_dashes(text).replace("{,}", ","))))
-    said = _clean(" or ".join(structured(said) or [said]))
-    numbered = bool(step_numbers(said))
-    mentions = [mention for sentence in _SENTENCE.finditer(said) for mention in key.mentions(sentence, numbered)]
-    masked = plain(mask_unquoted(said, mentions, question))
-    verdict = decide(masked, Scale(len(options), lettered=True, worked=True))
+
+    def read(part: str) -> Verdict:
+        part = _clean(" or ".join(structured(part) or [part]))
+        numbered = bool(step_numbers(part))
+        mentions = [mention for sentence in _SENTENCE.finditer(part) for mention in key.mentions(sentence, numbered)]
+        return decide(plain(mask_unquoted(part, mentions, question)), Scale(len(options), lettered=True, worked=True))
+
+    verdict = read_boxed(said, read)
     if len(verdict.columns) != 1 or OUTSIDE in verdict.columns or not (finished or verdict.announced):
         return Match((), "none", rule=verdict.rule)
     [column] = verdict.columns
