@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -20,6 +20,7 @@ from lexeval.results import migration
 from lexeval.results.record import Record
 from lexeval.scoring.copies import Texts
 from lexeval.tasks.provenance import GIVEN, Provenance
+from lexeval.tasks.samples import noted_provenance
 
 EXAMPLES, ANSWERS, VERDICTS = "examples.jsonl", "answers.jsonl", "verdicts.jsonl"
 
@@ -131,6 +132,9 @@ def read_rows(folder: Path, record: Record) -> list[Row]:
         rows: list[Row] = list(map(_adapter(Row).validate_python, lines))
     if [row.id for row in rows] != record.data.row_ids:
         raise DataError(f"{folder / EXAMPLES} lacks rows. Run the same command again: it is rewritten at no cost.")
+    # Rows that have no identity were stored before a provenance was.
+    if (noted := noted_provenance(record.notes)).is_biased and not any(row.identity for row in rows):
+        rows = [replace(row, provenance=noted) for row in rows]
     return rows
 
 

@@ -42,20 +42,20 @@ def corrected(task: Scheme, examples: Sequence[Example], sheets: Files, text: st
     rows = list(examples)
     notes = []
     for path in each_file(sheets):
-        reviews = _read_reviews(task, rows, path, text)
+        reviews, messages = _read_reviews(task, rows, path, text)
         before = rows
         rows = [_reviewed(example, reviews.get(example.fingerprint)) for example in before]
         changed = sum(old.gold != new.gold for old, new in zip(before, rows, strict=True))
         added = [_added(review) for review in reviews.values() if review.example.id >= len(before)]
         rows += added
-        notes.append(_note(path, changed, added))
-    return rows, " ".join(notes)
+        notes += [_note(path, changed, added), messages]
+    return rows, " ".join(filter(None, notes))
 
 
 def _read_reviews(
     task: Scheme, examples: Sequence[Example], path: str | PathLike[str], text: str
-) -> dict[str, _Review]:
-    """A sheet's reviews by the fingerprint of their text. A new text gets the next free id."""
+) -> tuple[dict[str, _Review], str]:
+    """A sheet's reviews by their text's fingerprint, and what to know of them. A new text gets the next free id."""
     sheet = joined(read_table(path, (KEY, "status")))
     columns = ReviewColumns.find(sheet.columns)
     if columns is None:
@@ -82,7 +82,7 @@ def _read_reviews(
         review = _Review(example, _gold(task, example, table, row), provenance)
         if reviews.setdefault(example.fingerprint, review).gold != review.gold:
             raise table.error(row, "another row gives the same text another label. Give them one.")
-    return reviews
+    return reviews, table.note
 
 
 def _reviewed(example: Example, review: _Review | None) -> Example:

@@ -79,12 +79,19 @@ def _of_sheet(sheet: Sheet, labelled: Sequence[SheetRow]) -> Provenance:
     keys = [key for row in sheet.rows if (key := RowKey.read(row.cells.get(review.key)))]
     if any(key.audit for key in keys):
         return AUDITED
-    text = sheet.find("text")
-    reviewed = {row.number for row in labelled}
-    for row in sheet.rows:
-        has_text = text is None or as_text(row.cells.get(text)).strip()
-        if has_text and row.number not in reviewed:
-            return SELECTED
+    reviewed = [key for row in labelled if (key := RowKey.read(row.cells.get(review.key)))]
+    # The keys tell how many rows were written, so deleting the others does not make a selection look whole.
+    written = max((key.sheet_rows for key in keys), default=0) or len(keys)
+    return GIVEN if len(reviewed) >= written else SELECTED
+
+
+def noted_provenance(notes: Iterable[str]) -> Provenance:
+    """The provenance of the rows of a run that stored none, as far as the notes of lexeval 0.2.0 show it."""
+    text = " ".join(notes)
+    if re.search(r"audit\S* corrects [1-9]", text):
+        return AUDITED
+    if "that nobody reviewed" in text or "which are no random sample" in text:
+        return SELECTED
     return GIVEN
 
 

@@ -13,7 +13,7 @@ from lexeval.report.rows_file import write_rows
 from lexeval.tasks.selection import draw, train_pool
 from lexeval.tasks.tables import Sheet, SheetRow, read_table
 from tests.classification.clauses import LABELS, Knowing, labelled, texts, truth, unlabelled
-from tests.helpers import write
+from tests.helpers import read_jsonl, write, write_jsonl
 
 
 def rows_of(path):
@@ -142,7 +142,18 @@ def classified(output="labelled.csv", count=6):
 
 def test_a_classify_sheet_is_a_selection_unless_every_row_was_reviewed():
     assert kinds(Task.from_file(review(classified(), range(4)), labels=LABELS)) == {"selected": 4}
+    save("kept.csv", rows_of("labelled.csv")[:4])
+    assert kinds(Task.from_file("kept.csv", labels=LABELS)) == {"selected": 4}
     assert kinds(Task.from_file(review("labelled.csv"), labels=LABELS)) == {"given": 6}
+
+
+def test_a_run_that_stored_no_provenance_is_known_by_its_notes():
+    run = lexeval.evaluate(review(classified(), range(4)), labels=LABELS, model=Knowing())
+    rows = read_jsonl(run.folder / "examples.jsonl")
+    for row in rows:
+        del row["provenance"], row["identity"]
+    write_jsonl(run.folder / "examples.jsonl", rows)
+    assert {row.provenance.kind for row in lexeval.load_run(run.folder).rows} == {"selected"}
 
 
 def test_labels_that_an_audit_changed_or_confirmed_are_selected():
@@ -183,7 +194,7 @@ def test_a_later_sheet_overrides_an_earlier_one_also_in_a_task_file(cli):
     assert [line.endswith('["Term"]}') for line in shown[:3]] == [True, True, False]
 
 
-def test_a_later_training_file_overrides_an_earlier_one():
+def test_a_later_training_file_overrides_an_earlier_one(cli, server):
     write("a.csv", "text,label\nPay.,Term\nEnd.,Term\n"), write("b.csv", "text,label\npay.,Payment\nWrite.,Notices\n")
     task = Task.from_file(labelled(9))
     pool = train_pool(task, None, ["a.csv", "b.csv"], ())
@@ -192,3 +203,7 @@ def test_a_later_training_file_overrides_an_earlier_one():
         "pay.": "Payment",
         "Write.": "Notices",
     }
+    flags = ("--train-data", "a.csv", "--train-data", "b.csv", "--shots", 3, "--model", "mine", "--price", "0,0")
+    assert cli("eval", "gold.csv", *flags).code == 0
+    assert cli("classify", unlabelled(2), "--labels", ",".join(LABELS), *flags).code == 0
+    assert all("End." in prompt and "Write." in prompt for prompt in server.prompts)

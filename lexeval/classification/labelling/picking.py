@@ -138,7 +138,7 @@ class Sample(Shown):
     @property
     def warnings(self) -> list[str]:
         """What to know before labelling the sample."""
-        warnings = []
+        warnings = list(self._sheet.warnings)
         if len(self) < self._options.n:
             warnings.append(f"There are only {len(self):,} different texts, so the sample has all of them.")
         if unread := self._corpus.unread:
@@ -188,9 +188,11 @@ def _sheet_of(task: Scheme, corpus: Corpus, drawn: Sequence[_Drawn], seed: int) 
     if not corpus.documents:
         added.append("source")
     added.append(DRAW)
+    names = []
     if task.kind != "choice":
         added.append(LABEL_SET)
-    sheet = ReviewSheet(head, added, "pick", multi=task.kind == "multi", ranked=False)
+        names = [label.name for label in task.labels]
+    sheet = ReviewSheet(head, added, "pick", multi=task.kind == "multi", ranked=False, labels=names)
 
     for number, (each, text) in enumerate(zip(drawn, texts, strict=True), 1):
         values = {
