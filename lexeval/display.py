@@ -12,6 +12,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+NOT_MEANINGFUL = "The score is not meaningful"
+"""A warning with these words is shown before the scores and before any other warning."""
+
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _NUMBER = re.compile(r"[+-]?[\d.,]+(e[+-]?\d+)?")
 _LATEX = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "[": "{[}", "]": "{]}"}
@@ -22,6 +25,11 @@ _LATEX |= {character: "\\" + character for character in "&%$#_{}"}
 def printable(text: str) -> str:
     """Text whose control characters are spelt out, so that a terminal does not obey them."""
     return _CONTROL.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
+
+
+def urgent_first(warnings: Iterable[str]) -> list[str]:
+    """Return the warnings in their order, except that those which void a score come first."""
+    return sorted(warnings, key=lambda warning: NOT_MEANINGFUL not in warning)
 
 
 def percent(fraction: float | None, interval: Sequence[float] = ()) -> str:
@@ -53,6 +61,16 @@ class Table:
     notes: Sequence[str] = ()
     left: int = 1
 
+    @property
+    def alerts(self) -> list[str]:
+        """The notes that a reader must see before the figures."""
+        return [note for note in self.notes if NOT_MEANINGFUL in note]
+
+    @property
+    def footnotes(self) -> list[str]:
+        """The notes that follow the figures."""
+        return [note for note in self.notes if NOT_MEANINGFUL not in note]
+
     def text(self) -> str:
         """For a terminal."""
         import textwrap
@@ -68,11 +86,10 @@ class Table:
         out = io.StringIO()
         console.Console(file=out, width=width, color_system=None, force_jupyter=False).print(grid)
         lines = [line.rstrip() for line in out.getvalue().splitlines()] if self.rows else []
-        notes = [
-            textwrap.fill(printable(note), min(width, 120), break_long_words=False, break_on_hyphens=False)
-            for note in self.notes
-        ]
-        return "\n\n".join(filter(None, (printable(self.title), "\n".join(lines), "\n".join(notes))))
+        wrapper = textwrap.TextWrapper(min(width, 120), break_long_words=False, break_on_hyphens=False)
+        alerts = [wrapper.fill(printable(note)) for note in self.alerts]
+        notes = [wrapper.fill(printable(note)) for note in self.footnotes]
+        return "\n\n".join(filter(None, (*alerts, printable(self.title), "\n".join(lines), "\n".join(notes))))
 
     def html(self) -> str:
         """For a notebook or a page."""
@@ -86,9 +103,12 @@ class Table:
 
         body = "".join(line("td", row) for row in self.rows)
         grid = f"<table><thead>{line('th', self.header)}</thead><tbody>{body}</tbody></table>" if self.rows else ""
-        notes = "".join(f"<p><small>{html.escape(note)}</small></p>" for note in self.notes)
+        alerts = "".join(f"<p><strong>{html.escape(note)}</strong></p>" for note in self.alerts)
+        notes = "".join(f"<p><small>{html.escape(note)}</small></p>" for note in self.footnotes)
         # The classes keep MathJax from reading the text between two dollar signs as a formula.
-        return f'<div class="tex2jax_ignore mathjax_ignore"><h4>{html.escape(self.title)}</h4>{grid}{notes}</div>'
+        return (
+            f'<div class="tex2jax_ignore mathjax_ignore">{alerts}<h4>{html.escape(self.title)}</h4>{grid}{notes}</div>'
+        )
 
     def markdown(self) -> str:
         """As GitHub reads it."""
@@ -100,7 +120,8 @@ class Table:
         rule = [":--" if i < self.left else "--:" for i in range(len(self.header))]
         rows = [map(escape, self.header), rule, *(map(escape, row) for row in self.rows)]
         grid = "\n".join("| " + " | ".join(row) + " |" for row in rows) if self.rows else ""
-        return "\n\n".join(filter(None, (f"### {escape(self.title)}", grid, *map(escape, self.notes))))
+        parts = (f"### {escape(self.title)}", *map(escape, self.alerts), grid, *map(escape, self.footnotes))
+        return "\n\n".join(filter(None, parts))
 
     def latex(self) -> str:
         """A `table` that needs the booktabs package."""
@@ -110,7 +131,7 @@ class Table:
 
         header, *rows = (" & ".join(map(escape, row)) + r" \\" for row in (self.header, *self.rows))
         sides = "l" * self.left + "r" * (len(self.header) - self.left)
-        caption = escape(" ".join((self.title.rstrip(".") + ".", *self.notes)))
+        caption = escape(" ".join((self.title.rstrip(".") + ".", *self.alerts, *self.footnotes)))
         top = [
             r"\begin{table}",
             r"\centering\small",

@@ -10,7 +10,7 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar
 
-from lexeval.display import Shown, Table
+from lexeval.display import Shown, Table, urgent_first
 from lexeval.engine import folder as folders
 from lexeval.errors import DataError, InputError, StoppedError, unknown
 from lexeval.models.prices import dollars
@@ -131,7 +131,8 @@ class RunGroup(Shown, Generic[R]):
     @property
     def warnings(self) -> list[str]:
         """Those of each run."""
-        return [f"{run.name} on {run.task.title}: {warning}" for run in self.runs for warning in run.warnings]
+        warnings = [f"{run.name} on {run.task.title}: {warning}" for run in self.runs for warning in run.warnings]
+        return urgent_first(warnings)
 
     def plot(self) -> Figure:
         """Draw each run's scores."""

@@ -11,6 +11,7 @@ from lexeval.models.prices import dollars
 from lexeval.report import notes
 from lexeval.report.comparison import Comparison, difference_cells, shared
 from lexeval.report.standings import EARLIER_GOLD, Standings, marked
+from lexeval.report.unread import mostly_unread
 from lexeval.scoring.arms import mean_gap, task_mean
 from lexeval.scoring.measure import Difference
 from lexeval.scoring.metrics import Interval
@@ -96,6 +97,17 @@ class Decision:
         if apart := [each for each in self.contenders[1:] if not each.gap]:
             said.append(f"It has no example in common with {_listed(apart)}, so they cannot be compared.")
         return said
+
+    @property
+    def alerts(self) -> list[str]:
+        """A warning for each run whose score is not meaningful."""
+        alerts = []
+        for task in self.tasks:
+            where = f" on {task.title}" if len(self.tasks) > 1 else ""
+            for contender in self.contenders:
+                for warning in mostly_unread(task.runs[contender.system]):
+                    alerts.append(f"{contender.name}{where}: {warning}")
+        return alerts
 
     @property
     def warnings(self) -> list[str]:

@@ -105,6 +105,7 @@ class Report(Shown):
         ]
         for each in (each for each in self.opening if each.contenders[1:] or each is self.overall):
             said = [" ".join([each.headline, *each.sentences]), *(f"Warning: {words}" for words in each.warnings)]
+            said += [f"Warning: {words}" for words in each.alerts]
             opening.append(replace(table := each.table(), notes=[*said, *table.notes]))
         return [*opening, *self.overview(), *(table for each in self.task_tables() for table in each)]
 
@@ -125,6 +126,8 @@ class Report(Shown):
         leaders = {each.title: each.leader.name for each in (self.overall, *self.decisions) if each}
         verdict = [sentence for each in self.studies for sentence in each.verdict]
         own = {"verdict": verdict, "path": str(self.path), "holds_text": self.holds_text, "leaders": leaders}
+        warnings = [alert for each in self.opening for alert in each.alerts]
+        warnings += [warning for each in self.opening for warning in each.warnings]
         guarantees = []
         for task in self.tasks:
             for system, run in task.runs.items():
@@ -132,7 +135,14 @@ class Report(Shown):
                     guarantees.append({"task": task.task.name, "model": system, **confidences.guarantee.to_json()})
         for key in ("target_accuracy", "threshold", "coverage"):
             first[key] = guarantees[0][key] if guarantees else None
-        return {**own, **first, "comparisons": paired, "guarantees": guarantees, "scores": self.rows()}
+        return {
+            "warnings": warnings,
+            **own,
+            **first,
+            "comparisons": paired,
+            "guarantees": guarantees,
+            "scores": self.rows(),
+        }
 
     @property
     def _best(self) -> str | None:

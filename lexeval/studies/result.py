@@ -9,7 +9,7 @@ from pathlib import Path
 from statistics import fmean
 from typing import TYPE_CHECKING, Any, Self
 
-from lexeval.display import Table
+from lexeval.display import Table, urgent_first
 from lexeval.errors import DataError, StoppedError
 from lexeval.models.prices import dollars
 from lexeval.results.record import RECORD, GroupRecord
@@ -95,7 +95,7 @@ class StudyResult(RunGroup[Run]):
             for warning in (each for each in run.warnings if not each.startswith(shown)):
                 runs.setdefault(warning, []).append(run)
         said = [f"{self._whose(own)}{warning}" for warning, own in runs.items()]
-        return said + [f"{task} is left out: {reason}" for task, reason in self.skipped.items()]
+        return urgent_first(said) + [f"{task} is left out: {reason}" for task, reason in self.skipped.items()]
 
     def plot(self) -> Figure:
         """Draw score against cost, with the frontier."""

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from lexeval import run as any_suite
-from lexeval.display import Table, csv_text
+from lexeval.display import Table, csv_text, urgent_first
 from lexeval.errors import DataError, InputError
 from lexeval.outputs import Target
 from lexeval.report import notes
@@ -39,7 +39,7 @@ class Grid(any_suite.RunGroup[TaxRun]):
         """What to know before publishing the scores."""
         differ = any(run.questions != self.runs[0].questions for run in self.runs)
         each = [f"{run.name}: {' '.join(run.warnings)}" for run in self.runs if run.warnings]
-        return (["The runs were not all given the same questions."] if differ else []) + each
+        return urgent_first((["The runs were not all given the same questions."] if differ else []) + each)
 
     def to_pandas(self) -> pd.DataFrame:
         """A row for each run's score on each type, each exam and all its questions."""
