@@ -105,9 +105,10 @@ class Table:
         grid = f"<table><thead>{line('th', self.header)}</thead><tbody>{body}</tbody></table>" if self.rows else ""
         alerts = "".join(f"<p><strong>{html.escape(note)}</strong></p>" for note in self.alerts)
         notes = "".join(f"<p><small>{html.escape(note)}</small></p>" for note in self.footnotes)
+        title = f"<h4>{html.escape(self.title)}</h4>"
         # The classes keep MathJax from reading the text between two dollar signs as a formula.
         return (
-            f'<div class="tex2jax_ignore mathjax_ignore">{alerts}<h4>{html.escape(self.title)}</h4>{grid}{notes}</div>'
+            f'<div class="tex2jax_ignore mathjax_ignore">{alerts}{title}{grid}{notes}</div>'
         )
 
     def markdown(self) -> str:
