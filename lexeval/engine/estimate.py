@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from statistics import fmean, variance
 from typing import Any
 
@@ -33,6 +33,49 @@ class Cost:
     input_cost_usd: float
     max_cost_usd: float
     approximate: bool
+
+
+@dataclass(slots=True)
+class Plan:
+    """The calls that may still be sent, by arm."""
+
+    calls: dict[Arm[Any], list[Call]] = field(default_factory=dict)
+    paid_again: int = 0
+    """How many of them have an answer already, which lacks log-probabilities."""
+    paid_again_usd: float = 0.0
+
+    def add(self, arm: Arm[Any], call: Call, *, again: bool = False) -> None:
+        """Enter a call, which may be for an answer that is paid for `again`."""
+        self.calls.setdefault(arm, []).append(call)
+        if again and (usd := most(call, arm.models[call.role])):
+            self.paid_again += 1
+            self.paid_again_usd += usd
+
+    def costs(self, arms: Iterable[Arm[Any]]) -> list[Cost]:
+        """The lines of an estimate. An arm with nothing to send has one too."""
+        return [cost for arm in arms for cost in costs(arm, self.calls.get(arm, ()))]
+
+    @property
+    def most_usd(self) -> float:
+        """The worst case of all the calls."""
+        return sum(most(call, arm.models[call.role]) for arm, calls in self.calls.items() for call in calls)
+
+    @property
+    def paid_again_note(self) -> str:
+        """Why some answers cost money a second time."""
+        return (
+            f"{self.paid_again:,} of the answers may be paid for again, for at most {dollars(self.paid_again_usd)}. "
+            "They were first asked for without log-probabilities, which --confidence, --target-accuracy and "
+            "--escalate-to need."
+        )
+
+
+@dataclass(frozen=True, slots=True)
+class Quote:
+    """What a study would send now, with sentences on how earlier work changes that."""
+
+    costs: list[Cost]
+    notes: list[str]
 
 
 async def calls_of(arm: Arm[Any], repeat: int, i: int) -> list[Call]:

@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from lexeval.engine.arm import Arm
 from lexeval.engine.ask import Ask, Role
-from lexeval.engine.estimate import Cost, calls_of, costs, most
-from lexeval.engine.experiment import Call, Experiment, Priced
-from lexeval.errors import BudgetError, ServerError, SetupError, StoppedError
+from lexeval.engine.estimate import Cost, Plan, calls_of
+from lexeval.engine.experiment import Experiment, Priced
+from lexeval.errors import BudgetError, LexevalWarning, ServerError, SetupError, StoppedError
 from lexeval.models.batch import Pending
 from lexeval.models.client import Client
 from lexeval.models.prices import dollars, enough
@@ -43,27 +45,53 @@ class Runner(Generic[R]):
             for each in experiments
         ]
 
-    async def costs(self, *, left: bool = False, upto: int | None = None) -> list[Cost]:
-        """What every request costs at most or, with `left`, those that are neither saved nor repeated."""
-        if left:
-            waiting = await self._left(upto=upto)
-            return [cost for arm in self.arms for cost in costs(arm, waiting.get(arm, ()))]
-        found = []
-        for arm in (Arm(arm.experiment, arm.models) for arm in self.arms):
-            found += costs(
-                arm, [call for _, repeat, i in arm.open_rows(upto) for call in await calls_of(arm, repeat, i)]
-            )
-        return found
+    async def plan(
+        self, arms: Sequence[Arm[R]] | None = None, upto: int | None = None, *, alternatives: bool = False
+    ) -> Plan:
+        """The calls that may still be sent, once each row is taken as far as its saved replies go.
+
+        Arms share their replies, unless their models are `alternatives`, of which only one will be run.
+        """
+        plan = Plan()
+        planned: set[tuple[object, str]] = set()
+        for _, arm, repeat, i in self._open(self.arms if arms is None else arms, upto):
+            ask = Ask(arm.models, arm.ledger, repeat=repeat)
+            calls = await calls_of(arm, repeat, i)
+            if calls and ask.is_saved(ask.keyed(calls[0].request, calls[0].sample), calls[0].role):
+                with suppress(Pending):
+                    await arm.work(repeat, i, saved_only=True)
+                calls = await calls_of(arm, repeat, i)
+            for call in calls:
+                if call.unknown:  # its text depends on replies that are not in yet
+                    plan.add(arm, call)
+                    continue
+                client, request = arm.models[call.role].client, ask.keyed(call.request, call.sample)
+                if not (step := client.unsent(request, arm.ledger)):
+                    continue
+                client.expect(request)
+                name = (_sharing_group(arm, client, alternatives=alternatives), client.name(request))
+                if name not in planned:
+                    planned.add(name)
+                    plan.add(arm, replace(call, request=step), again=client.pays_again(request, arm.ledger))
+        return plan
+
+    async def costs(self) -> list[Cost]:
+        """The most that each arm's remaining calls cost."""
+        return (await self.plan()).costs(self.arms)
 
     async def owed(self, arms: Sequence[Arm[R]] | None = None, upto: int | None = None) -> float:
         """The most that finishing can still cost."""
-        priced = [arm for arm in arms or self.arms if not all(r.client.price.is_free for r in arm.models.values())]
-        left = await self._left(priced, upto) if priced else {}
-        return sum(most(call, arm.models[call.role]) for arm, calls in left.items() for call in calls)
+        return (await self.plan(_priced(arms or self.arms), upto)).most_usd
 
-    async def approve(self, upto: int | None = None) -> None:
-        """Before the first request: see that what is left has its keys and a budget."""
-        self.session.approve(await self.owed(upto=upto))
+    async def approve(self, upto: int | None = None, *, elsewhere: float = 0.0) -> None:
+        """Before the first request: say what is paid for again, and see that the rest has its keys and a budget.
+
+        `elsewhere` is the most that later work under the same cap can cost.
+        """
+        plan = await self.plan(_priced(self.arms), upto)
+        if plan.paid_again:
+            warnings.warn(plan.paid_again_note, LexevalWarning, stacklevel=2)
+        self.session.approve(plan.most_usd + elsewhere)
 
     async def advance(
         self, arms: Sequence[Arm[R]] | None = None, upto: int | None = None, *, failed: bool = True
@@ -96,25 +124,6 @@ class Runner(Generic[R]):
         jobs = [_Open(rank, arm, repeat, i) for arm in arms for rank, repeat, i in arm.open_rows(upto)]
         return sorted((job for job in jobs if failed or not job.rank[0]), key=lambda job: job.rank)
 
-    async def _left(self, arms: Sequence[Arm[R]] | None = None, upto: int | None = None) -> dict[Arm[R], list[Call]]:
-        """The calls that may still be sent, once each row is taken as far as its saved replies go."""
-        left: dict[Arm[R], list[Call]] = {}
-        seen: set[tuple[Client, str]] = set()
-        for _, arm, repeat, i in self._open(arms or self.arms, upto):
-            calls, ask = await calls_of(arm, repeat, i), Ask(arm.models, arm.ledger, repeat=repeat)
-            if calls and ask.is_saved(ask.keyed(calls[0].request, calls[0].sample), calls[0].role):
-                with suppress(Pending):
-                    await arm.work(repeat, i, saved_only=True)
-                calls = await calls_of(arm, repeat, i)
-            for call in calls:
-                client, request = arm.models[call.role].client, ask.keyed(call.request, call.sample)
-                key = client.key(request)
-                known = (client, key) in seen or key in arm.ledger.batched or ask.is_saved(request, call.role)
-                if call.unknown or not known:
-                    left.setdefault(arm, []).append(call)
-                seen.add((client, key))
-        return left
-
     async def _explain(self, stop: StoppedError | None, arms: Sequence[Arm[R]], left: int, total: int) -> StoppedError:
         budget, progress = self.session.budget, f"{total - left:,} of {total:,} answered"
         if isinstance(stop, BudgetError):
@@ -132,3 +141,14 @@ class Runner(Generic[R]):
         if isinstance(stop, ServerError) and not budget.spent and not any(any(arm.outputs[0]) for arm in self.arms):
             raise SetupError(str(stop))
         return type(stop)(f"{stop} So far, {progress}.")
+
+
+def _priced(arms: Sequence[Arm[R]]) -> list[Arm[R]]:
+    return [arm for arm in arms if not all(role.client.price.is_free for role in arm.models.values())]
+
+
+def _sharing_group(arm: Arm[Any], client: Client, *, alternatives: bool) -> object:
+    """Equal requests are sent once within a group. Only the cache takes a reply from one arm to another."""
+    if not (client.access.cache and getattr(client.model, "identity", None)):
+        return arm, client
+    return arm.experiment.models.get("main") if alternatives else None

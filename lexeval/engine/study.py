@@ -6,20 +6,19 @@ import sys
 import warnings
 from collections.abc import Awaitable, Callable, Coroutine, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
 from lexeval.display import printable
 from lexeval.engine import folder as folders
-from lexeval.engine.estimate import Cost, Projection, project
+from lexeval.engine.estimate import Plan, Projection, Quote, project
 from lexeval.engine.experiment import Experiment
 from lexeval.engine.options import Running
 from lexeval.engine.runner import Runner
 from lexeval.errors import BudgetError, LexevalWarning, StoppedError
 from lexeval.files import private_folder
 from lexeval.models.access import Access
-from lexeval.models.ledger import Ledger
 from lexeval.models.prices import dollars, enough
 from lexeval.models.session import Interrupted, Session, run_sync
 from lexeval.results.record import RECORD, GroupRecord, read_record
@@ -61,19 +60,34 @@ class Study(Generic[R]):
     key: Any = None
     """By default, the settings of every experiment."""
 
-    def costs(self, *, left: bool = False) -> list[Cost]:
-        """What each run costs at most or, with `left`, what the cache does not have of it. Nothing is sent."""
+    def quote(self, *, alternatives: bool = False) -> Quote:
+        """What each run would send now, and the most that this costs. Nothing is sent, and no folder is changed."""
+        folder = folders.resumable(self.options.out, self.stem, self._key, fresh=self._fresh, known=self._known)
+        experiments = [replace(each, arrived=lambda row, output: None) for each in self.experiments]
 
-        async def work(session: Session) -> list[Cost]:
+        async def work(session: Session) -> Quote:
             async with session:
-                runner = Runner(session, self.experiments, self.stem)
-                out = self.options.out if left and self.options.cache else None
-                for arm in runner.arms if out else ():
-                    arm.ledger = Ledger(Path(out or "", arm.experiment.place if self.group else "").expanduser())
-                    arm.ledger.path = None  # an estimate writes nothing
-                return await runner.costs(left=left)
+                runner = Runner(session, experiments, self.stem)
+                if folder:
+                    for arm in runner.arms:
+                        arm.look_at(folder / arm.experiment.place if self.group else folder)
+                plan = await runner.plan(alternatives=alternatives)
+                return Quote(plan.costs(runner.arms), _earlier_work_notes(plan, folder))
 
         return wait(self.options, work)
+
+    @property
+    def _known(self) -> bool:
+        """Whether the settings tell every model from its namesakes."""
+        return all(each.models["main"].identity for each in self.experiments if each.solver and each.models)
+
+    @property
+    def _fresh(self) -> bool:
+        return not (self.options.cache and self._known)
+
+    @property
+    def _key(self) -> Any:
+        return [each.record.settings for each in self.experiments] if self.key is None else self.key
 
     def pilot(self) -> Projection:
         """Ask the first rows of each run, in its own folder, and price the rest from their replies."""
@@ -97,10 +111,8 @@ class Study(Generic[R]):
     async def arun(self, session: Session | None = None, drive: Drive[R] | None = None) -> Finished[R]:
         """Ask, on the running event loop."""
         session, options = session or Session(self.options), self.options
-        known = all(each.models["main"].identity for each in self.experiments if each.solver and each.models)
-        fresh = not (options.cache and known)
-        key = [each.record.settings for each in self.experiments] if self.key is None else self.key
-        top = folders.place(options.out, self.stem, key, fresh=fresh, known=known)
+        known, fresh = self._known, self._fresh
+        top = folders.place(options.out, self.stem, self._key, fresh=fresh, known=known)
         _allow_files(len(self.experiments))
         async with session:
             runner = Runner(session, self.experiments, self.stem)
@@ -151,6 +163,17 @@ def wait(access: Access, work: Callable[[Session], Coroutine[Any, Any, T]]) -> T
     if session.interrupted:
         raise KeyboardInterrupt
     return found
+
+
+def _earlier_work_notes(plan: Plan, folder: Path | None) -> list[str]:
+    notes = []
+    if plan.paid_again:
+        notes.append(plan.paid_again_note)
+    if folder:
+        spends = [folders.spend_in(each) for each in (folder, *folders.left_out(folder, ()))]
+        if usd := sum(spend.usd + spend.pending_usd for spend in spends):
+            notes.append(f"{dollars(usd)} is already spent or reserved in {folder}. That counts against --budget too.")
+    return notes
 
 
 def _open_group(session: Session, top: Path, group: GroupRecord) -> GroupRecord:

@@ -9,20 +9,27 @@ import sys
 import time
 import uuid
 from collections import Counter
-from collections.abc import Awaitable, Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Sequence
+from contextlib import asynccontextmanager
+from dataclasses import asdict, dataclass, replace
 from itertools import islice
 from typing import Any
+
+from pydantic import TypeAdapter
 
 from lexeval.errors import RequestError, ServerError, StoppedError
 from lexeval.models.access import Access
 from lexeval.models.base import Completion, Fault, Model, Request
-from lexeval.models.batch_api import MAX_BYTES, MAX_REQUESTS, QUEUE_FULL, URL, BatchApi, QueueFull
-from lexeval.models.client import Client, Order, Shared
-from lexeval.models.ledger import Ledger
+from lexeval.models.batch_api import MAX_BYTES, MAX_REQUESTS, QUEUE_FULL, URL, BatchApi, GoneError, QueueFull
+from lexeval.models.cache import Saved
+from lexeval.models.client import Client, Order, Shared, cost_of_fault
+from lexeval.models.ledger import Ledger, Ticket
+from lexeval.models.meter import Meter
+from lexeval.models.open_batches import Charge
 from lexeval.models.prices import Price
 from lexeval.models.providers.openai import OpenAIModel
 from lexeval.models.quoting import quoted
+from lexeval.models.resolve import resolve
 
 FIRST_POLL, LONGEST_POLL = 1.0, 60.0
 PILOT = 8
@@ -45,7 +52,10 @@ class _Queued:
 
 
 class BatchClient(Client):
-    """A batch's whole worst case is held until its results are in."""
+    """A client for a server that may have a Batch API. A batch's worst case is reserved until its results are in.
+
+    Without `access.batch` it submits nothing, but it still waits for a request that is in another run's batch.
+    """
 
     model: OpenAIModel
 
@@ -53,32 +63,48 @@ class BatchClient(Client):
         super().__init__(model, price, shared, access)
         self._api = BatchApi(self.model, access.retries)
         self._wanted: dict[Ledger, dict[str, Request]] = {}
+        self._awaited: dict[tuple[Ledger, str], str] = {}
+        """The batch that each wanted request was last seen in."""
         self._tries: Counter[str] = Counter()
         self._failed: dict[str, str] = {}
         self._states: list[str] = []
+        self._deletion_failed = False
 
     async def _send(self, order: Order) -> Completion:
+        batch = self.batch_of(order.key, order.ledger)
+        if not self.access.batch and not (batch and self._shared.can_wait):
+            return await super()._send(order)
         if self.failure:
             raise self.failure.with_traceback(None)
         if order.key in self._failed:
             raise RequestError(self._failed[order.key])
         self._wanted.setdefault(order.ledger, {})[order.key] = order.request
+        if batch:
+            self._awaited[order.ledger, order.key] = batch
         raise Pending
 
     @staticmethod
     async def advance(clients: Sequence[BatchClient], shared: Shared) -> None:
         """Submit what fits the cap, and return once some results are in. Without `wait`, stop instead of waiting."""
         pause, shown = FIRST_POLL, ""
+        clients = [client for client in clients if client._wanted]
         while not shared.halt:
-            if sum([await client._unless_down(client._collect) for client in clients]):
-                break
-            if sum([await client._unless_down(client._submit) for client in clients]):
-                if any(client.failure and client._wanted for client in clients):
+            async with _batch_lock(shared):
+                if shared.settle_batches() or sum([await client._unless_down(client._collect) for client in clients]):
                     break
+                submitted = sum([await client._unless_down(client._submit) for client in clients])
+            if submitted and any(client.failure for client in clients):
+                break
+            if submitted:
                 continue
-            states = ", ".join(state for client in clients for state in client._states)
+            states = ", ".join(dict.fromkeys(state for client in clients for state in client._states))
             if not states:
                 raise shared.budget.reached()
+            if not shared.access.batch:
+                raise StoppedError(
+                    f"the other requests are in a batch that is already submitted: {states}. Run the same command "
+                    "later to pick up the results, or add --batch --wait. To pay for them again now, add --no-cache."
+                )
             if not shared.access.wait:
                 raise StoppedError(
                     f"submitted, and waiting for the server: {states}. Run the same command later to pick "
@@ -91,6 +117,7 @@ class BatchClient(Client):
             pause = min(2 * pause, LONGEST_POLL)
         for client in clients:
             client._wanted.clear()
+            client._awaited.clear()
 
     async def _unless_down(self, step: Callable[[], Awaitable[int]]) -> int:
         """A server's failure is kept for its own jobs, so that other servers' batches go on."""
@@ -99,13 +126,31 @@ class BatchClient(Client):
         except ServerError as error:
             self.failure = error
             return 1
+        finally:
+            await self._delete_files()
+
+    async def _delete_files(self) -> None:
+        """Delete the prompts and replies that the server no longer needs to keep. A failure does not stop the run."""
+        batches, identity = self._shared.batches, self.model.identity
+        files = [] if self._deletion_failed else batches.files_to_delete(identity)
+        for at, file in enumerate(files):
+            try:
+                await self._api.delete(file)
+            except ServerError as error:
+                self._deletion_failed = True
+                self._warn(
+                    f"these batch files are still at the server: {quoted(', '.join(files[at:]))}. lexeval tries again "
+                    f"with this model's next batch, or you can delete them in your account. The cause: {error}"
+                )
+                return
+            batches.mark_deleted(identity, file)
 
     def _queue(self) -> Iterator[tuple[Ledger, _Queued]]:
         """What is wanted and not yet submitted, a request from each run in turn."""
         sent = {key for ledger in self._wanted for key in ledger.batched}
         places = [(place, ledger, key) for ledger, keys in self._wanted.items() for place, key in enumerate(keys)]
         for _, ledger, key in sorted(places, key=lambda entry: entry[0]):
-            if key not in sent:
+            if key not in sent and not self.batch_of(key, ledger):
                 sent.add(key)
                 request = self._wanted[ledger][key]
                 parameters = self.model.parameters(request, batch=True)
@@ -129,6 +174,8 @@ class BatchClient(Client):
 
     async def _submit(self) -> int:
         """Submit requests in order, as far as the cap and the server's queue allow."""
+        if not self.access.batch:
+            return 0
         for ledger in self._wanted:
             self._recall(ledger)
         for ids in self._notes():  # an earlier process may have learnt which parameters are rejected
@@ -148,68 +195,142 @@ class BatchClient(Client):
     async def _start(self, lines: Sequence[_Queued], ledger: Ledger) -> bool:
         """Submit one batch. False means that the account's queue is full, and that less is to go at a time."""
         self._check()
+        batches = self._shared.batches
         name, file = uuid.uuid4().hex[:16], await self._api.upload(b"".join(line.data for line in lines))
-        self._check()
+        try:
+            self._check()
+        except StoppedError:
+            batches.mark_for_deletion(self.model.identity, [file])
+            raise
         # Entered before the batch is made: if its id is then lost, the file's finds it again.
-        ledger.note_batch(name, model=self.model.name, file=file, parameters=lines[0].parameters)
+        price = json.dumps(asdict(self.price))
+        ledger.note_batch(name, model=self.model.name, file=file, parameters=lines[0].parameters, price=price)
         tickets = ledger.reserve([(line.key, line.usd) for line in lines], name)
         self._shared.budget.book(sum(ticket.usd for ticket in tickets))
+        batches.publish(ledger, tickets)
         try:
-            made = await self._api.create(file, lambda: ledger.note_batch(name, late=str(time.time())))
+            made = await self._api.create(file, lambda: self._note(name, late=str(time.time())))
         except Fault as fault:
             queued = self._at_server()
-            for ticket in tickets:
-                ledger.settle(ticket, 0.0)
-                self._shared.budget.book(-ticket.usd)
+            batches.close(Charge(ticket, 0.0, billed=False) for ticket in tickets)
+            batches.mark_for_deletion(self.model.identity, [file])
+            self._shared.settle_batches()
             if not isinstance(fault, QueueFull) or queued < 2:
                 self._forget_limit()
                 raise ServerError(fault.message) from None
             ledger.note_batch(name, most=str(queued // 2))
             return False
         if made:
-            ledger.note_batch(name, id=made)
+            self._note(name, id=made)
         return True
+
+    def _payer(self, name: str) -> Ledger | None:
+        """The ledger that pays for a batch, if it is that of a run which is being worked on."""
+        return next((ledger for ledger in self._wanted if name in ledger.batches), None)
+
+    def _note(self, name: str, **notes: str) -> None:
+        if ledger := self._payer(name):
+            ledger.note_batch(name, **notes)
+        self._shared.batches.note(name, notes)
+
+    def _find_batches(self) -> bool:
+        """Note the batch of each wanted request. True means that another process has downloaded some meanwhile."""
+        downloaded = False
+        for ledger, wanted in self._wanted.items():
+            for key in wanted:
+                if name := self.batch_of(key, ledger):
+                    self._awaited[ledger, key] = name
+                elif (ledger, key) in self._awaited or self.saved(key, ledger):
+                    downloaded = True
+        return downloaded
 
     async def _collect(self) -> int:
         """Take in the batches that have ended, and return how many there were."""
-        ended, queued = 0, self._at_server()
         self._states.clear()
-        for ledger, wanted in self._wanted.items():
-            for name in dict.fromkeys(ticket.batch for key, ticket in ledger.batched.items() if key in wanted):
-                ids = ledger.batches[name]
-                if "id" not in ids and (found := await self._api.find(ids["file"])):
-                    ledger.note_batch(name, id=found["id"])
-                batch = await self._api.retrieve(ids["id"]) if "id" in ids else None
-                if not batch and time.time() < float(ids.get("late", 0)) + MAKING:
-                    self._states.append("a batch is being made")
-                    continue
-                if batch and batch["status"] not in _ENDED:
-                    self._states.append(_state(batch))
-                    continue
-                await self._take_in(batch or {}, name, ledger)
-                if batch and batch["status"] in ("failed", "cancelled"):
-                    self._note_ending(batch, name, ledger, queued)
+        if self._find_batches():
+            return 1
+        ended, queued = 0, self._at_server()
+        for name in dict.fromkeys(self._awaited.values()):
+            try:
+                ended += await self._collect_one(name, queued)
+            except GoneError:
+                if self._payer(name):
+                    raise
+                self._gone.add(name)
+                self._warn(
+                    "the server does not show another run's batch to this key, so the requests in it are sent again."
+                )
                 ended += 1
         return ended
 
-    async def _take_in(self, batch: dict[str, Any], name: str, ledger: Ledger) -> None:
-        results, sent = await self._api.results(batch), json.loads(ledger.batches[name]["parameters"])
-        outcomes = Counter[str]()
-        for ticket in [ticket for ticket in ledger.batched.values() if ticket.batch == name]:
-            request = self._wanted[ledger].get(ticket.key)
+    async def _collect_one(self, name: str, queued: int) -> bool:
+        """Take in a batch if it has ended, and say whether it has."""
+        notes = self._shared.batches.notes(name)
+        if "id" not in notes and (found := await self._api.find(notes["file"])):
+            notes["id"] = found["id"]
+            self._note(name, id=found["id"])
+        batch = await self._api.retrieve(notes["id"]) if "id" in notes else None
+        if not batch and time.time() < float(notes.get("late", 0)) + MAKING:
+            self._states.append("a batch is being made")
+            return False
+        if batch and batch["status"] not in _ENDED:
+            self._states.append(_state(batch))
+            return False
+        ledger = self._payer(name)
+        if not batch and not ledger:  # only the key that submitted it can tell that it was never made
+            self._gone.add(name)
+            return True
+        await self._take_in(batch or {}, name, notes)
+        if ledger and batch and batch["status"] in ("failed", "cancelled"):
+            self._note_ending(batch, name, ledger, queued)
+        return True
+
+    async def _take_in(self, batch: dict[str, Any], name: str, notes: dict[str, str]) -> None:
+        """Save all of a batch's replies and costs in the cache, and settle the ledgers from there."""
+        results, sent = await self._api.results(batch), json.loads(notes["parameters"])
+        batches, payer, meter = self._shared.batches, self._payer(name), self._meter_for(name, notes)
+        requests = {key: request for wanted in self._wanted.values() for key, request in wanted.items()}
+        charges, outcomes = [], Counter[str]()
+        for ticket in batches.tickets(name):
+            request = requests.get(ticket.key)
             try:
                 reply = self._read(results.get(ticket.key, {}), batch.get("status", "never made"), request, sent)
             except Fault as fault:
-                self._shared.budget.book(self._lose(ticket, fault, ledger) - ticket.usd)
-                self._note_failure(ticket.key, fault)
+                charges.append(Charge(ticket, cost_of_fault(fault, ticket, meter), fault.stated))
+                if payer:
+                    self._note_failure(ticket.key, fault)
                 continue
-            # The batch's price is its tier's already.
-            cost = self.meter.charge(reply := replace(reply, tier=None), ticket.usd)
-            self._keep(ticket, request, replace(reply, usd=cost), ledger)
-            self._shared.budget.book(cost - ticket.usd)
+            reply = self._save(ticket, request, reply, meter)
+            charges.append(Charge(ticket, reply.usd or 0.0, billed=True))
             outcomes["cut" if reply.cut else reply.outcome] += 1
+            if payer:
+                self._review(ticket, request, reply, payer)
         if outcomes["ok"] > outcomes["cut"]:
-            ledger.note_batch(name, answered="yes")
+            batches.note(name, {"answered": "yes"})
+        batches.close(charges)
+        self._shared.settle_batches()
+        if not payer and (folder := batches.folder(name)):
+            self._shared.payers.add(folder)
+        files = [notes["file"], batch.get("output_file_id"), batch.get("error_file_id")]
+        batches.mark_for_deletion(self.model.identity, filter(None, files))
+
+    def _meter_for(self, name: str, notes: dict[str, str]) -> Meter:
+        """Another run's batch is charged at the price that it was submitted at."""
+        if self._payer(name):
+            return self.meter
+        if "price" in notes:
+            return Meter(self.model, TypeAdapter(Price).validate_json(notes["price"]))
+        _, price = resolve(self.model, replace(self.access, batch=True))
+        return Meter(self.model, price)
+
+    def _save(self, ticket: Ticket, request: Request | None, reply: Completion, meter: Meter) -> Completion:
+        reply = replace(reply, tier=None)  # the batch's price is its tier's already
+        cost = meter.charge(reply, ticket.usd)
+        reply = replace(reply, usd=cost)
+        if request:
+            reply = self._allowance.note(request, reply)
+        self._shared.cache.put(ticket.key, Saved(reply, ticket.id, cost))
+        return reply
 
     def _read(self, result: dict[str, Any], status: str, request: Request | None, sent: dict[str, Any]) -> Completion:
         if response := result.get("response"):
@@ -241,6 +362,26 @@ class BatchClient(Client):
             self.watch.stop(fault.message)
         elif fault.next == "skip" or self._tries[key] > self.access.retries:
             self._failed[key] = fault.message
+
+
+@asynccontextmanager
+async def _batch_lock(shared: Shared) -> AsyncIterator[None]:
+    """One process at a time submits or downloads batches, so that two never submit the same request."""
+    from filelock import FileLock, Timeout
+
+    lock = FileLock(shared.cache.path.with_name("batches.lock"), timeout=0, thread_local=False)
+    deadline = time.monotonic() + MAKING
+    while not lock.is_locked:
+        try:
+            lock.acquire()
+        except Timeout:
+            if shared.halt or time.monotonic() > deadline:
+                raise StoppedError("another lexeval is still submitting a batch. Run this again later.") from None
+            await asyncio.sleep(0.05)
+    try:
+        yield
+    finally:
+        lock.release()
 
 
 def _state(batch: dict[str, Any]) -> str:

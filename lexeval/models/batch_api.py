@@ -5,6 +5,7 @@ from __future__ import annotations
 import asyncio
 import json
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any, Final, TypeVar
 
 from lexeval.errors import ServerError
@@ -28,6 +29,14 @@ class QueueFull(Fault):
     """The account may not have so many tokens waiting."""
 
 
+class NotFound(Fault):
+    """The server has no such batch or file, or shows it only to another key."""
+
+
+class GoneError(ServerError):
+    """A call ended in `NotFound`."""
+
+
 class BatchApi:
     """Batches are plain dictionaries, as the server describes them."""
 
@@ -44,6 +53,8 @@ class BatchApi:
             await _pause(look, Fault("", "retry"))
             file = await self._call(lambda sdk: sdk.files.retrieve(name))
         if str(file.status) in ("pending", "running", "error"):
+            with suppress(ServerError):
+                await self.delete(name)
             raise ServerError(f"the server has not processed the batch's file ({file.status}). Run it again later.")
         return name
 
@@ -99,11 +110,18 @@ class BatchApi:
 
         return await self._call(download)
 
+    async def delete(self, file: str) -> None:
+        """Remove a file from the account, unless it is gone already."""
+        with suppress(GoneError):
+            await self._call(lambda sdk: sdk.files.delete(file))
+
     async def _call(self, call: Callable[[openai.AsyncOpenAI], Awaitable[T]]) -> T:
         attempt = 0
         while True:
             try:
                 return await self._once(call)
+            except NotFound as fault:
+                raise GoneError(fault.message) from None
             except Fault as fault:
                 if fault.next != "retry" or attempt == self._retries:
                     raise ServerError(fault.message) from None
@@ -118,7 +136,7 @@ class BatchApi:
                 raise ValueError
             return result
         except openai.NotFoundError:
-            raise Fault(
+            raise NotFound(
                 f"{model.url} has no Batch API, or not this batch or its results. Check --base-url and the key; "
                 "if the batch is gone, start anew with another --out.",
                 "stop",

@@ -6,7 +6,7 @@ import hashlib
 import json
 import os
 import sqlite3
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass
 from functools import cached_property
@@ -18,6 +18,17 @@ from lexeval.home import home
 from lexeval.models.base import Completion, Request
 
 FORMAT = 1
+_TABLES = """
+CREATE TABLE IF NOT EXISTS replies (key TEXT PRIMARY KEY, reply TEXT, ticket TEXT, usd REAL);
+CREATE TABLE IF NOT EXISTS batch_requests (
+    ticket TEXT PRIMARY KEY, key TEXT, batch TEXT, usd REAL, cost REAL, billed INTEGER
+);
+CREATE INDEX IF NOT EXISTS open_requests ON batch_requests (key) WHERE cost IS NULL;
+CREATE INDEX IF NOT EXISTS requests_by_batch ON batch_requests (batch);
+CREATE TABLE IF NOT EXISTS batch_notes (batch TEXT, name TEXT, value TEXT, PRIMARY KEY (batch, name));
+CREATE TABLE IF NOT EXISTS batch_files (model TEXT, file TEXT, PRIMARY KEY (model, file));
+"""
+"""The batch tables are for `OpenBatches`. A request's `usd` is its worst case, and `cost` is null until it ends."""
 
 
 def request_key(identity: Mapping[str, Any], request: Request) -> str:
@@ -62,41 +73,51 @@ class Cache:
             if database.execute("PRAGMA user_version").fetchone()[0] > FORMAT:
                 raise SetupError(f"{self.path} was written by a newer lexeval. Upgrade, or set LEXEVAL_HOME.")
             database.executescript(
-                f"""PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA user_version = {FORMAT};
-                CREATE TABLE IF NOT EXISTS replies (key TEXT PRIMARY KEY, reply TEXT, ticket TEXT, usd REAL)"""
+                f"PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA user_version = {FORMAT}; {_TABLES}"
             )
         return database
 
     def get(self, key: str, *, strict: bool = True) -> Saved | None:
         """The reply saved for a request. Unless `strict`, a damaged one counts as none."""
+        rows = self.read("SELECT reply, ticket, usd FROM replies WHERE key = ?", key)
+        if not rows:
+            return None
+        stored, ticket, usd = rows[0]
         try:
-            row = self._database.execute("SELECT reply, ticket, usd FROM replies WHERE key = ?", (key,)).fetchone()
-            reply = row and Completion.from_json(json.loads(row[0]), float(row[2]))
-        except (sqlite3.Error, OSError) as error:
-            raise SetupError(
-                f"cannot use the answer cache {self.path} ({getattr(error, 'strerror', None) or error}). Make its "
-                "folder writable, move the file away, or set LEXEVAL_HOME to another folder."
-            ) from None
+            reply = Completion.from_json(json.loads(stored), float(usd))
         except (ValueError, TypeError, KeyError):
             if not strict:
                 return None
             raise SetupError(
                 f"the answer cache {self.path} holds a damaged reply. Add --no-cache to ask afresh, or delete the file."
             ) from None
-        return Saved(reply, row[1], row[2]) if reply else None
+        return Saved(reply, ticket, usd) if reply else None
 
     def put(self, key: str, saved: Saved) -> None:
         """Save a reply."""
         row = (key, json.dumps(saved.reply.to_json()), saved.ticket, saved.usd)
-        self._write("INSERT OR REPLACE INTO replies VALUES (?, ?, ?, ?)", row)
+        self.write("INSERT OR REPLACE INTO replies VALUES (?, ?, ?, ?)", [row])
 
     def drop(self, key: str) -> None:
         """Forget a reply."""
-        self._write("DELETE FROM replies WHERE key = ?", (key,))
+        self.write("DELETE FROM replies WHERE key = ?", [(key,)])
 
-    def _write(self, statement: str, values: tuple[object, ...]) -> None:
+    def read(self, query: str, *values: object) -> list[Any]:
+        """The rows that a query selects."""
         try:
-            self._database.execute(statement, values)
+            return self._database.execute(query, values).fetchall()
+        except (sqlite3.Error, OSError) as error:
+            raise SetupError(
+                f"cannot use the answer cache {self.path} ({getattr(error, 'strerror', None) or error}). Make its "
+                "folder writable, move the file away, or set LEXEVAL_HOME to another folder."
+            ) from None
+
+    def write(self, statement: str, rows: Sequence[tuple[object, ...]]) -> None:
+        """Run a statement for each row, in one transaction."""
+        try:
+            with self._database as database:
+                database.execute("BEGIN IMMEDIATE")
+                database.executemany(statement, rows)
         except (sqlite3.Error, OSError) as error:
             raise StoppedError(
                 f"cannot write the answer cache {self.path} ({error}). Free some space and run it again; what was "

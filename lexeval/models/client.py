@@ -7,8 +7,9 @@ import time
 import warnings
 from collections.abc import Callable, Iterable
 from contextlib import AsyncExitStack, nullcontext, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
+from pathlib import Path
 
 from lexeval.errors import BudgetError, InputError, LexevalWarning, RequestError, ServerError, StoppedError
 from lexeval.models.access import Access
@@ -21,6 +22,7 @@ from lexeval.models.claims import Claims
 from lexeval.models.ledger import Ledger, Ticket
 from lexeval.models.meter import Meter
 from lexeval.models.notes import unheeded_in
+from lexeval.models.open_batches import OpenBatches
 from lexeval.models.prices import Price, dollars
 from lexeval.models.quoting import quoted
 from lexeval.models.throttle import Throttle, backoff
@@ -28,7 +30,7 @@ from lexeval.models.watch import Watch
 from lexeval.models.window import ServerWindow
 
 LONGEST_RETRY_AFTER = 600.0
-_KEYED = 2048
+_KEYED = 4096
 """So many requests keep their keys, as each is looked up many times on its way."""
 Notice = Callable[[str], object]
 """Is told, in a sentence, why a reply is late. What it raises ends the request."""
@@ -42,11 +44,29 @@ class Shared:
     budget: Budget
     cache: Cache
     claims: Claims
+    batches: OpenBatches
     halt: StoppedError | None = None
+    ledgers: list[Ledger] = field(default_factory=list)
+    """The accounts that count against the cap."""
+    flying: dict[str, asyncio.Event] = field(default_factory=dict)
+    """The requests that are being asked, by `Client.name`."""
+    logprobs_wanted: set[str] = field(default_factory=set)
+    """The requests that some arm will ask with log-probabilities, by `Client.name`."""
+    can_wait: bool = False
+    """Whether the jobs under way can be put aside until a batch ends."""
+    payers: set[Path] = field(default_factory=set)
+    """The folders of the runs whose batches were downloaded here."""
+
+    def settle_batches(self) -> bool:
+        """Enter the batch results that have come in since the last call, and say whether there were any."""
+        charges = [charge for ledger in self.ledgers for charge in self.batches.settle(ledger)]
+        for charge in charges:
+            self.budget.book(charge.usd - charge.ticket.usd)
+        return bool(charges)
 
 
 class _OutgrownError(Exception):
-    """While a request waited for its turn, other replies showed that another allowance is better."""
+    """While a request waited for its turn, it was answered, or another allowance turned out better."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,9 +75,11 @@ class Order:
 
     request: Request
     key: str
+    name: str
     ledger: Ledger
     notice: Notice
     outgrown: Callable[[], bool]
+    answered: Callable[[], bool]
 
 
 class Client:
@@ -74,7 +96,10 @@ class Client:
         self._allowance = Allowance(LOCAL_STEPS if hasattr(model, "ranks") else STEPS)
         self._claims = shared.claims if self._identity and access.cache and not price.is_free else None
         self._steps = lru_cache(_KEYED)(self._keyed_steps)
-        self._flying: dict[str, asyncio.Event] = {}
+        self._flying = shared.flying if self._identity else {}
+        self._shares_logprobs = bool(self._identity and getattr(model, "gives_logprobs", False))
+        self._gone: set[str] = set()
+        """Other runs' batches that the server does not show to this one."""
         self.failure: ServerError | None = None
         """Why the last request ended this model's work, if it did."""
         self._window = ServerWindow()
@@ -88,6 +113,37 @@ class Client:
     def key(self, request: Request) -> str:
         """The request's key in the ledger and the cache."""
         return next(iter(self._steps(request)))
+
+    def name(self, request: Request) -> str:
+        """A key that is the same with and without log-probabilities, where one reply can serve both."""
+        if request.logprobs and self._shares_logprobs:
+            return self.key(replace(request, logprobs=None))
+        return self.key(request)
+
+    def expect(self, request: Request) -> None:
+        """Announce a request. If it needs log-probabilities, the same request without them will ask for them too."""
+        if request.logprobs and self.access.cache:
+            self._shared.logprobs_wanted.add(self.name(request))
+
+    def batch_of(self, key: str, ledger: Ledger) -> str | None:
+        """The name of the open batch that has this request. It may be another run's."""
+        if ticket := ledger.batched.get(key):
+            return ticket.batch
+        if not (self._identity and self.access.cache):
+            return None
+        name = self._shared.batches.holding(key)
+        return None if name in self._gone else name
+
+    def unsent(self, request: Request, ledger: Ledger) -> Request | None:
+        """What `ask` has to pay for next; None if the reply is saved, or will come from an open batch."""
+        step = self._next(request, ledger)
+        if isinstance(step, Completion) or self.batch_of(self.key(step), ledger):
+            return None
+        return step
+
+    def pays_again(self, request: Request, ledger: Ledger) -> bool:
+        """Whether an unsent request was paid for already, but without the log-probabilities that it now needs."""
+        return bool(request.logprobs) and self.unsent(replace(request, logprobs=None), ledger) is None
 
     def saved(self, key: str, ledger: Ledger) -> Completion | None:
         """The reply with this key, if this run or the cache has it. It may be one that is cut; see `found`."""
@@ -136,7 +192,7 @@ class Client:
 
         A reply that is cut is asked for again with more tokens if the request `grows`. Its `usd` covers every try.
         """
-        name = self.key(request)
+        name = self.name(request)
         while twin := self._flying.get(name):
             await twin.wait()
         self._flying[name] = asyncio.Event()
@@ -144,10 +200,13 @@ class Client:
         def outgrown() -> bool:
             return request.grows and self._next(request, ledger) != step
 
+        def answered() -> bool:
+            return self.found(request, ledger) is not None
+
         try:
             while isinstance(step := self._next(request, ledger), Request):
                 with suppress(_OutgrownError):
-                    await self._send(Order(step, self.key(step), ledger, notice or _unheard, outgrown))
+                    await self._send(Order(step, self.key(step), name, ledger, notice or _unheard, outgrown, answered))
         except ServerError as error:
             self.failure = error
             raise
@@ -158,7 +217,13 @@ class Client:
 
     def forget(self, request: Request, ledger: Ledger) -> None:
         """Drop a saved reply that answered nothing, so that the request is sent again."""
-        for key in self._steps(request):
+        keys = list(self._steps(request))
+        if richer := self._with_logprobs(request):
+            for key in self._steps(richer):
+                reply = self.saved(key, ledger)
+                if reply and reply.outcome == "too_long":
+                    keys.append(key)
+        for key in keys:
             if key in ledger.replies:
                 ledger.forget(key)
             if self._identity:
@@ -189,8 +254,28 @@ class Client:
         identity = self._identity or {"name": self.model.name}
         return {request_key(identity, step): step for step in self._allowance.ladder(request)}
 
+    def _with_logprobs(self, request: Request) -> Request | None:
+        """The same request with log-probabilities, if it has none and the model gives them."""
+        if request.logprobs or not self._shares_logprobs:
+            return None
+        return replace(request, logprobs=True)
+
     def _next(self, request: Request, ledger: Ledger) -> Completion | Request:
-        """The request's answer, or else what to send for it now."""
+        """The request's answer, or else what to send for it now. A reply with log-probabilities answers it too."""
+        step = self._next_step(request, ledger)
+        if isinstance(step, Completion) or not (richer := self._with_logprobs(request)):
+            return step
+        richer_step = self._next_step(richer, ledger)
+        if isinstance(richer_step, Completion):
+            return _without_logprobs(richer_step)
+        if self.batch_of(self.key(step), ledger):
+            return step
+        if self.key(request) in self._shared.logprobs_wanted or self.batch_of(self.key(richer_step), ledger):
+            return richer_step
+        return step
+
+    def _next_step(self, request: Request, ledger: Ledger) -> Completion | Request:
+        """The reply to just this request, or else the request with the output token limit to try next."""
         steps = self._steps(request)
         ladder = list(steps.values())
         fragment, usd, left = None, 0.0, ladder
@@ -202,7 +287,7 @@ class Client:
                 if not reply.cut or reply.final or step is ladder[-1]:
                     return replace(reply, usd=usd)
                 fragment, left = reply, ladder[at + 1 :]
-            elif key in ledger.batched:
+            elif self.batch_of(key, ledger):
                 return step
         return self._allowance.first(left)
 
@@ -256,10 +341,12 @@ class Client:
     async def _attempt(self, order: Order, *, again: bool) -> Completion:
         self._check()
         await self._throttle.turn(self.meter.likely_tokens(order.request) if self.access.tpm else 0)
-        async with self._claims.hold(order.key) if self._claims else nullcontext():
+        async with self._claims.hold(order.name) if self._claims else nullcontext():
             # Another process may have paid for it while this one waited.
             if self._claims and (reply := self.saved(order.key, order.ledger)):
                 return reply
+            if self._claims and order.answered():
+                raise _OutgrownError
             return await self._pay_for(order.request, order.key, order.ledger, again=again)
 
     async def _pay_for(self, request: Request, key: str, ledger: Ledger, *, again: bool) -> Completion:
@@ -313,28 +400,32 @@ class Client:
 
     def _lose(self, ticket: Ticket, fault: Fault, ledger: Ledger) -> float:
         """Close an attempt that brought no answer, at what the server says that it cost or else at the worst."""
-        worst = ticket.usd if fault.billed else 0.0
-        cost = self.meter.charge(fault.bill, worst) if fault.bill else worst
+        cost = cost_of_fault(fault, ticket, self.meter)
         ledger.settle(ticket, cost, billed=fault.stated)
         return cost
 
-    def _keep(
-        self, ticket: Ticket, request: Request | None, reply: Completion, ledger: Ledger, tokens: int = 0
-    ) -> Completion:
+    def _keep(self, ticket: Ticket, request: Request, reply: Completion, ledger: Ledger, tokens: int) -> Completion:
         """Learn from a priced reply, and save it in both places, even if one cannot be written."""
-        reply, cost = self._allowance.note(request, reply) if request else reply, reply.usd or 0.0
+        reply, cost = self._allowance.note(request, reply), reply.usd or 0.0
         try:
             if self._identity:
                 self._shared.cache.put(ticket.key, Saved(reply, ticket.id, cost))
         finally:
             ledger.settle(ticket, cost, reply)
+        self._review(ticket, request, reply, ledger, tokens)
+        return reply
+
+    def _review(
+        self, ticket: Ticket, request: Request | None, reply: Completion, ledger: Ledger, tokens: int = 0
+    ) -> None:
+        """Warn of settings that a fresh reply ignored, and allow for a bill that is higher than expected."""
+        cost = reply.usd or 0.0
         for sentence in unheeded_in(reply.parameters):
             self._warn(sentence)
         if cost and self.price.is_free and isinstance(self.model, ApiModel):
             self.watch.stop(f"the server charged {dollars(cost)}, and --price is 0,0. Give its price and a --budget.")
         elif request and not self.price.is_free:
             self._learn(ticket, request, reply, ledger, tokens or self.meter.prompt_tokens(request))
-        return reply
 
     def _learn(self, ticket: Ticket, request: Request, reply: Completion, ledger: Ledger, tokens: int) -> None:
         first, cost = not ledger.excess.get(self.model.name), reply.usd or 0.0
@@ -350,6 +441,21 @@ class Client:
         if sentence not in self._said:
             self._said.add(sentence)
             warnings.warn(sentence, LexevalWarning, stacklevel=1)
+
+
+def cost_of_fault(fault: Fault, ticket: Ticket, meter: Meter) -> float:
+    """What the server says that a failed attempt cost or, if it does not say, the most that it may have."""
+    worst = ticket.usd if fault.billed else 0.0
+    return meter.charge(fault.bill, worst) if fault.bill else worst
+
+
+def _without_logprobs(reply: Completion) -> Completion:
+    """The reply as it would be, had no log-probabilities been asked for."""
+    parameters = {name: value for name, value in reply.parameters.items() if name != "logprobs"}
+    for listing in ("dropped", "ignored"):
+        if names := [name for name in parameters.pop(listing, ()) if name != "logprobs"]:
+            parameters[listing] = names
+    return replace(reply, logprobs=None, parameters=parameters)
 
 
 def _unheard(sentence: str) -> None:

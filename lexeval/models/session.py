@@ -14,7 +14,7 @@ from pathlib import Path
 from queue import Empty, SimpleQueue
 from typing import Any, Self, TypeVar
 
-from lexeval.errors import InputError, LexevalWarning, ServerError, StoppedError
+from lexeval.errors import InputError, LexevalError, LexevalWarning, ServerError, StoppedError
 from lexeval.models.access import Access
 from lexeval.models.api import ApiModel
 from lexeval.models.base import Model
@@ -23,7 +23,9 @@ from lexeval.models.budget import Budget
 from lexeval.models.cache import Cache
 from lexeval.models.claims import Claims
 from lexeval.models.client import Client, Shared
+from lexeval.models.ledger import FILE as LEDGER
 from lexeval.models.ledger import Ledger, Spend
+from lexeval.models.open_batches import OpenBatches
 from lexeval.models.prices import Price, dollars, enough
 from lexeval.models.providers.openai import OpenAIModel
 from lexeval.options import check_number
@@ -44,7 +46,8 @@ class Session:
 
     def __init__(self, access: Access) -> None:
         self.access, self.budget = access, Budget(access.budget)
-        self._shared = Shared(access, self.budget, Cache(), Claims(access.timeout))
+        cache = Cache()
+        self._shared = Shared(access, self.budget, cache, Claims(access.timeout), OpenBatches(cache))
         self._clients: list[Client] = []
         self._locks = ExitStack()
         self._errands: SimpleQueue[Callable[[], None]] | None = None
@@ -56,6 +59,7 @@ class Session:
 
     async def __aexit__(self, *error: object) -> None:
         with self._locks:
+            self._settle_payers()
             self._shared.cache.close()
             self._shared.claims.close()
             for client in self._clients:
@@ -65,26 +69,46 @@ class Session:
     def client(self, model: Model, price: Price, access: Access | None = None) -> Client:
         """A client under this cap, for what `resolve` returns. `access` gives it limits and retries of its own."""
         access = access or self.access
-        kind = BatchClient if access.batch and isinstance(model, OpenAIModel) else Client
+        kind = BatchClient if isinstance(model, OpenAIModel) else Client
         self._clients.append(kind(model, price, self._shared, access))
         return self._clients[-1]
 
     def ledger(self, folder: Path | None = None) -> Ledger:
         """Lock a run folder and open its account. What it has spent before counts against the cap."""
-        if folder:
-            self._locks.enter_context(lock_folder(folder))
-        ledger = Ledger(folder)
+        ledger = self._open(folder)
         if not self.access.batch and ledger.batched:
             raise InputError(f"{folder} has a batch at the server, which would be paid for twice. Add --batch.")
-        self.budget.book(ledger.spend.usd + ledger.spend.pending_usd)
-        self.budget.lost += ledger.spend.lost_usd
         ledger.on_restore = self.budget.book
         return ledger
 
     def count_earlier(self, folder: Path, spend: Spend) -> None:
         """Count what a run has spent against the cap, although it takes no part in this work."""
+        if Ledger(folder).batched:  # its batch may end during this work, and free what is reserved for it
+            self._open(folder)
+        else:
+            self._count(spend)
+
+    def _open(self, folder: Path | None) -> Ledger:
+        if folder:
+            self._locks.enter_context(lock_folder(folder))
+        ledger = Ledger(folder)
+        if ledger.batched:
+            self._shared.batches.settle(ledger)
+            self._shared.batches.publish(ledger, list(ledger.batched.values()))
+        self._shared.ledgers.append(ledger)
+        self._count(ledger.spend)
+        return ledger
+
+    def _count(self, spend: Spend) -> None:
         self.budget.book(spend.usd + spend.pending_usd)
         self.budget.lost += spend.lost_usd
+
+    def _settle_payers(self) -> None:
+        """Enter the cost of other runs' batches in their own folders. One that is in use does that itself."""
+        for folder in self._shared.payers:
+            if (folder / LEDGER).exists():
+                with suppress(LexevalError), lock_folder(folder):
+                    self._shared.batches.settle(Ledger(folder))
 
     def approve(self, most: float) -> None:
         """Before the first request: see that work of this worst case has a key and a budget; warn if that is short."""
@@ -128,7 +152,9 @@ class Session:
         `work` catches its own `RequestError`. With batches it is called again for a job that was waiting for one.
         """
         batches = [client for client in self._clients if isinstance(client, BatchClient)]
-        before, show = self.budget.spent, self.access.progress and bool(jobs) and not batches
+        before = self.budget.spent
+        show = self.access.progress and bool(jobs) and not any(client.access.batch for client in batches)
+        self._shared.can_wait = True
         with progress_bar(what, done + len(jobs), done=done, show=show) as bar:
             try:
                 jobs = await self._round(jobs, work, bar)
@@ -141,6 +167,8 @@ class Session:
                 if self.budget.spent == before:
                     raise
                 self._shared.halt = StoppedError(str(error))  # an InputError promises that nothing was spent
+            finally:
+                self._shared.can_wait = False
         stop, failed = self._shared.halt, [client.failure is not None for client in self._clients]
         if isinstance(stop, ServerError) and any(failed) and not all(failed) and not self.interrupted:
             self._shared.halt = None  # it ends these jobs, and the other servers may still be given others

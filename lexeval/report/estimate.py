@@ -44,18 +44,18 @@ class Estimate(Shown):
         notes: Sequence[str] = (),
         *,
         alternatives: bool = False,
-        left: bool = False,
         **more: Any,
     ) -> Estimate:
-        """Price a study: all of it, or what is `left` once the cache is used. Only a pilot sends anything."""
+        """Price what a study would send now. Only a pilot sends anything."""
         models = [each.models["main"] for each in study.experiments if "main" in each.models]
         prices = {each.model.name: each.price for each in models}
         if study.options.pilot and alternatives and len(prices) > 1:
             raise InputError("--pilot asks one model for real. Name it with --model.")
-        costs, pilot = study.costs(left=left), study.pilot() if study.options.pilot else None
+        quote = study.quote(alternatives=alternatives)
+        pilot = study.pilot() if study.options.pilot else None
         roles = (each.models for each in study.experiments if "main" in each.models)
         helpers = {(of["main"].model.name, role): (it.model.name, it.price) for of in roles for role, it in of.items()}
-        return cls(costs, prices, notes, alternatives, pilot, helpers=helpers, **more)
+        return cls(quote.costs, prices, [*notes, *quote.notes], alternatives, pilot, helpers=helpers, **more)
 
     def total(self, model: str | None = None) -> Cost:
         """The sum of all the runs, or of one model's."""
@@ -117,11 +117,14 @@ class Estimate(Shown):
         if len(self.prices) > 1 and not self.alternatives:
             rows.append(("all", "total", "", *_figures(self.total())))
         header = ("Model", "Task", "$/M in / out", "Requests", "Cut", "Prompt tokens", "Prompts", "At most")
-        notes = ["'Prompts' is the cost of the input alone. 'At most' has every answer use its whole first allowance."]
+        notes = [
+            "'Prompts' is the cost of the input alone. 'At most' has every answer reach its output token limit.",
+            "Answers that are already saved, or in an open batch, are not sent again and are left out.",
+        ]
         if any(cost.approximate for cost in self.costs):
             notes.append(
-                "~ is approximate: the model's tokenizer cannot be had. Unless its family's can, 'At most' counts a "
-                "token for each byte, so the bill should be well below it."
+                "~ marks approximate token counts, because the model's tokenizer is not available. 'At most' may then "
+                "be 3 to 5 times too high."
             )
         prices = [*self.prices.values(), *(price for _, price in self.helpers.values())]
         origins = dict.fromkeys(price.origin.partition(":")[0] for price in prices)

@@ -28,8 +28,9 @@ def estimate_of(study: Study[Any], *, rounds: bool, pilot: int | None = None) ->
         f"{f'The key in {key}' if key else 'No key'} goes to {host}, for {', '.join(models)}."
         for (key, host), models in routes.items()
     ]
-    notes += ["Saved answers are not counted." + (" Arms that are decided early cost less." if rounds else "")]
-    found = Estimate.of(replace(study, options=replace(study.options, pilot=pilot)), notes, left=True)
+    if rounds:
+        notes.append("Arms that are decided early cost less.")
+    found = Estimate.of(replace(study, options=replace(study.options, pilot=pilot)), notes)
     lines: dict[tuple[str, str], list[Cost]] = {}
     for cost in found.costs:
         lines.setdefault((cost.model, cost.setting), []).append(cost)

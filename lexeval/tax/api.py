@@ -62,7 +62,7 @@ def planned(options: TaxOptions, *, grid: bool | None) -> Study[TaxRun]:
 
 
 def estimate_of(study: Study[TaxRun], options: TaxOptions) -> Estimate:
-    """Every request, as if none were saved."""
+    """What a run or a grid would send now."""
     notes = {
         "The grader is priced as if every answer were unclear.": options.grader and options.grade == "unclear",
         "The model writes each search query, and 'At most' has the results fill the context; --no-rewrite searches "

@@ -1,4 +1,5 @@
 import json
+import math
 import subprocess
 import sys
 import time
@@ -11,7 +12,7 @@ import pytest
 import lexeval
 from lexeval.errors import LexevalWarning
 from lexeval.models import batch, throttle
-from tests.fake_openai import Server, count_tokens
+from tests.fake_openai import Reply, Server, count_tokens
 from tests.fake_providers import Anthropic, Google, OpenRouter
 
 ROWS = 40
@@ -105,6 +106,22 @@ class Bench:
     def lines(name, folder="run"):
         path = Path(folder, name)
         return path.read_text().splitlines() if path.exists() else []
+
+
+def with_logprobs(bench, chance=lambda row: 0.5):
+    """Right answers, which have log-probabilities when those are asked for."""
+
+    def answer(call):
+        row = bench.row(call)
+        label = WAIVERS if row % 2 else NOTICES
+        token = {"token": label, "logprob": math.log(chance(row)), "top_logprobs": []}
+
+        def add_logprobs(body, call):
+            body["choices"][0]["logprobs"] = {"content": [token]}
+
+        return Reply(label, edit=add_logprobs if call.body.get("logprobs") else None)
+
+    return answer
 
 
 @pytest.fixture

@@ -35,7 +35,7 @@ def test_submit_leave_and_pick_up_later_at_half_price(bench, server, capsys):
         assert main(bench.argv("--budget", 1, "--batch")) == 3
         assert "batch_0 is in progress. Run the same command later" in capsys.readouterr().err
     spend = lexeval.load_run("run").spend
-    assert (spend.usd, spend.pending_usd) == (0, pytest.approx(bench.estimate() / 2))
+    assert (spend.usd, spend.pending_usd) == (0, pytest.approx(bench.estimate(cache=False) / 2))
     server.batches.ending = "completed"
     assert main(bench.argv("--budget", 1, "--batch")) == 0
     result = json.loads(capsys.readouterr().out)

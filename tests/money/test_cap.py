@@ -131,7 +131,7 @@ def test_the_part_is_the_start_of_one_seeded_order_whatever_the_concurrency(benc
 def test_a_reply_without_usage_counts_at_its_worst_case(bench, server):
     server.answer = Reply("Notices", usage=False)
     run = bench.run()
-    assert run.cost_usd == pytest.approx(bench.estimate()) and run.spend.unmetered_requests == 40
+    assert run.cost_usd == pytest.approx(bench.estimate(cache=False)) and run.spend.unmetered_requests == 40
 
 
 def test_a_budget_below_one_request_sends_nothing(bench, server):
@@ -149,7 +149,7 @@ def test_a_priced_model_needs_a_budget_and_is_told_one(bench, server):
 def test_the_budget_can_be_asked_for(bench, server):
     asked = []
     run = bench.run(budget=None, ask_budget=lambda most: asked.append(most) or 0.01)
-    assert asked == [pytest.approx(bench.estimate())]
+    assert asked == [pytest.approx(bench.estimate(cache=False))]
     assert isinstance(run.stopped, BudgetError) and 0 < server.bill <= 0.01
 
 

@@ -12,6 +12,7 @@ from lexeval import training
 from lexeval.classification.evaluate import estimate_of
 from lexeval.classification.experiments import study_on
 from lexeval.classification.labelling.corpus import Corpus
+from lexeval.classification.labelling.forecast import with_forecast
 from lexeval.classification.labelling.like import Like
 from lexeval.classification.run import ClassificationRun
 from lexeval.classification.selection import Selection
@@ -84,17 +85,35 @@ class Labelling:
             return Estimate(
                 [Cost(self.like.task.name, name, "", self.corpus.rows.texts, 0, 0, 0, 0, 0, 0, False)], {name: FREE}
             )
-        first = estimate_of(self._study(next(portions := self.portions())))
+        portions = self.portions()
+        study = self._study(first_portion := next(portions))
+        stem, fresh, known = self._naming(study)
+        top = folders.resumable(
+            self.options.out, stem, [study.experiments[0].record.settings], fresh=fresh, known=known
+        )
+        if self.whole:
+            first = estimate_of(self._placed(study, top, stem))
+        else:
+            first = estimate_of(self._placed(study, top and top / first_portion.name, stem))
+        later = (self._placed(self._study(each), top and top / each.name, stem).quote().costs for each in portions)
         sums: dict[tuple[str, str], Cost] = {}
-        for cost in chain(first.costs, chain.from_iterable(self._study(each).costs() for each in portions)):
+        for cost in chain(first.costs, chain.from_iterable(later)):
             old = sums.get(key := (cost.model, cost.setting))
             sums[key] = replace(cost, **{name: getattr(cost, name) + getattr(old, name, 0) for name in _SUMMED})
-        notes = list(first.notes)
-        if usual := self.like.run and self.like.run.cost_usd_per_1000:
-            notes.append(
-                f"At the evaluated run's cost for a row, it comes to {dollars(usual * self.corpus.rows.texts / 1000)}."
-            )
-        return replace(first, costs=list(sums.values()), notes=notes)
+        estimate = replace(first, costs=list(sums.values()))
+        if self.like.run:
+            return with_forecast(estimate, self.like.run, study.experiments[0].models["main"])
+        return estimate
+
+    def _naming(self, study: Study[ClassificationRun]) -> tuple[str, bool, bool]:
+        """The stem of the folder's name, whether the answers must be fresh, and whether the model is identifiable."""
+        main = study.experiments[0].models["main"]
+        known = bool(main.identity)
+        stem = "-".join(filter(None, ["classify", self.corpus.name, main.model.name]))
+        return stem, not (self.options.cache and known), known
+
+    def _placed(self, study: Study[ClassificationRun], folder: Path | None, stem: str) -> Study[ClassificationRun]:
+        return replace(study, options=replace(self.options, out=folder or self.options.out), stem=stem)
 
     def __iter__(self) -> Iterator[tuple[Portion, ClassificationRun | None]]:
         if not self.like.roles:
@@ -140,9 +159,8 @@ class Labelling:
     def _place(self, study: Study[ClassificationRun], held: ExitStack) -> tuple[bool, bool]:
         """Find the folder, and what each part has spent and may still cost."""
         options, (first,) = self.options, study.experiments
-        known, settings = bool(first.models["main"].identity), first.record.settings
-        stem = "-".join(filter(None, ["classify", self.corpus.name, first.models["main"].model.name]))
-        fresh = not (options.cache and known)
+        settings = first.record.settings
+        stem, fresh, known = self._naming(study)
         self.folder = top = folders.place(options.out, stem, [settings], fresh=fresh, known=known)
         if self.whole:
             return fresh, known
@@ -159,7 +177,7 @@ class Labelling:
             folder = top / portion.name
             self._spent[portion.name] = folders.spend_in(folder).usd
             if not ((folder / RECORD).exists() and read_record(folder).complete):
-                left = replace(self._study(portion), options=replace(options, out=folder)).costs(left=True)
+                left = self._placed(self._study(portion), folder, stem).quote().costs
                 self._owed[portion.name] = sum(cost.max_cost_usd for cost in left)
         return fresh, known
 
@@ -204,7 +222,7 @@ class Labelling:
                     role.client.meter.allow(excess)
             try:
                 if not self._approved:
-                    session.approve(await runner.owed() if self.whole else sum(self._owed.values()))
+                    await runner.approve(elsewhere=sum(usd for part, usd in self._owed.items() if part != name))
                     self._cap, self._approved = session.budget.cap, True
                 stop = await study.drive(runner, approved=True)
                 self._owed[name] = await runner.owed() if stop and not self.whole else 0.0

@@ -38,10 +38,7 @@ from lexeval.results.migration import fingerprint
 from lexeval.results.record import DataRecord, JudgeRecord, Record, TaskRecord
 from lexeval.results.rows import Row
 
-_NOTES = [
-    "Saved replies are not counted. A program that asks for more summaries than its query's script costs more, up to "
-    "the budget."
-]
+_NOTES = ["A program that asks for more summaries than its query's script costs more, up to the budget."]
 
 
 @takes(BenchOptions)
@@ -57,7 +54,7 @@ def run_bench(options: BenchOptions) -> BenchResult:
 def estimate_bench(options: BenchOptions) -> Estimate:
     """What is left to pay for `run_bench` with the same arguments. Nothing is sent."""
     with bench_study(options) as study:
-        return Estimate.of(study, _NOTES, left=True)
+        return Estimate.of(study, _NOTES)
 
 
 def benched(options: BenchOptions, announce: Callable[[Estimate], None] | None = None) -> BenchResult:
@@ -67,7 +64,7 @@ def benched(options: BenchOptions, announce: Callable[[Estimate], None] | None =
         (experiment,) = study.experiments
         if announce:
             main = experiment.models["main"]
-            announce(Estimate(await runner.costs(left=True), {main.model.name: main.price}, _NOTES))
+            announce(Estimate(await runner.costs(), {main.model.name: main.price}, _NOTES))
         await runner.approve()
         if isinstance(experiment.judge, TextJudge):
             await experiment.judge.load()  # before anything is spent

@@ -79,7 +79,7 @@ def fill(options: FillOptions) -> Filled:
 def estimate_fill(options: FillOptions) -> Estimate:
     """What is left to pay for `fill` with the same arguments. Nothing is sent."""
     with _study(options) as study:
-        return Estimate.of(study, ["Saved replies are not counted."], left=True)
+        return Estimate.of(study)
 
 
 def unfill(store: PathName) -> int:
