@@ -8,6 +8,7 @@ LexevalError
 ├── StoppedError            stopped early; the work so far is saved (exit code 3)
 │   ├── BudgetError         the next request would pass the cap
 │   └── ServerError         the server refuses in a way that no retry mends
+│       └── NothingAnsweredError    no answer came and nothing was spent (exit code 2)
 └── RequestError            one request failed for good; the others go on
 
 LexevalWarning              the result stands, but read this before publishing it
@@ -46,6 +47,10 @@ class BudgetError(StoppedError):
 
 class ServerError(StoppedError):
     """The server refuses in a way that no retry mends."""
+
+
+class NothingAnsweredError(ServerError):
+    """The server answered no request, and nothing was spent, so the set-up is the likely cause."""
 
 
 class RequestError(LexevalError):

@@ -41,6 +41,7 @@ class Call:
     time: float = field(default_factory=time.monotonic)
     in_flight: int = 0
     prompt_tokens: int = 0
+    cache_write_tokens: int = 0
     usd: float = 0.0
     answered: bool = False
     wire: dict = field(default_factory=dict)
@@ -138,6 +139,8 @@ class Server:
         self.served = None
         """If set, the one model that it lists, and names in every reply."""
         self.lists = True
+        self.writes_cache = False
+        """Whether long prompts are written to the cache at 1.25 times the price. `always` ignores a request not to."""
         self.calls, self.in_flight, self.port = [], 0, port
         self.batches = Batches(self)
         self._attempts = Counter()
@@ -219,6 +222,10 @@ class Server:
     def _charge(self, call, output, cached):
         rate_in, rate_out, rate_cached = (*self.price, self.price[0])[:3]
         usd = ((call.prompt_tokens - cached) * rate_in + cached * rate_cached + output * rate_out) / 1e6
+        turned_off = call.body.get("prompt_cache_options") == {"mode": "explicit"} and self.writes_cache != "always"
+        if self.writes_cache and not turned_off and call.prompt_tokens >= 1024:
+            call.cache_write_tokens = call.prompt_tokens - cached
+            usd += 0.25 * rate_in * call.cache_write_tokens / 1e6
         call.usd = usd / 2 if call.batch else usd
 
     def _completion(self, call, reply):
@@ -232,7 +239,7 @@ class Server:
             "prompt_tokens": call.prompt_tokens,
             "completion_tokens": output,
             "total_tokens": call.prompt_tokens + output,
-            "prompt_tokens_details": {"cached_tokens": cached},
+            "prompt_tokens_details": {"cached_tokens": cached, "cache_write_tokens": call.cache_write_tokens},
             "completion_tokens_details": {"reasoning_tokens": min(reply.reasoning, output)},
         }
         body = {

@@ -25,6 +25,13 @@ class Anthropic(Server):
     prefix, key_variable = "anthropic:", "ANTHROPIC_API_KEY"
     STOPS: ClassVar = {"stop": "end_turn", "length": "max_tokens", "content_filter": "refusal"}
     TYPES: ClassVar = {401: "authentication_error", 404: "not_found_error", 429: "rate_limit_error"}
+    region = "global"
+    """The workspace's default. `us` costs 1.1 times as much."""
+
+    def _charge(self, call, output, cached):
+        super()._charge(call, output, cached)
+        if self.region == "us":
+            call.usd *= 1.1
 
     def _add_routes(self, router):
         router.add_post("/v1/messages", self._chat)
@@ -49,7 +56,7 @@ class Anthropic(Server):
                 "role": "assistant",
                 "model": result["model"],
                 "content": blocks + [{"type": "text", "text": text}] * bool(text),
-                "stop_reason": self.STOPS.get(finish),
+                "stop_reason": self.STOPS.get(finish, None if finish == "error" else finish),
                 "usage": {
                     "input_tokens": usage["prompt_tokens"] - cached,
                     "cache_read_input_tokens": cached,
@@ -57,6 +64,7 @@ class Anthropic(Server):
                     "output_tokens": usage["completion_tokens"],
                     "output_tokens_details": {"thinking_tokens": thinking["reasoning_tokens"]},
                     "service_tier": "standard",
+                    "inference_geo": self.region,
                 },
             }
         )

@@ -22,7 +22,7 @@ from lexeval.results.rows import Output
 from lexeval.tasks import Example, Task
 
 RECUT = 0.75
-"""The share of a document that is kept each time a server finds its prompt too long."""
+"""The share of a document that is kept each time a server finds its prompt too long, and gives no sizes."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,8 +41,8 @@ class Item:
     def request(self, models: Roles, role: str = "main", **changes: Any) -> Request:
         """The request for an answer, cut further if the server found it too long. `changes` are to its fields."""
         prompt = self.prompt
-        for _ in range(models[role].cuts):
-            prompt = self._shorter(prompt)
+        for surplus in models[role].surpluses:
+            prompt = self._shorter(prompt, surplus)
         schema = answer_schema(self.task, self.example.choices) if self.options.structured else None
         message = Message("user", prompt.text, prompt.tokens if role == "main" else None)
         return self.options.request(message, **{"schema": schema, "ranking": prompt.ranking, **changes})
@@ -54,12 +54,13 @@ class Item:
         (found,) = match(self.task, [Reply(text, choices, self.prompt.text, source)], embed=False)
         return tuple((choices or self.task.columns)[column] for column in found.labels)
 
-    def _shorter(self, prompt: Prompt) -> Prompt:
+    def _shorter(self, prompt: Prompt, surplus: int | None) -> Prompt:
         if not (builder := self.builder):
             return prompt
         tokenizer, allowance = builder.tokenizer, self.options.allowance
         fixed = tokenizer.count(builder.template.render(self.task, self.example, "", self.demos))
-        room = fixed + int((prompt.tokens - fixed) * RECUT) + allowance + tokenizer.framing(1)
+        kept = prompt.tokens - surplus if surplus else fixed + int((prompt.tokens - fixed) * RECUT)
+        room = kept + allowance + tokenizer.framing(1)
         return builder.one(self.example, self.demos, Window(room, allowance, self.options.truncate))
 
 

@@ -15,7 +15,7 @@ from typing import NoReturn
 
 from lexeval import __version__
 from lexeval.cli.output import say
-from lexeval.errors import InputError, LexevalError, LexevalWarning, unknown
+from lexeval.errors import InputError, LexevalError, LexevalWarning, NothingAnsweredError, unknown
 
 COMMANDS = {
     "tasks": "list the tasks, or one task's labels",
@@ -60,7 +60,7 @@ def main(argv: Sequence[str] | None = None) -> int:
             return code
         except LexevalError as error:
             say(f"error: {error}")
-            return 2 if isinstance(error, InputError) else 3
+            return 2 if isinstance(error, InputError | NothingAnsweredError) else 3
         except KeyboardInterrupt:
             say("error: interrupted. What was answered is saved, and the same command goes on from there.")
             return 3

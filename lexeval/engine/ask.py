@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import math
 from collections.abc import Awaitable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import TypeVar
@@ -18,6 +19,17 @@ from lexeval.models.tokens import Tokenizer
 
 T = TypeVar("T")
 _KEPT = 0.75
+_UNCERTAINTY = 0.1
+"""How far the server's tokens for each of ours may differ between the parts of one prompt."""
+
+
+@dataclass(frozen=True, slots=True)
+class Overflow:
+    """A request that did not fit the server's context."""
+
+    request: Request
+    surplus: int | None
+    """The tokens, by our count, that its prompt must lose. None where the server gave no sizes."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,8 +38,8 @@ class Role:
 
     client: Client
     sampling: Sampling
-    refused: tuple[Request, ...] = ()
-    """This example's requests that the server found too long."""
+    refused: tuple[Overflow, ...] = ()
+    """This example's requests that were too long for the server."""
 
     @property
     def model(self) -> Model:
@@ -40,13 +52,26 @@ class Role:
     @property
     def cuts(self) -> int:
         """How many different prompts were refused."""
-        return len({request.messages for request in self.refused})
+        return len(self.surpluses)
+
+    @property
+    def surpluses(self) -> list[int | None]:
+        """The `Overflow.surplus` of each different prompt that was refused, in order."""
+        return list({overflow.request.messages: overflow.surplus for overflow in self.refused}.values())
 
     @property
     def window(self) -> int:
         """The tokens that a prompt and its reply may take together. It shrinks with each refusal."""
-        sizes = (int(_KEPT * self.client.meter.likely_tokens(request)) for request in self.refused)
-        return min(self.sampling.window(self.model), *sizes) if self.refused else self.sampling.window(self.model)
+        window = self.sampling.window(self.model)
+        for overflow in self.refused:
+            size = self.prompt_tokens(overflow.request) + overflow.request.max_output
+            window = min(window, size - overflow.surplus if overflow.surplus else int(_KEPT * size))
+        return window
+
+    def prompt_tokens(self, request: Request) -> int:
+        """The request's prompt and chat framing, counted as they are when a document is truncated."""
+        text = sum(message.tokens or self.tokenizer.count(message.content) for message in request.messages)
+        return text + self.tokenizer.framing(len(request.messages))
 
 
 Roles = Mapping[str, Role]
@@ -62,6 +87,9 @@ class Ask:
     def __init__(
         self, models: Roles, ledger: Ledger, *, repeat: int = 0, saved_only: bool = False, notice: Notice | None = None
     ) -> None:
+        self.can_truncate = False
+        """Whether a reply that ran into the server's context raises `TooLongError`, as a rejected prompt does."""
+        self._before_incomplete: dict[str, Role] | None = None
         self.models, self.ledger = dict(models), ledger
         self.replies: list[tuple[str, Request, Completion]] = []
         """Each role, request and reply so far."""
@@ -73,14 +101,28 @@ class Ask:
         if self._saved_only and not self.is_saved(sent, role):
             raise Pending
         reply = await client.ask(sent, self.ledger, self._notice)
-        if reply.outcome == "too_long":
-            self.models[role] = replace(self.models[role], refused=(*self.models[role].refused, sent))
+        surplus = None
+        if reply.outcome == "too_long" or (reply.filled_context and self.can_truncate):
+            surplus = _surplus(self.models[role].prompt_tokens(sent), sent, reply)
+        if surplus and reply.filled_context:
+            self._before_incomplete = dict(self.models)
+        if surplus or reply.outcome == "too_long":
+            refused = (*self.models[role].refused, Overflow(sent, surplus))
+            self.models[role] = replace(self.models[role], refused=refused)
             raise TooLongError(
                 "the prompt is too long for the server, and cannot be cut further. Give the server a longer context, "
                 "or lower --context, --max-output or --shots."
             )
         self.replies.append((role, sent, reply))
         return reply
+
+    def accept_incomplete(self) -> bool:
+        """Go back to the last prompt that drew an incomplete reply, as none shorter can be made. False if none did."""
+        if self._before_incomplete is None:
+            return False
+        self.models, self._before_incomplete = self._before_incomplete, None
+        self.can_truncate = False
+        return True
 
     def keyed(self, request: Request, sample: int = 0) -> Request:
         """The request as it is cached: told apart from other repeats and samples of it."""
@@ -93,8 +135,8 @@ class Ask:
     def forget_refused(self) -> None:
         """Have the prompts that were too long sent again next time, when the server may have a longer context."""
         for role in self.models.values():
-            for request in role.refused:
-                role.client.forget(request, self.ledger)
+            for overflow in role.refused:
+                role.client.forget(overflow.request, self.ledger)
 
     @staticmethod
     async def gather(work: Iterable[Awaitable[T]]) -> list[T]:
@@ -104,3 +146,23 @@ class Ask:
             if isinstance(result, BaseException):
                 raise result
         return results  # type: ignore[return-value]
+
+
+def _surplus(counted: int, request: Request, reply: Completion) -> int | None:
+    """How many of a prompt's `counted` tokens must go to leave room for the reply. None if the sizes do not say."""
+    reply_room = request.max_output
+    if reply.filled_context and reply.usage:
+        real, context = reply.usage.input, reply.usage.input + reply.usage.output
+        if 2 * reply.usage.output > reply_room and request.grows:
+            # The reply is a long one. One that half of the context cannot hold is not worth more of the document.
+            reply_room = 2 * reply.usage.output
+            if reply_room > context // 2:
+                return None
+    elif reply.stated_context:
+        real, context = reply.stated_prompt or counted, reply.stated_context
+    else:
+        return None
+    kept = counted * (context - reply_room) / real
+    if kept >= counted:
+        return None
+    return math.ceil(counted - kept + _UNCERTAINTY * min(abs(kept), counted - kept))

@@ -41,6 +41,8 @@ class Allowance:
         """Learn from a fresh reply, and mark it if it is cut and more tokens are not worth trying."""
         if not request.grows or request.ranking:
             return reply
+        if reply.filled_context:
+            return replace(reply, final=True)
         grown = request.max_output in self._steps
         if not reply.cut:
             self._helped += grown and reply.outcome != "too_long"

@@ -16,16 +16,20 @@ from typing import Any, ClassVar
 from lexeval.errors import SetupError
 from lexeval.models import prices, profiles
 from lexeval.models.address import Address
-from lexeval.models.base import Completion, Fault, Request, Usage
+from lexeval.models.base import CONTEXT_FULL, Completion, Fault, Request, Usage
 from lexeval.models.notes import LIMITS
 from lexeval.models.quoting import SHORTEST_KEY, without_keys
 from lexeval.models.refusal import FLAGS, Refusal
 from lexeval.models.tokens import Tokenizer, tokenizer_for
+from lexeval.models.window import reached_context
+from lexeval.reasoning import without_reasoning
 
 CONNECT_TIMEOUT = 10.0
 TOP_LOGPROBS = 5
 Sent = dict[str, Any]
 """Parameters under the names of Chat Completions, whatever the provider calls them. See `Completion.parameters`."""
+RETENTION = ("store", "prompt_cache_options")
+"""Parameters that say what the provider may keep. They do not affect an answer, so they are not recorded with it."""
 _SHORTEST_ECHO = 16
 _NEVER_SENT = {"ConnectError", "ConnectTimeout", "PoolTimeout", "ProxyError"}
 
@@ -42,6 +46,8 @@ class ApiModel(ABC):
     ENDING: ClassVar[str]
     """A pattern for what the client adds to the address."""
     gives_logprobs = False
+    objection = ""
+    """Why nothing may be sent, where the user has not named this provider. An estimate can still be made."""
 
     def __init__(
         self,
@@ -63,6 +69,7 @@ class ApiModel(ABC):
         self._refused: set[str] = set()
         self._accepted: set[str] = set()
         self._longest = 0
+        self._stated_context: int | None = None
 
     @property
     def identity(self) -> Mapping[str, Any]:
@@ -102,6 +109,16 @@ class ApiModel(ABC):
             return False
         return True if self.maker in ("openai", "anthropic", "google") else None
 
+    @property
+    def may_write_cache(self) -> bool:
+        """Whether the provider may write a prompt to its cache, which costs more than plain input."""
+        return False
+
+    @property
+    def highest_surcharge(self) -> float:
+        """The most that `Completion.surcharge` can be. Only a reply tells whether it applies."""
+        return 1.0
+
     def list_price(self, *, batch: bool = False) -> prices.Price:
         """As genai-prices has it."""
         return prices.look_up(self.name, provider=self.seller, batch=batch)
@@ -117,8 +134,8 @@ class ApiModel(ABC):
         """The API key, or an error that says what keeps a request from being sent."""
         if not self.url:
             raise SetupError(f"{self.name} needs its endpoint. Set {self.URL_VARIABLE}, or pass --base-url.")
-        if self._at_provider and self.SELLER == "openai" and self.maker in ("anthropic", "google"):
-            raise SetupError(f"{self.name} is not one of OpenAI's models. Write --model {self.maker}:{self.name}.")
+        if self.objection:
+            raise SetupError(self.objection)
         if self._at_provider and self.retirement() and profiles.retirement(self.name, self.profile)[1]:
             raise SetupError(self.retirement())
         if not self._key and self._needs_key:
@@ -213,11 +230,12 @@ class ApiModel(ABC):
     def _refused_with(self, refusal: Refusal, request: Request, sent: Sent) -> Completion:
         """What became of this example; or else a `Fault`, after which the request may go without a setting."""
         if reply := refusal.completion():
-            return replace(reply, parameters=sent)
+            self._stated_context = reply.stated_context or self._stated_context
+            return replace(reply, parameters=recorded(sent))
         # Once a parameter has worked, its name in a message is more likely a quotation of the prompt.
         ours = sent.keys() - {"dropped", "ignored"}
         if 0 < self._longest < request.max_output and refusal.out_of_range and refusal.culprit(LIMITS) in LIMITS:
-            return Completion("", "too_long", Usage(), parameters=sent)  # the allowance grew past the model's limit
+            return Completion("", "too_long", Usage(), parameters=recorded(sent))  # past the model's output limit
         culprit = refusal.culprit(sorted((ours | self.param.keys()) - self._accepted))
         if culprit in ours and self._do_without(culprit, refusal, request, sent):
             raise Fault(f"the server rejects {culprit}.", "again")
@@ -226,7 +244,7 @@ class ApiModel(ABC):
     def _do_without(self, name: str, refusal: Refusal, request: Request, sent: Sent) -> bool:
         """Note that a parameter is refused, and say whether the request is worth sending without it."""
         optional = name in ("temperature", "logprobs", "service_tier") and not refusal.out_of_range
-        if optional or (name == "reasoning_effort" and not request.reasoning_effort):
+        if optional or name in RETENTION or (name == "reasoning_effort" and not request.reasoning_effort):
             self._refused.add(name)
             return name not in self.param and not (name == "reasoning_effort" and self._effort_in_param)
         return False
@@ -241,13 +259,20 @@ class ApiModel(ABC):
             *(["response_format"] if whole and "response_format" in sent and not _is_json(reply.text) else []),
             *(["logprobs"] if whole and "logprobs" in sent and not reply.logprobs else []),
         }
-        kept = {name: value for name, value in sent.items() if name not in {*unheeded, "dropped"}}
+        kept = {name: value for name, value in recorded(sent).items() if name not in {*unheeded, "dropped"}}
         lost = {"dropped": sorted({*sent.get("dropped", ())} - unheeded), "ignored": sorted(unheeded)}
         if request.logprobs and "logprobs" not in kept:
             self.gives_logprobs = False
+        if reached_context(request, reply, self._stated_context):
+            reply = replace(reply, finish_reason=CONTEXT_FULL)
         if len(self._key) >= _SHORTEST_ECHO and self._key in reply.text:
             reply = replace(reply, text=self._without_keys(reply.text), logprobs=None)
         return replace(reply, parameters=kept | {how: names for how, names in lost.items() if names})
+
+
+def recorded(sent: Sent) -> Sent:
+    """The parameters that are stored with a reply."""
+    return {name: value for name, value in sent.items() if name not in RETENTION}
 
 
 def with_dropped(sent: Sent, request: Request) -> Sent:
@@ -269,5 +294,5 @@ def sendable(text: str) -> str:
 
 def _is_json(text: str) -> bool:
     with suppress(ValueError, RecursionError):
-        return isinstance(json.loads(text.rpartition("</think>")[2]), dict)
+        return isinstance(json.loads(without_reasoning(text)), dict)
     return False

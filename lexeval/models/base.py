@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol, runtime_checkable
@@ -14,6 +15,10 @@ Outcome = Literal["ok", "refused", "filtered", "blank", "too_long"]
 """`blank`: the allowance ran out before any text. `too_long`: past the context, or cut short by the server."""
 INTERRUPTED = ("error", "insufficient_system_resource", "abort")
 """Each `finish_reason` of a reply that the server broke off."""
+CONTEXT_FULL = "model_context_window_exceeded"
+"""The `finish_reason` of a reply that ran into the end of the server's context."""
+_AT_A_LIMIT = re.compile(r"length|limit|max\w*token|context|truncat|incomplete", re.IGNORECASE)
+_AT_THE_CONTEXT = re.compile(r"context|model_length", re.IGNORECASE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -92,11 +97,22 @@ class Completion:
     """The service tier that the server says it billed."""
     final: bool = False
     """Whether it is cut, and more tokens were not worth trying."""
+    surcharge: float | None = None
+    """How many times the price the server billed because of the region that it ran in."""
+    stated_context: int | None = None
+    """The size of the server's context, where its rejection of a long prompt states it."""
+    stated_prompt: int | None = None
+    """The server's count of that prompt, where it states that too."""
 
     @property
     def cut(self) -> bool:
-        """Whether the allowance ran out, so that the text is at best a fragment."""
-        return self.finish_reason == "length" or self.outcome == "blank"
+        """Whether the reply stopped at a limit, so that the text is at best a fragment."""
+        return stopped_at_limit(self.finish_reason) or self.outcome == "blank"
+
+    @property
+    def filled_context(self) -> bool:
+        """Whether that limit was the server's context, which a higher output token limit does not change."""
+        return bool(_AT_THE_CONTEXT.search(self.finish_reason or ""))
 
     def to_json(self) -> dict[str, Any]:
         """The stored form."""
@@ -116,11 +132,16 @@ class Completion:
         return Completion(**{**stored, "usage": usage, "logprobs": logprobs, "usd": usd})
 
 
+def stopped_at_limit(finish_reason: str | None) -> bool:
+    """Whether a finish reason names a limit, as `length`, `MAX_TOKENS` and `model_length` do."""
+    return bool(_AT_A_LIMIT.search(finish_reason or ""))
+
+
 def outcome_of(text: str, finish_reason: str | None) -> Outcome:
     """What a reply comes to. Gemini adds its reason to `content_filter`."""
     if (finish_reason or "").startswith("content_filter"):
         return "filtered"
-    return "blank" if finish_reason == "length" and not without_reasoning(text) else "ok"
+    return "blank" if stopped_at_limit(finish_reason) and not without_reasoning(text) else "ok"
 
 
 @dataclass(eq=False)

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any
 from lexeval.errors import InputError, unknown
 from lexeval.models import profiles
 from lexeval.models.api import CONNECT_TIMEOUT, ApiModel, Sent, sendable, with_dropped
-from lexeval.models.base import Completion, Fault, Request, Usage, outcome_of
+from lexeval.models.base import Completion, Fault, Request, Usage, outcome_of, stopped_at_limit
 from lexeval.models.quoting import quoted
 from lexeval.models.refusal import retry_after
 from lexeval.models.replies import believable
@@ -83,6 +83,10 @@ class DirectModel(ApiModel):
             settings["thinking"] = False  # for a model that always thinks, the library sends its least effort
         return settings
 
+    def _surcharge(self, response: httpx2.Response) -> float | None:
+        """`Completion.surcharge`, from the response as it came."""
+        return None
+
     def _completion(self, response: ModelResponse, request: Request, sent: Sent, reply: Completion) -> Completion:
         """`reply`, with what only this provider tells."""
         return self._finished(reply, request, sent)
@@ -105,13 +109,14 @@ class DirectModel(ApiModel):
             )
         except Exception as error:  # an SDK that is given a body of another shape raises whatever it runs into
             return self._failed(error, wire, request)
-        reply = _read(response)
-        if response.finish_reason not in ("stop", "length", "content_filter"):
+        reply = replace(_read(response), surcharge=self._surcharge(wire[-1]))
+        if not reply.cut and response.finish_reason not in ("stop", "content_filter"):
             if not reply.usage:
                 return self._failed(None, wire, request)
             said = f"the server broke off its reply ({reply.finish_reason or 'no reason given'})."
             raise Fault(said, "retry", True, bill=reply)
-        reply = replace(reply, finish_reason=response.finish_reason)
+        if not reply.filled_context:
+            reply = replace(reply, finish_reason="length" if reply.cut else response.finish_reason)
         return self._completion(response, request, self._recorded(wire, request), reply)
 
     def _recorded(self, wire: list[Any], request: Request) -> Sent:
@@ -162,12 +167,15 @@ def _read(response: ModelResponse) -> Completion:
     reasoning = max(used.details.get(name, 0) for name in ("thoughts_tokens", "thinking_tokens"))
     usage = Usage(used.input_tokens, used.output_tokens, used.cache_read_tokens, reasoning, used.cache_write_tokens)
     text = sendable("".join(part.content for part in response.parts if part.part_kind == "text"))
+    finish = quoted(str(details.get("finish_reason") or ""))
+    if response.finish_reason == "length" and not stopped_at_limit(finish):
+        finish = "length"
     return believable(
         Completion(
             text,
-            outcome_of(text, response.finish_reason),
+            outcome_of(text, finish if stopped_at_limit(finish) else response.finish_reason),
             usage if usage.input > 0 and usage.output >= 0 else None,
-            quoted(str(details.get("finish_reason") or "")),
+            finish,
             quoted(response.model_name or ""),
             tier=details.get("speed") or details.get("service_tier"),
         )

@@ -6,9 +6,10 @@ import json
 import math
 from typing import NamedTuple
 
+from lexeval.models.api import ApiModel
 from lexeval.models.base import Completion, Model, Request, Usage
-from lexeval.models.prices import Price, tier_rate
-from lexeval.models.tokens import Approximate, Tokenizer, most_tokens
+from lexeval.models.prices import CACHE_WRITE_RATE, Price, tier_rate
+from lexeval.models.tokens import Approximate, Tokenizer, billed_tokens, most_tokens
 
 _SCHEMA_FRAMING = 64
 _MARGIN, _SURPRISE = 4, 8192
@@ -34,7 +35,10 @@ class Meter:
 
     def __init__(self, model: Model, price: Price) -> None:
         self.model, self.price = model, price
-        self.excess = Excess(rate=max(self._tier_rate(getattr(model, "tier", None), Usage(1, 1)), 1))
+        rate = max(self._tier_rate(getattr(model, "tier", None), Usage(1, 1)), 1)
+        if isinstance(model, ApiModel):
+            rate *= model.highest_surcharge
+        self.excess = Excess(rate=rate)
         self._doubted = False
 
     @property
@@ -58,7 +62,7 @@ class Meter:
         """What a rate limit counts: the prompt and the whole allowance."""
         tokenizer = tokenizer_of(self.model)
         text = sum(message.tokens or tokenizer.count(message.content) for message in request.messages)
-        return text + tokenizer.framing(len(request.messages)) + request.max_output
+        return billed_tokens(tokenizer, text) + tokenizer.framing(len(request.messages)) + request.max_output
 
     def most(self, request: Request, prompt_tokens: int | None = None) -> float:
         """The worst case in US dollars; pass `prompt_tokens(request)` if it is at hand."""
@@ -74,11 +78,13 @@ class Meter:
         return most if alone or not self.wary else _MARGIN * most + self.price.most(0, _SURPRISE)
 
     def charge(self, reply: Completion, worst: float) -> float:
-        """A reply's cost: as it states it, or by its tokens and tier, or else the worst case."""
+        """A reply's cost: as it states it, or by its tokens, tier and region, or else the worst case."""
         if reply.usd is not None:
             self._doubted = True  # the next reply may come from a dearer seller
             return reply.usd
-        return worst if reply.usage is None else self.price.cost(reply.usage) * self._tier_rate(reply.tier, reply.usage)
+        if reply.usage is None:
+            return worst
+        return self.price.cost(reply.usage) * self._tier_rate(reply.tier, reply.usage) * (reply.surcharge or 1)
 
     def learn(self, request: Request, prompt_tokens: int, reply: Completion) -> bool:
         """Take in what was billed: a server may add a system prompt, reason past the allowance, or charge more."""
@@ -86,6 +92,8 @@ class Meter:
             return False
         rate = round((reply.usd or 0) / listed, 6)
         self._doubted |= rate > self.excess.rate or (usage.reasoning > 0 and not getattr(self.model, "bounded", True))
+        if usage.cache_write and not self.price.cache_write:
+            rate = max(rate, CACHE_WRITE_RATE)
         # Twice the longest, as one answer's reasoning bounds no other's.
         beyond = 2 * usage.output - request.max_output if usage.output > request.max_output else 0
         return self.allow(Excess(usage.input / prompt_tokens, usage.input - prompt_tokens, beyond, rate))

@@ -14,6 +14,8 @@ from lexeval.errors import PriceError
 from lexeval.models.base import Usage
 
 BATCH_DISCOUNT = 0.5
+CACHE_WRITE_RATE = 1.25
+"""Times the input price, which is what OpenAI and Anthropic charge for a token written to the prompt cache."""
 DEAREST_TIER = 2.5
 """Times the standard price, for a faster tier of a model whose price there is not listed."""
 _RATES = ("input_mtok", "output_mtok", "cache_read_mtok", "cache_write_mtok")
@@ -41,13 +43,15 @@ class Price:
         return (
             (usage.input - usage.cached - usage.cache_write) * rate.input
             + usage.cached * (rate.input if rate.cached is None else rate.cached)
-            + usage.cache_write * (rate.cache_write or rate.input)
+            + usage.cache_write * (rate.cache_write or CACHE_WRITE_RATE * rate.input)
             + usage.output * rate.output
         ) / 1e6
 
     def most(self, prompt: int, answer: int) -> float:
-        """The most that a prompt and an answer of so many tokens can cost."""
-        ways = (Usage(prompt, answer), Usage(prompt, answer, cached=prompt), Usage(prompt, answer, cache_write=prompt))
+        """The most that a prompt and an answer of so many tokens can cost. Cache writes count if they have a price."""
+        ways = [Usage(prompt, answer), Usage(prompt, answer, cached=prompt)]
+        if self.cache_write:
+            ways.append(Usage(prompt, answer, cache_write=prompt))
         return max(map(self.cost, ways))
 
     def times(self, rate: float, why: str) -> Price:
@@ -109,6 +113,11 @@ def look_up(model: str, *, provider: str | None = None, batch: bool = False) -> 
         f"no price is known for the model {model!r}. Check its name, or give --price IN,OUT in US dollars per million "
         "tokens (0,0 for a server of your own)."
     )
+
+
+def is_sold_by(model: str, provider: str) -> bool:
+    """Whether that seller's own price list has the model."""
+    return any(seller.id == provider for seller, _ in _listings(model, provider))
 
 
 def window_of(model: str, provider: str | None) -> int | None:

@@ -20,13 +20,24 @@ _FILTERED = {"content_filter", "content_policy_violation", "invalid_prompt"}
 _NO_CREDIT = {"insufficient_quota", "billing_hard_limit_reached", "billing_not_active"}
 _OUT_OF_RANGE = {"invalid_value", "integer_above_max_value", "integer_below_min_value", "decimal_above_max_value"}
 _WORDS = {
-    "too long": r"maximum context length|prompt is too long",
+    "too long": r"maximum context length|prompt is too long|exceeds? (the )?(available )?context (size|limit|window)"
+    r"|longer than the (maximum model|model's context) length|input token count.* exceeds the maximum",
     "allowance spent": r"output limit was reached",
     "allowance below thinking": r"greater than\W+thinking\.budget_tokens",
     "flagged": r"flagged|moderation",
     "out of range": r"range|too large|less than|greater than|between|at most|maximum",
     "api version": r"api.versions?\b",
 }
+_CONTEXT_SIZE = re.compile(
+    r"context (?:length|size)(?: is| of)?(?: only)? \(?(\d{1,9})|maximum model length of (\d{1,9})"
+    r"|limit of (\d{1,9}) tokens|> (\d{1,9})|tokens allowed \(?(\d{1,9})"
+)
+_PROMPT_SIZE = re.compile(
+    r"(?:resulted in|too long:|context limit:|token count|\(length) \(?(\d{1,9})"
+    r"|(?:request|input) \((\d{1,9}) tokens\)"
+    r"|(?<!at least )\b(\d{1,9}) (?:in the messages|in your prompt|input tokens|of text input)"
+)
+"""As llama.cpp, vLLM, SGLang, OpenAI, OpenRouter, Anthropic and Gemini word them. "At least" gives no real count."""
 _SPELLINGS = {
     "reasoning_effort": r"reasoning|effort|thinking",
     "response_format": r"response_format|schema",
@@ -52,6 +63,9 @@ class Refusal:
     param: str
     message: str
     wait: float | None = None
+    context_size: int | None = None
+    prompt_size: int | None = None
+    """The tokens that the server's context holds and that the prompt has, if the response states them."""
 
     @staticmethod
     def of(status: int, body: Any, wait: float | None = None) -> Refusal:
@@ -60,12 +74,17 @@ class Refusal:
         error = body.get("error", body) if isinstance(body, dict) else body
         fields = error if isinstance(error, dict) else {"message": error}
         code, kind, param, message = (str(fields.get(name) or "") for name in ("code", "type", "param", "message"))
+        message = message or str(fields.get("detail") or "")  # as FastAPI words a field that it rejects
         details = json.dumps([fields.get("details"), fields.get("metadata")])
         if wait is None and (delay := re.search(r'"retryDelay": "(\d{1,9}(\.\d+)?)s"', details)):
             wait = float(delay[1])
         if status == 403 and re.search(r'"(flagged_input|reasons)":', details):
             kind = "content_filter"
-        return Refusal(401 if "API_KEY_INVALID" in details else status, code, kind, param, message, wait)
+        if "API_KEY_INVALID" in details:
+            status = 401
+        context_size = _size(fields.get("n_ctx"), _CONTEXT_SIZE, message)
+        prompt_size = _size(fields.get("n_prompt_tokens"), _PROMPT_SIZE, message)
+        return Refusal(status, code, kind, param, message, wait, context_size, prompt_size)
 
     @property
     def of_the_request(self) -> bool:
@@ -87,12 +106,13 @@ class Refusal:
         names = {self.code, self.type}
         if self.limited:
             return None
+        too_long = Completion("", "too_long", Usage(), stated_context=self.context_size, stated_prompt=self.prompt_size)
         if self.status == 413 or names & _TOO_LONG or self.param in ("input_tokens", "input_text"):
-            return Completion("", "too_long", Usage())
+            return too_long
         if names & _FILTERED or (self.status == 403 and self._says("flagged")):
             return Completion("", "filtered", Usage() if self.status == 403 else None)  # Azure bills its 400
         if self.of_the_request and self._says("too long"):
-            return Completion("", "too_long", Usage())
+            return too_long
         if self.of_the_request and (self._says("allowance spent") or self._says("allowance below thinking")):
             return Completion("", "blank", None if self._says("allowance spent") else Usage(), "length")
         return None
@@ -137,6 +157,15 @@ class Refusal:
     def _said(self) -> str:
         code = "" if self.code in ("", str(self.status)) else f" {quoted(self.code)}"
         return f"HTTP {self.status}{code}" + (f": {quoted(self.message)}" if self.message.strip() else "")
+
+
+def _size(field: object, pattern: re.Pattern[str], message: str) -> int | None:
+    """A number of tokens from a field of the response, or else from its message."""
+    if isinstance(field, int) and 0 < field < 10**9:
+        return field
+    if match := pattern.search(re.sub(r"(?<=\d),(?=\d{3})", "", message)):
+        return int(match[match.lastindex or 0]) or None
+    return None
 
 
 def retry_after(headers: Mapping[str, str]) -> float | None:

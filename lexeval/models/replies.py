@@ -6,8 +6,9 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-from lexeval.models.base import INTERRUPTED, Completion, Fault, TokenChance, Usage, outcome_of
+from lexeval.models.base import INTERRUPTED, Completion, Fault, TokenChance, Usage, outcome_of, stopped_at_limit
 from lexeval.models.quoting import quoted
+from lexeval.reasoning import has_reasoning
 
 _MOST_TOKENS, _MOST_USD = 10**8, 10**6
 _TICKS_A_DOLLAR = 10**10
@@ -28,6 +29,9 @@ def read_reply(body: Any) -> Completion:
     finish = quoted(finish) if isinstance(finish, str) else None
     if finish in INTERRUPTED:
         raise Fault(f"the server broke off its reply ({finish}).", "retry", True, bill=bill)
+    native = choices[0].get("native_finish_reason")  # OpenRouter passes on the seller's own reason
+    if isinstance(native, str) and stopped_at_limit(native):
+        finish = quoted(native)
     text, model = (refusal or text).encode(errors="replace").decode(), quoted(str(body.get("model") or ""))
     outcome = "refused" if refusal else outcome_of(text, finish)
     return replace(bill, text=text, outcome=outcome, finish_reason=finish, model=model, logprobs=_chances(choices[0]))
@@ -43,7 +47,7 @@ def shows_reasoning(body: Any) -> bool:
     message = _at(body, "choices", 0, "message")
     counted = _number(body, "usage", "completion_tokens_details", "reasoning_tokens") > 0
     written = _at(message, "reasoning_content") or _at(message, "reasoning")
-    return counted or bool(written) or str(_at(message, "content")).lstrip().startswith("<think>")
+    return counted or bool(written) or has_reasoning(str(_at(message, "content")))
 
 
 def read_bill(body: Any) -> Completion:

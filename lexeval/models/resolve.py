@@ -7,7 +7,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-from lexeval.errors import InputError, LexevalWarning
+from lexeval.errors import InputError, LexevalWarning, PriceError
 from lexeval.models import prices
 from lexeval.models.access import Access
 from lexeval.models.api import ApiModel
@@ -23,7 +23,7 @@ PROVIDERS: dict[str, type[ApiModel]] = {
     "openrouter": openrouter.OpenRouterModel,
     "azure": azure.AzureModel,
 }
-"""By the prefix of a model's name. A name with none of these is OpenAI's."""
+"""By the prefix of a model's name. A name with none of these uses OpenAI's API, where `routing` allows that."""
 
 
 def current_models() -> list[str]:
@@ -86,7 +86,7 @@ def _api_model(given: str, access: Access, *, needs_key: bool = True) -> ApiMode
     provider = _provider(given) or "openai"
     if not (name := given.strip().removeprefix(f"{provider}:").strip()):
         raise InputError("--model is empty. Give an API model's name, local, or hf:REPO_OR_FOLDER.")
-    return PROVIDERS[provider](
+    model = PROVIDERS[provider](
         name,
         base_url=access.base_url,
         api_key_env=access.api_key_env,
@@ -95,13 +95,21 @@ def _api_model(given: str, access: Access, *, needs_key: bool = True) -> ApiMode
         timeout=access.timeout,
         needs_key=needs_key,
     )
+    if isinstance(model, openai.OpenAIModel) and name == given.strip() and not access.base_url:
+        model.objection = model.objection_to_default()
+    return model
 
 
 def _priced(model: ApiModel, given: prices.Price | None, *, batch: bool) -> prices.Price:
     """The price, and first what the user should know before paying it."""
     if not (given and given.is_free) and (said := model.retirement()):
         warnings.warn(said, LexevalWarning, stacklevel=1)
-    price = given or model.list_price(batch=batch)
+    try:
+        price = given or model.list_price(batch=batch)
+    except PriceError as error:
+        raise PriceError(f"{error} {model.objection}".strip()) from None
+    if model.may_write_cache and price.input and not price.cache_write:
+        price = replace(price, cache_write=prices.CACHE_WRITE_RATE * price.input)
     if model.bounded is False and not price.is_free:
         warnings.warn(
             f"{model.name} bills reasoning past --max-output, so the estimate is no bound. Few requests go at first, "

@@ -18,6 +18,9 @@ DOWNLOAD_TIMEOUT = 20.0
 _FAMILY = re.compile(r"(~?openai/|ft:)?(gpt-(?!3|4(-|$)|oss)|chatgpt-|o\d)")
 """OpenAI's models since GPT-4o, which have had one vocabulary."""
 _FAMILY_MARGIN = 1.05
+_EARLIER_CLAUDE = re.compile(r"claude-(instant|v?[123]|\w+-4([-.][0-6])?(?![-.]?\d{1,2}\b))")
+"""Claude models up to 4.6. Those from 4.7 on have a vocabulary that gives about 30% more tokens."""
+_CLAUDE_SCALE = 1.35
 
 
 class Tokenizer(Protocol):
@@ -74,8 +77,13 @@ class Tiktoken:
         return self.encoding.decode(tokens, errors="ignore")  # drops a character that the cut split
 
 
+@dataclass(frozen=True, slots=True)
 class Approximate:
     """Stands in for a vocabulary that cannot be had. It is meant to count English legal text a little high."""
+
+    scale: float = 1.0
+    """The model's real tokens for each one counted here. Only `billed_tokens` applies it, because the plain count
+    decides where a document is truncated, and so which cached answers match."""
 
     name = "approximate"
     exact = False
@@ -95,6 +103,13 @@ class Approximate:
         return 8 * messages + 32  # chat templates often add a system prompt of their own
 
 
+def billed_tokens(tokenizer: Tokenizer, counted: int) -> int:
+    """How many tokens the provider is likely to bill for a text in which `tokenizer` counts so many."""
+    if isinstance(tokenizer, Approximate):
+        return round(counted * tokenizer.scale)
+    return counted
+
+
 def most_tokens(tokenizer: Tokenizer, text: str, counted: int | None = None) -> int:
     """A count that the bill should not pass. With no vocabulary to go by it is the bytes, as no token is shorter."""
     if tokenizer.exact or isinstance(tokenizer, Tiktoken):
@@ -111,6 +126,8 @@ def tokenizer_for(model: str) -> Tokenizer:
         return _vocabulary(tiktoken.encoding_name_for_model(model))
     if _FAMILY.match(model) and isinstance(found := _vocabulary("o200k_base"), Tiktoken):
         return replace(found, exact=False)
+    if "claude" in model.lower() and not _EARLIER_CLAUDE.search(model.lower()):
+        return Approximate(_CLAUDE_SCALE)
     return Approximate()
 
 

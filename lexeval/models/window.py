@@ -1,13 +1,15 @@
-"""Notice a server that cuts a long prompt without saying so, as Ollama does, by the prompt tokens that it reports."""
+"""Notice, from the tokens that a server reports, that its context ended a prompt or a reply without its saying so."""
 
 from __future__ import annotations
 
-from lexeval.models.base import Request
+from lexeval.models.base import Completion, Request
 
 _SMALLEST = 128
 _CERTAIN, _LIKELY = 0.75, 1.15
 """Tokens for each word. No vocabulary takes as few as the first, and legal English takes more than the second."""
 _SLACK = 2
+_ROUND_SIZES = (256, 500)
+"""A context is nearly always a multiple of one of these."""
 
 
 class ServerWindow:
@@ -31,3 +33,16 @@ class ServerWindow:
         if reported > self._most:
             self._most, self._words = reported, words
         return cut or reported in self._known
+
+
+def reached_context(request: Request, reply: Completion, stated_context: int | None) -> bool:
+    """Whether an incomplete reply ended at the server's context. llama.cpp gives the reason `length` for that too.
+
+    Stopping short of the output token limit is not enough to go by, as some servers leave reasoning out of the count.
+    """
+    if not reply.cut or not reply.usage or reply.usage.output >= request.max_output:
+        return False
+    total = reply.usage.input + reply.usage.output
+    if stated_context:
+        return total >= stated_context - _SLACK
+    return total >= _SMALLEST and any((total + 1) % size <= _SLACK for size in _ROUND_SIZES)

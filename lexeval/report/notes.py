@@ -15,7 +15,7 @@ RANKED = "The answers were ranked by likelihood, not generated."
 _WRONG = {
     "refused": "refused",
     "filtered": "stopped by a content filter",
-    "cut": "cut off before their end (raise --max-output)",
+    "cut": "cut off before their end (raise --max-output, or the server's context if that is the limit)",
     "blank": "blank (raise --max-output)",
 }
 

@@ -66,7 +66,7 @@ def test_the_estimate_for_a_model_of_a_known_family_is_within_15_percent(at, sha
 
 
 def test_another_makers_model_is_not_sent_to_openai():
-    with pytest.raises(SetupError, match="--model anthropic:claude-haiku-5-5"):
+    with pytest.raises(SetupError, match="Did you mean anthropic:claude-haiku-5-5"):
         resolve("claude-haiku-5-5", Access())[0].check()
 
 

@@ -13,6 +13,9 @@ if TYPE_CHECKING:
     import httpx2
     from pydantic_ai.models import Model as LibraryModel
 
+US_ONLY_RATE = 1.1
+"""Times the price, for inference that stays in the United States. A workspace can make that its default."""
+
 
 class ClaudeModel(DirectModel):
     """A Claude model. The API gives no log-probabilities."""
@@ -22,6 +25,22 @@ class ClaudeModel(DirectModel):
     URL = "https://api.anthropic.com"
     URL_VARIABLE = "ANTHROPIC_BASE_URL"
     ENDING = "/v1(/messages)?"
+
+    @property
+    def may_write_cache(self) -> bool:
+        return "cache_control" in self.param
+
+    @property
+    def highest_surcharge(self) -> float:
+        return 1.0 if self.param.get("inference_geo") == "global" else US_ONLY_RATE
+
+    def _surcharge(self, response: httpx2.Response) -> float | None:
+        # pydantic-ai passes the region on only if the request named one.
+        try:
+            region = response.json()["usage"].get("inference_geo")
+        except (ValueError, KeyError, RuntimeError):  # a streamed body cannot be read again
+            return self.highest_surcharge
+        return US_ONLY_RATE if region == "us" else None
 
     def _open(self, key: str, http: httpx2.AsyncClient) -> LibraryModel[Any]:
         from anthropic import AsyncAnthropic

@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 from lexeval.models.providers.openai import OpenAIModel
+from lexeval.models.routing import is_openai_model
 
 if TYPE_CHECKING:
     import openai
@@ -32,6 +33,15 @@ class AzureModel(OpenAIModel):
         if {name for name, _ in self.address.query} <= {"api-version"}:
             identity.pop("query", None)
         return identity
+
+    @property
+    def may_write_cache(self) -> bool:
+        return True  # a deployment of any name may hold any model
+
+    @property
+    def _takes_cache_options(self) -> bool:
+        # Where the name says nothing, the option is tried. An older model rejects it for free.
+        return super()._takes_cache_options or not is_openai_model(self.name)
 
     def _open(self, options: dict[str, Any]) -> openai.AsyncOpenAI:
         import openai

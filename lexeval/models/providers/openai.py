@@ -14,12 +14,13 @@ from typing import TYPE_CHECKING, Any, ClassVar
 from lexeval.errors import SetupError
 from lexeval.models import prices, profiles
 from lexeval.models.address import Address
-from lexeval.models.api import CONNECT_TIMEOUT, TOP_LOGPROBS, ApiModel, Sent, sendable, with_dropped
+from lexeval.models.api import CONNECT_TIMEOUT, TOP_LOGPROBS, ApiModel, Sent, recorded, sendable, with_dropped
 from lexeval.models.base import Completion, Fault, Request
 from lexeval.models.notes import LIMITS
 from lexeval.models.quoting import quoted
 from lexeval.models.refusal import Refusal, retry_after
 from lexeval.models.replies import error_in, read_bill, read_reply, shows_reasoning
+from lexeval.models.routing import is_openai_model, objection_to
 
 if TYPE_CHECKING:
     import openai
@@ -28,6 +29,8 @@ REGIONAL_RATE = 1.1
 LISTING_TIMEOUT = 5.0
 _AT_OPENAI = re.compile(r"https://(\w+\.)?api\.openai\.com(:443)?(/.*)?", re.IGNORECASE)
 _BEFORE_MARCH_2026 = re.compile(r"(ft:)?(gpt-([34]|5(\.[123])?(-|$))|o\d)")
+_SINCE_GPT_5_6 = re.compile(r"(?<![a-z])gpt-(5\.([6-9]|\d\d)|[6-9](?!\d))", re.IGNORECASE)
+"""These write each prompt of 1,024 tokens or more to the cache, unless they are told not to."""
 
 
 class OpenAIModel(ApiModel):
@@ -42,6 +45,8 @@ class OpenAIModel(ApiModel):
     _reasons = False
     """Whether the server has shown that the model reasons, where no profile says so."""
     _other_tier = False
+    _wrote_cache = False
+    """Whether a reply has reported a cache write, whatever the model's name says."""
 
     @cached_property
     def seller(self) -> str | None:
@@ -60,6 +65,14 @@ class OpenAIModel(ApiModel):
     def reasons(self) -> bool:
         """Whether the model is known to be one that can use up its allowance on reasoning."""
         return self._reasons or bool(self._refused) or bool(self._least_effort)
+
+    @property
+    def may_write_cache(self) -> bool:
+        return _writes_cache(self.name, self.profile)
+
+    def objection_to_default(self) -> str:
+        """The `objection`, if the user gave neither a prefix nor `--base-url`."""
+        return objection_to(self.name, self.url, at_openai=self._at_provider)
 
     def list_price(self, *, batch: bool = False) -> prices.Price:
         price = super().list_price(batch=batch)
@@ -85,7 +98,7 @@ class OpenAIModel(ApiModel):
         limits = reversed(LIMITS) if self.profile.get("openai_supports_reasoning") and self._is_openais else LIMITS
         effort = request.reasoning_effort or self._least_effort
         samples = self._samples(effort)
-        wanted = {
+        wanted: Sent = {
             next((name for name in limits if name not in self._refused), LIMITS[-1]): request.max_output,
             "temperature": request.temperature if samples else None,
             "reasoning_effort": effort,
@@ -94,6 +107,11 @@ class OpenAIModel(ApiModel):
             # With none, the project's own tier applies, which may be a dearer one.
             "service_tier": "default" if (self._is_openais or self._other_tier) and not (batch or self.tier) else None,
         }
+        if "store" not in self.param and self._may_be_stored:
+            wanted["store"] = False
+        # Each prompt ends differently, so the cache entry that is written for it by default would never be read.
+        if "prompt_cache_options" not in self.param and self._takes_cache_options:
+            wanted["prompt_cache_options"] = {"mode": "explicit"}
         refused = self._refused - {*LIMITS, "reasoning_effort"}
         return with_dropped({k: v for k, v in wanted.items() if v is not None and k not in refused}, request)
 
@@ -124,13 +142,14 @@ class OpenAIModel(ApiModel):
             if refusal.code in ("401", "402", "403", "429"):
                 refusal = self.refusal(int(refusal.code), {"error": error})
             if found := refusal.completion():
-                return replace(found, parameters=sent)
+                return replace(found, parameters=recorded(sent))
             fault = self.fault(refusal)
             raise replace(
                 fault, message=fault.message.replace("HTTP 500", "status 200 with an error"), bill=read_bill(body)
             )
         reply = read_reply(body)
         self._other_tier |= reply.tier in ("priority", "fast")
+        self._wrote_cache |= bool(reply.usage and reply.usage.cache_write)
         if request.schema:
             reply = replace(reply, text=_as_spelled(reply.text, request.schema))
         return self._finished(reply, request, sent, tuple(self._ignored(sent, reasoned=shows_reasoning(body))))
@@ -169,6 +188,17 @@ class OpenAIModel(ApiModel):
     def _is_openais(self) -> bool:
         """Whether OpenAI serves the model, perhaps through a gateway."""
         return self.seller == "openai" or (self.maker == "openai" and "oss" not in self.name and not self.seller)
+
+    @property
+    def _may_be_stored(self) -> bool:
+        """Whether the request may reach OpenAI, where a project's setting can keep every prompt."""
+        return self._is_openais or (not self.seller and is_openai_model(self.name))
+
+    @property
+    def _takes_cache_options(self) -> bool:
+        if self.seller not in ("openai", "azure", None):
+            return False
+        return self._wrote_cache or _writes_cache(self.name, self.profile)
 
     @property
     def _least_effort(self) -> str | None:
@@ -243,6 +273,10 @@ class OpenAIModel(ApiModel):
                     quoted(str(each["id"])) for each in json.loads(sdk.get("/models", cast_to=str))["data"]
                 )
         return frozenset()
+
+
+def _writes_cache(name: str, profile: profiles.Profile) -> bool:
+    return bool(_SINCE_GPT_5_6.search(name) or profile.get("openai_supports_prompt_cache_breakpoints"))
 
 
 def _spelling(label: str) -> str:

@@ -49,8 +49,10 @@ class TaxSolver:
             query = prompter.query((await ask(prompter.rewrite(question))).text)
             documents = await asyncio.to_thread(self.contexts.rewritten, question, query, self.search)
             prompt = prompter.prompt(question, documents, shots)
-        for _ in range(ask.models["main"].cuts):
-            prompt = prompter.prompt(question, documents, shots, int(_SHRINK * prompter.tokenizer.count(prompt.text)))
+        for surplus in ask.models["main"].surpluses:
+            tokens = prompter.tokenizer.count(prompt.text)
+            kept = max(tokens - surplus, 1) if surplus else int(_SHRINK * tokens)
+            prompt = prompter.prompt(question, documents, shots, kept)
         replies = [Output.of(await ask(prompter.ask(question, prompt.text)))]
         if prompter.setting.self_check and replies[0].outcome in ("ok", "cut"):
             replies.append(Output.of(await ask(prompter.check(prompt.text, replies[0].text))))
