@@ -73,11 +73,9 @@ class Sure:
 
     def _vote(self, item: Item, models: Roles) -> Request:
         request = item.request(models, self.role)
-        return (
-            request
-            if request.temperature is None
-            else replace(request, temperature=request.temperature or VOTE_TEMPERATURE)
-        )
+        if request.temperature is None:
+            return request
+        return replace(request, temperature=request.temperature or VOTE_TEMPERATURE)
 
     def _votes(self, item: Item, ask: Ask) -> list[Any]:
         return [ask(self._vote(item, ask.models), role=self.role, sample=k) for k in range(1, self.samples)]

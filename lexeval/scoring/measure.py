@@ -8,9 +8,10 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from lexeval.scoring.binomial import share_interval, z_of
-from lexeval.scoring.copies import row_worth
+from lexeval.scoring.copies import row_worth, sum_by_text, text_ids
 from lexeval.scoring.jackknife import Jackknife, gap_interval
 from lexeval.scoring.label_means import LabelMeans
 from lexeval.scoring.metrics import METRICS, Counts, Interval, Tallies, paired, ratio
@@ -77,11 +78,22 @@ def wilson(right: float, n: float) -> Interval:
     return max(min(centre - half, right / n), 0.0), min(max(centre + half, right / n), 1.0)
 
 
-def mcnemar(first: Sequence[bool], second: Sequence[bool]) -> float:
-    """The exact two-sided p-value of a difference between two runs on the same questions."""
-    gained = [bool(b) for a, b in zip(first, second, strict=True) if a != b]
-    fewer = min(sum(gained), len(gained) - sum(gained))
-    return min(2 * sum(math.comb(len(gained), k) for k in range(fewer + 1)) / (1 << len(gained)), 1.0)
+def credit_interval(credit: ArrayLike, texts: ArrayLike | None = None) -> Interval:
+    """Wilson's interval of the mean credit. `texts` has a number for each row, which is the same for copies."""
+    credit = np.asarray(credit, dtype=float)
+    worth = float(row_worth(np.ones(len(credit)), text_ids(texts, len(credit))))
+    return wilson(float(credit.sum()) * worth, len(credit) * worth)
+
+
+def mcnemar(first: Sequence[bool], second: Sequence[bool], texts: ArrayLike | None = None) -> float:
+    """The exact two-sided p-value of a difference between two runs on the same questions.
+
+    Copies of a question count once, for the run that got more of them right.
+    """
+    gains = sum_by_text(np.subtract(second, first, dtype=float), text_ids(texts, len(first)))
+    changed = int((gains != 0).sum())
+    fewer = min(int((gains > 0).sum()), int((gains < 0).sum()))
+    return min(2 * sum(math.comb(changed, k) for k in range(fewer + 1)) / (1 << changed), 1.0)
 
 
 def measure(tallies: Tallies, metrics: Sequence[str]) -> Scores:
@@ -92,7 +104,7 @@ def measure(tallies: Tallies, metrics: Sequence[str]) -> Scores:
         metric = METRICS[name]
         value = values[name] = float(metric.of(counts))
         if tallies.gold is None or not len(tallies):
-            low, high = wilson(value * tallies.effective_rows, tallies.effective_rows)
+            low, high = credit_interval(tallies.credit, tallies.texts)
         elif metric.mistakes:
             low, high = means.interval(metric.of, metric.mistakes)
         else:

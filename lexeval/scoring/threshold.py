@@ -170,12 +170,21 @@ def _rows_needed(curve: CoverageCurve, rate: float, risk: float) -> int | None:
     if not len(sizes):
         return None if curve.n else _fewest(0, rate, risk)
     kept = sizes >= min(_FEWEST, sizes[-1])
-    sizes, wrong, needed = sizes[kept], wrong[kept], curve.n
-    while (wrong < rate * sizes).any() and needed < _MOST_ROWS:
-        needed += 1 + needed // 40
-        if _last_shown(sizes * needed // curve.n, wrong * needed / curve.n, rate, risk) is not None:
-            return needed
-    return None
+    sizes, wrong = sizes[kept], wrong[kept]
+    if not (wrong < rate * sizes).any():
+        return None
+
+    def is_enough(rows: int) -> bool:
+        return _last_shown(sizes * rows // curve.n, wrong * rows / curve.n, rate, risk) is not None
+
+    too_few, enough = curve.n, 2 * curve.n
+    while not is_enough(enough):
+        if enough >= _MOST_ROWS:
+            return None
+        too_few, enough = enough, 2 * enough
+    candidates = range(too_few + 1, enough, 1 + too_few // 40)
+    place = bisect_left(candidates, True, key=is_enough)
+    return candidates[place] if place < len(candidates) else enough
 
 
 def _blocking_rows(curve: CoverageCurve, rate: float, risk: float) -> tuple[int, ...]:

@@ -49,6 +49,29 @@ def test_a_few_sure_mistakes_do_not_end_the_search():
     assert find_threshold(np.linspace(1, 0, 300), np.arange(300) >= 3, 0.9).coverage == 1
 
 
+def test_most_draws_of_160_rows_get_a_threshold_that_covers_half():
+    rng = np.random.default_rng(0)
+    covered = 0
+    for confidence, luck in rng.random((200, 2, 160)):
+        right = luck < np.where(confidence > 0.25, 0.97, 0.65)
+        covered += find_threshold(confidence, right, 0.9).coverage >= 0.5
+    assert covered >= 0.75 * 200
+
+
+def test_the_confident_errors_that_block_a_threshold_are_named():
+    confidence, right = np.linspace(0, 1, 50), np.arange(50) >= 5
+    right[[45, 48]] = False
+    confidence[:5] = np.nan
+    assert find_threshold(confidence, right, 0.9).blocking == (48, 45)
+    assert find_threshold(confidence[30:], right[30:], 0.9).blocking == ()  # too few rows, right or not
+    assert find_threshold(confidence, np.arange(50) % 2, 0.9).blocking == ()  # too many errors
+
+
+def test_a_smaller_risk_takes_more_rows():
+    assert find_threshold(np.ones(43), np.ones(43), 0.9, risk=0.01).value is None
+    assert find_threshold(np.ones(44), np.ones(44), 0.9, risk=0.01).value == 1  # 0.9 ** 44 < 0.01
+
+
 def test_the_promise_breaks_at_most_5_times_in_100():
     # Right with chance 0.7 + 0.3c at confidence c: those above t are right 0.85 + 0.15t of the time, 0.9 at t = 1/3.
     rng = np.random.default_rng(0)

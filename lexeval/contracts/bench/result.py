@@ -19,7 +19,8 @@ from lexeval.models.prices import dollars
 from lexeval.report import notes
 from lexeval.results.record import Record
 from lexeval.run import Run
-from lexeval.scoring.measure import wilson
+from lexeval.scoring.copies import Texts, sum_by_text
+from lexeval.scoring.measure import credit_interval
 
 PUBLISHED: dict[Task, tuple[float, float | None]] = {
     "explore": (0.944, 0.718),
@@ -73,12 +74,14 @@ class BenchResult(Run):
 
     def means(self, task: Task, system: str = "agent") -> dict[str, Mean]:
         """By metric, for `agent`, `baseline`, `agent_on_known` or `script_on_known`."""
-        marks = [mark for each in self.trials if each.task == task and (mark := getattr(each, system))]
-        tallies = [mark.tally for mark in marks if mark.tally]
+        trials = [trial for trial in self.trials if trial.task == task and getattr(trial, system)]
+        marks = [getattr(trial, system) for trial in trials]
+        texts = np.unique([" ".join(trial.question.casefold().split()) for trial in trials], return_inverse=True)[1]
+        # Rates vary no more than ones and zeros with the same mean. A bootstrap would give 20 hits no width at all.
         found = {
-            "hit_rate": _score([each.hit_rate for each in tallies], _wilson),
-            "precision": _score([each.precision for each in tallies], _wilson),
-            "bertscore_f1": _score([mark.f1 for mark in marks], _bootstrap),
+            "hit_rate": _score([mark.tally and mark.tally.hit_rate for mark in marks], texts, credit_interval),
+            "precision": _score([mark.tally and mark.tally.precision for mark in marks], texts, credit_interval),
+            "bertscore_f1": _score([mark.f1 for mark in marks], texts, _bootstrap),
         }
         return {metric: score for metric, score in found.items() if score}
 
@@ -181,17 +184,21 @@ class BenchResult(Run):
         return Table("Programs and cost", header, rows, said)
 
 
-def _score(values: Iterable[float | None], interval: Callable[[list[float]], tuple[float, float]]) -> Mean | None:
+def _score(
+    values: Sequence[float | None], texts: Texts, interval: Callable[[list[float], Texts], tuple[float, float]]
+) -> Mean | None:
     known = [value for value in values if value is not None]
-    return Mean(math.fsum(known) / len(known), interval(known), len(known)) if known else None
+    if not known:
+        return None
+    known_texts = texts[[value is not None for value in values]]
+    return Mean(math.fsum(known) / len(known), interval(known, known_texts), len(known))
 
 
-def _wilson(rates: list[float]) -> tuple[float, float]:
-    """Rates vary no more than ones and zeros with the same mean. A bootstrap would give 20 hits no width at all."""
-    return wilson(math.fsum(rates), len(rates))
-
-
-def _bootstrap(values: list[float]) -> tuple[float, float]:
-    means = np.random.default_rng(0).choice(values, (1000, len(values))).mean(1)
+def _bootstrap(values: list[float], texts: Texts) -> tuple[float, float]:
+    """Copies of a query are drawn together."""
+    totals = sum_by_text(np.array(values), texts)
+    copies = sum_by_text(np.ones(len(values)), texts)
+    drawn = np.random.default_rng(0).choice(len(totals), (1000, len(totals)))
+    means = totals[drawn].sum(1) / copies[drawn].sum(1)
     low, high = np.percentile(means, [2.5, 97.5])
     return float(low), float(high)

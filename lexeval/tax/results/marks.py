@@ -13,8 +13,9 @@ from lexeval.matching import Match
 from lexeval.results.marks import READER, Marks
 from lexeval.results.migration import fingerprint
 from lexeval.results.record import Record
-from lexeval.results.rows import Output, Row
-from lexeval.scoring.measure import wilson
+from lexeval.results.rows import Output, Row, text_numbers
+from lexeval.scoring.copies import Texts
+from lexeval.scoring.measure import credit_interval
 from lexeval.scoring.metrics import Tallies
 from lexeval.tax.exams.generate import exam_of
 from lexeval.tax.exams.question import Question
@@ -192,8 +193,13 @@ class MarkedExam:
         """The sum of those marks."""
         marks = self.of(part)
         right, chance = [each.correct for each in marks], _mean(1 / len(each.question.options) for each in marks)
-        interval = wilson(sum(right), len(right)) if marks else ()
+        interval = credit_interval(right, texts_of(marks)) if marks else ()
         return Accuracy(len(marks), _mean(right), interval, chance, sum(each.choice is None for each in marks))
+
+
+def texts_of(marks: Sequence[Mark]) -> Texts:
+    """A number for each mark, which is the same for copies of a question."""
+    return text_numbers(row_of(place, mark.question, False) for place, mark in enumerate(marks))
 
 
 def parts(scripts: Sequence[MarkedExam]) -> tuple[list[str], list[str]]:

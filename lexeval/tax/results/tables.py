@@ -8,7 +8,7 @@ from lexeval.display import Table, percent
 from lexeval.models.prices import dollars
 from lexeval.scoring.measure import mcnemar
 from lexeval.tax.results import marks
-from lexeval.tax.results.marks import MarkedExam
+from lexeval.tax.results.marks import MarkedExam, texts_of
 from lexeval.tax.results.published import published
 
 NAMES = {None: "All", "cfr": "CFR exam", "usc": "US Code exam"}
@@ -127,7 +127,8 @@ def _p_value(first: MarkedExam, run: MarkedExam) -> str:
     both = ours.keys() & theirs.keys()
     if run is first or run.questions != first.questions or not both:
         return ""
-    p = mcnemar([theirs[i].correct for i in both], [ours[i].correct for i in both])
+    texts = texts_of([ours[i] for i in both])
+    p = mcnemar([theirs[i].correct for i in both], [ours[i].correct for i in both], texts)
     return "<0.001" if p < 0.001 else f"{p:.3f}"
 
 
