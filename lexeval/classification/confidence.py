@@ -16,8 +16,8 @@ from lexeval.engine.experiment import Call
 from lexeval.matching import Match, Reply, match
 from lexeval.models.base import Completion, Model, Request
 from lexeval.reasoning import without_reasoning
+from lexeval.results.answers import CHANCES, ESCALATED, SOURCE
 from lexeval.results.rows import Output
-from lexeval.results.trust import CHANCES, ESCALATED, SOURCE
 
 ESCALATION = "escalation"
 RANKING, LOGPROBS, AGREEMENT = "the ranking", "log-probabilities", "agreement among samples"

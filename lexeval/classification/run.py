@@ -16,9 +16,9 @@ from lexeval.display import percent
 from lexeval.errors import InputError, SetupError, unknown
 from lexeval.matching import MATCHERS, gold_columns
 from lexeval.report import notes
+from lexeval.results.answers import ESCALATED, SOURCE
 from lexeval.results.record import Record
 from lexeval.results.rows import Row, text_numbers
-from lexeval.results.trust import ESCALATED, SOURCE
 from lexeval.run import Run
 from lexeval.scoring.guessers import guessers
 from lexeval.scoring.measure import Scores

@@ -37,11 +37,6 @@ class Band:
         worth = float(row_worth(mask, text_ids(texts, len(mask))))
         return cls(rows, rows / len(mask), credit / rows, share_interval(credit * worth, rows * worth))
 
-    @classmethod
-    def of(cls, wrong: float, rows: int, n: int) -> Band:
-        """From so many mistakes in `rows` of the `n`."""
-        return cls(rows, rows / max(n, 1), 1 - wrong / rows if rows else None, share_interval(rows - wrong, rows))
-
 
 @dataclass(frozen=True, slots=True, eq=False)
 class CoverageCurve:
