@@ -17,7 +17,7 @@ from lexeval.models.meter import tokenizer_of
 from lexeval.models.prices import Price
 from lexeval.options import Options, option
 
-MODEL_HELP = "an API model's name; anthropic:, google:, openrouter: or azure:NAME; local; or hf:REPO_OR_FOLDER"
+MODEL_HELP = "an OpenAI model; openai:, anthropic:, google:, openrouter: or azure:NAME; local; or hf:REPO_OR_FOLDER"
 _RESERVED = {
     **dict.fromkeys(["maxtokens", "maxcompletiontokens", "maxoutputtokens"], "--max-output"),
     **dict.fromkeys(["n", "bestof", "candidatecount"], "--repeats"),
