@@ -137,6 +137,7 @@ class Arm(Generic[R]):
         """Each time that the server finds a prompt too long, the solver is run again with a smaller window."""
         solver, failure = self.experiment.solver, None
         assert solver
+        ask.can_truncate = True
         while True:
             cuts = sum(role.cuts for role in ask.models.values())
             try:
@@ -153,6 +154,8 @@ class Arm(Generic[R]):
                 return self._failed(ask, error)
             else:
                 return _accounted(output, ask)
+            if ask.accept_incomplete():
+                continue
             next(role for role in ask.models.values() if role.refused).client.watch.gave_up(Fault(str(failure), "skip"))
             return self._failed(ask, failure)
 
