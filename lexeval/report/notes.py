@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from lexeval.display import percent
 from lexeval.models.notes import of_replies
 from lexeval.models.prices import dollars
+from lexeval.report.unread import mostly_unread
 from lexeval.results.marks import READER
 from lexeval.results.result import Result
 
@@ -39,7 +40,7 @@ def warnings(run: Result) -> list[str]:
         said += of_replies(reply.parameters for reply in replies if reply.parameters)
     if len(models := sorted({reply.model for reply in replies if reply.model})) > 1:
         said.append(f"The answers come from more than one model: {', '.join(models[:5])}.")
-    return said + run.record.notes + run.cautions()
+    return mostly_unread(run) + said + run.record.notes + run.cautions()
 
 
 def facts(run: Result) -> list[str]:
