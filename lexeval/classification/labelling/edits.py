@@ -78,20 +78,13 @@ class Edits:
         assert key
         changes = self._typed_cells(returned, source)
         self._add_columns(changes)
-        label, typed = unguarded(cells.get(review.label)), cells.get(review.status)
-        changed_label = not key.has_label(label)
-        if returned.reviewed or changed_label:
+        label = unguarded(cells.get(review.label))
+        if returned.reviewed or not key.has_label(label):
             changes[self._names["label"]] = label
             if not self._is_known(label):
                 self._unknown_labels.append(as_text(label))
-        is_understood = returned.reviewed and status_word(typed) in CONFIRMED
-        if status_word(typed) not in ("", key.status) and not is_understood:
-            is_ignored_confirmation = status_word(typed) in CONFIRMED
-            changes[self._names["status"]] = as_text(typed)
-            if is_ignored_confirmation:  # it must not come to confirm a label that the reviewer never saw
-                changes[self._names["label"]] = label
-        elif is_unclear_confirmation(review, returned):
-            changes[self._names["status"]] = as_text(typed)
+        if self._keeps_typed_status(returned):
+            changes[self._names["status"]] = as_text(cells.get(review.status))
         return returned.reviewed, changes
 
     def whole_row(self, returned: ReturnedRow) -> dict[str, Any]:
@@ -100,10 +93,15 @@ class Edits:
         self._add_columns(self._typed_cells(returned, {}))
         cells = {self._new_name(name): unguarded(cell) for name, cell in returned.row.cells.items()}
         status, key = self._names["status"], returned.key
-        if status_word(cells.get(status)) == ACCEPTED and (key is None or key.status == ACCEPTED):
-            cells[status] = REVIEWED if returned.reviewed else UNCHECKED  # today's guarantee does not cover this row
-            if key:
-                cells[self._names[KEY]] = str(replace(key, status=cells[status]))
+        if key is None:
+            if status_word(cells.get(status)) == ACCEPTED:
+                cells[status] = UNCHECKED
+        elif not self._keeps_typed_status(returned):
+            if returned.reviewed:
+                key = replace(key, status=REVIEWED)
+            elif key.status == ACCEPTED:  # today's guarantee does not cover this row
+                key = replace(key, status=UNCHECKED)
+            cells |= {status: key.status, self._names[KEY]: str(key)}
         return cells
 
     def messages(self) -> list[str]:
@@ -120,6 +118,12 @@ class Edits:
                 f"{self._unknown_labels[0][:40]!r}. Choose one of the task's labels."
             )
         return messages
+
+    def _keeps_typed_status(self, returned: ReturnedRow) -> bool:
+        """A plain confirmation becomes `reviewed`. One of no label is dropped, or it would confirm a later answer."""
+        assert returned.key
+        status = status_word(returned.row.cells.get(self._review.status))
+        return status not in ("", returned.key.status, *CONFIRMED) or is_unclear_confirmation(self._review, returned)
 
     def _typed_cells(self, returned: ReturnedRow, source: Mapping[str, Any]) -> dict[str, Any]:
         """The cells other than the label and the status that a person typed, by their new names."""
