@@ -19,7 +19,7 @@ from lexeval.tasks.tables import GUIDE_SHEET, LABELS_SHEET, Sheet, SheetRow
 
 _CELL_LIMIT = 32_767
 """The most characters that Excel keeps in a cell."""
-_WIDEST, _WIDEST_CHOICE, _GUIDE_WIDTH, _NARROW = 70, 40, 100, 12
+_WIDEST, _WIDEST_CHOICE, _GUIDE_WIDTH, _NARROW = 70, 40, 80, 12
 _LINE_HEIGHT, _TALLEST = 15, 409
 """In points. Excel allows no taller row."""
 
@@ -55,8 +55,13 @@ def write_workbook(path: Path, columns: Sequence[str], rows: Iterable[SheetRow],
         sheet.sheet_properties.pageSetUpPr.fitToPage = True
         sheet.append([_as_heading(_new_cell(sheet, name)) for name in columns])
         last_row = 1
-        for last_row, row in enumerate(chain(top, rows), 2):  # noqa: B007
-            sheet.append([_styled(_new_cell(sheet, row.cells.get(name)), name, guide) for name in columns])
+        for last_row, row in enumerate(chain(top, rows), 2):
+            cells = {name: _styled(_new_cell(sheet, row.cells.get(name)), name, guide) for name in columns}
+            _fit_row(
+                sheet, last_row, [(cells[name].value, widths[name]) for name in columns if name not in guide.narrow]
+            )
+            sheet.append(list(cells.values()))
+            sheet.row_dimensions.pop(last_row, None)  # the row is written, and memory should stay flat
         sheet.auto_filter.ref = f"A1:{_letter(len(columns))}{last_row}"
         _add_drop_downs(book, sheet, {name: i for i, name in enumerate(columns, 1)}, (2, last_row), guide)
         book.active = book.index(sheet)
@@ -152,6 +157,30 @@ def _wrap_long_texts(sheet: Any, column: int, rows: Sequence[SheetRow]) -> None:
         dimensions.width = max(dimensions.width, _WIDEST)
         for cell in cells:
             cell.alignment = _alignment(wrap=True)
+            _fit_row(sheet, cell.row, [(cell.value, dimensions.width)])
+
+
+def _fit_row(sheet: Any, number: int, values: Iterable[tuple[Any, float]]) -> None:
+    """Make a row tall enough for these values, each in a column of its width. Not every program does that itself."""
+    lines = 1
+    for value, width in values:
+        if isinstance(value, str):
+            lines = max(lines, sum(math.ceil((len(line) + 1) / width) for line in value.split("\n")))
+    if lines == 1:
+        return
+    height = min(_LINE_HEIGHT * (lines + 1), _TALLEST)
+    if number in sheet.row_dimensions:
+        sheet.row_dimensions[number].height = max(height, sheet.row_dimensions[number].height or 0)
+    else:
+        sheet.row_dimensions[number] = _automatic_row()(sheet, index=number, ht=height)
+
+
+@cache
+def _automatic_row() -> Any:
+    """A kind of row whose height is only a start, so that a spreadsheet may fit it again after a sort."""
+    from openpyxl.worksheet.dimensions import RowDimension
+
+    return type("AutomaticRow", (RowDimension,), {"customHeight": False})
 
 
 def _add_filter(sheet: Any, cells: str) -> None:
@@ -195,8 +224,7 @@ def _add_guide(book: Any, guide: Guide) -> None:
         cell.alignment = _alignment(wrap=True)
         if is_heading:
             cell.font = Font(name="Calibri", bold=True, size=13)
-        height = _LINE_HEIGHT * math.ceil((len(text) + 1) / _GUIDE_WIDTH) + 5
-        sheet.row_dimensions[number].height = min(height, _TALLEST)
+        _fit_row(sheet, number, [(text, _GUIDE_WIDTH)])
         sheet.append([cell])
 
 
@@ -245,7 +273,7 @@ def _letter(column: int) -> str:
 def _alignment(*, wrap: bool) -> Any:
     from openpyxl.styles import Alignment
 
-    return Alignment(vertical="top", wrap_text=wrap, horizontal=None if wrap else "fill")
+    return Alignment(vertical="top", wrap_text=wrap, shrink_to_fit=not wrap)
 
 
 def _styled(cell: Any, column: str, guide: Guide) -> Any:

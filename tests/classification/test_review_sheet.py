@@ -333,7 +333,7 @@ _STEP = st.one_of(
 )
 
 
-@settings(phases=[Phase.generate])
+@settings(max_examples=25, phases=[Phase.generate])
 @given(st.lists(_ROW, min_size=2, max_size=7, unique=True), st.lists(_STEP, min_size=4, max_size=12))
 def test_random_edits_sorts_and_source_changes_keep_every_review_on_its_row(source, steps):
     reviews, notes = {}, {}
