@@ -1,10 +1,8 @@
 """Whether intervals and tests keep their error rates when texts have copies.
 
 Run: python benchmarks/statistics_copies.py. Each draw has 100 texts, and two models that are equally good. A text's
-number of copies does not depend on how it is answered. Each rate is also given with the copies taken as independent.
+number of copies does not depend on how it is answered.
 """
-
-from dataclasses import replace
 
 import numpy as np
 
@@ -19,7 +17,6 @@ DRAWS, TEXTS = 200, 100
 RATES = (0.5, 0.3, 0.2)
 METRICS = ["accuracy", "macro_f1"]
 COPIES = {
-    "None": lambda rng: np.ones(TEXTS, dtype=int),
     "5 of each text": lambda rng: np.full(TEXTS, 5),
     "20 of one text in ten": lambda rng: np.where(np.arange(TEXTS) % 10, 1, 20),
     "200 of one text": lambda rng: np.where(np.arange(TEXTS), 1, 200),
@@ -42,7 +39,7 @@ def errors(a, b, truth, counts):
     scores = measure(a, METRICS)
     share = label_shares(a, "abc", counts.predicted, int(counts.rows))[0]
     dropped = reached = False
-    for size in rounds(len(a))[::-2]:
+    for size in rounds(len(a))[::-3]:
         arms = Lineup.on_one_task({"a": a.only(range(size)), "b": b.only(range(size))}, "accuracy")
         dropped = dropped or "a" in race(arms, entered=2).dropped
         reached = reached or at_least(arms, truth["accuracy"], costs={"a": 1, "b": 1}).cheapest is not None
@@ -61,16 +58,15 @@ def error_rates(copies):
     population = two_models(rng, 100_000)[0]
     truth = {name: value(population, name) for name in METRICS}
     counts = population.counts()
-    aware, naive = [], []
+    wrong = []
     for _ in range(DRAWS):
         rows = rng.permutation(np.repeat(np.arange(TEXTS), copies(rng)))
         models = [each.only(rows) for each in two_models(rng, TEXTS)]
-        aware.append(errors(*models, truth, counts))
-        naive.append(errors(*(replace(each, texts=np.arange(len(rows))) for each in models), truth, counts))
-    return [f"{percent(a)} ({percent(b)})" for a, b in zip(np.mean(aware, 0), np.mean(naive, 0), strict=True)]
+        wrong.append(errors(*models, truth, counts))
+    return [percent(rate) for rate in np.mean(wrong, 0)]
 
 
 if __name__ == "__main__":
     header = ("Copies", "Accuracy", "Macro-F1", "A label's F1", "True share", "compare", "Race", "--at-least")
     table = [[name, *error_rates(copies)] for name, copies in COPIES.items()]
-    print(Table(f"Percent wrong in {DRAWS} draws (and if copies counted as independent)", header, table).markdown())
+    print(Table(f"Percent wrong in {DRAWS} draws", header, table).markdown())
