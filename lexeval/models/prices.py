@@ -91,8 +91,8 @@ def given(price: str | Sequence[float] | Price, *, batch: bool = False) -> Price
             f"cannot read the price {price!r}. Give --price IN,OUT in US dollars per million tokens, such as "
             "0.15,0.60; a third figure is for cached input."
         )
-    if isinstance(price, Price) and not batch:
-        return price
+    if isinstance(price, Price):
+        return price.times(BATCH_DISCOUNT, "halved for a batch") if batch else price
     first, second, *cached = (rate * (BATCH_DISCOUNT if batch else 1) for rate in rates)
     return Price(first, second, cached[0] if cached else None, origin="given, halved for a batch" if batch else "given")
 

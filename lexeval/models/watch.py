@@ -23,7 +23,7 @@ class Watch:
 
     def replied(self, reply: Completion) -> None:
         """Note a reply, fresh or saved."""
-        if reply.outcome != "too_long":
+        if reply.outcome != "too_long" and not reply.filled_context:  # those are asked again with a shorter prompt
             self._blank.append(reply.outcome == "blank")
             self._strikes = 0
 

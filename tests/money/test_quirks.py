@@ -11,6 +11,7 @@ import lexeval
 from lexeval.errors import InputError, LexevalWarning, SetupError
 from lexeval.models.access import Access
 from lexeval.models.base import Message, Request
+from lexeval.models.prices import Price
 from lexeval.models.resolve import current_models, resolve
 from lexeval.models.window import ServerWindow
 from tests.fake_openai import Error, Reply
@@ -59,7 +60,8 @@ def test_a_retired_model_is_refused_at_its_provider_and_explained_elsewhere(at):
 @pytest.mark.parametrize("task", ["ledgar", "unfair_tos", "case_hold", "ecthr_b"])
 @pytest.mark.parametrize("model", ["gpt-6-luna", "openrouter:openai/gpt-6-luna"])
 def test_the_estimate_for_a_model_of_a_known_family_is_within_15_percent(at, shared, model, task):
-    bench, server = at(model, data=shared / "lexglue", n=15)
+    # A cache write is priced like plain input here, so that the estimate differs from the bill by its counts alone.
+    bench, server = at(model, data=shared / "lexglue", n=15, price=Price(1, 2, cache_write=1))
     server.answer = Reply(refusal="No.", tokens=math.inf)
     most = bench.estimate(task)
     assert bench.run(task).complete and most / 1.15 < server.bill <= most

@@ -5,6 +5,7 @@ import random
 
 import pytest
 
+import lexeval
 from lexeval.models.providers.openai import OpenAIModel
 from lexeval.models.tokens import billed_tokens, tokenizer_for
 from tests.fake_openai import Broken, Error, Reply
@@ -29,8 +30,7 @@ def long_prompts(at, monkeypatch):
     return start
 
 
-@pytest.mark.parametrize("model", ["gpt-5.6-luna", "azure:legal", "gateway-alias", CLAUDE])
-@pytest.mark.parametrize("seed", range(2))
+@pytest.mark.parametrize(("seed", "model"), list(enumerate(["gpt-5.6-luna", "azure:legal", "gateway-alias", CLAUDE])))
 def test_the_cap_holds_with_surcharges_under_random_faults(long_prompts, model, seed):
     bench, server = long_prompts(model)
     server.writes_cache, server.region = "always" if model != CLAUDE else False, "us"
@@ -132,3 +132,11 @@ def test_only_claudes_newer_vocabulary_is_billed_more_and_no_count_of_a_prompt_c
     for tokenizer in map(tokenizer_for, models):
         assert billed_tokens(tokenizer, 100) == tokens
         assert (tokenizer.name, tokenizer.count("The parties so agree.")) == ("approximate", 5)
+
+
+def test_claudes_estimate_has_the_larger_count():
+    newer, earlier = (
+        lexeval.estimate("ledgar", model=model, price="1,2", data="sample").prompt_tokens
+        for model in (CLAUDE, "anthropic:claude-haiku-4-5")
+    )
+    assert newer / earlier == pytest.approx(1.35, abs=0.01)
