@@ -14,6 +14,7 @@ from lexeval.engine.experiment import Call
 from lexeval.errors import StoppedError
 from lexeval.models.base import Usage
 from lexeval.models.prices import dollars
+from lexeval.models.tokens import billed_tokens
 
 _BYTES_PER_TOKEN = 5
 
@@ -162,5 +163,6 @@ async def project(arms: Sequence[Arm[Any]]) -> Projection:
 def _input(call: Call, role: Role) -> tuple[int, float]:
     """The tokens of a call's text, and what they cost with their framing."""
     tokenizer, messages = role.tokenizer, call.request.messages
-    tokens = sum(message.tokens or tokenizer.count(message.content) for message in messages)
+    counted = sum(message.tokens or tokenizer.count(message.content) for message in messages)
+    tokens = billed_tokens(tokenizer, counted)
     return tokens, role.client.price.cost(Usage(tokens + tokenizer.framing(len(messages))))

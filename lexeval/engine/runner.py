@@ -13,7 +13,7 @@ from lexeval.engine.arm import Arm
 from lexeval.engine.ask import Ask, Role
 from lexeval.engine.estimate import Cost, Plan, calls_of
 from lexeval.engine.experiment import Experiment, Priced
-from lexeval.errors import BudgetError, LexevalWarning, ServerError, SetupError, StoppedError
+from lexeval.errors import BudgetError, LexevalWarning, NothingAnsweredError, ServerError, SetupError, StoppedError
 from lexeval.models.batch import Pending
 from lexeval.models.client import Client
 from lexeval.models.prices import dollars, enough
@@ -131,16 +131,20 @@ class Runner(Generic[R]):
                 f"stopped at the {dollars(budget.cap or 0)} budget with {progress}. Run it again with --budget "
                 f"{enough(budget.spent + await self.owed(arms))} to finish; the saved answers are not paid for twice."
             )
+        outputs = (output for arm in self.arms for repeat in arm.outputs for output in repeat if output)
+        is_fruitless = not budget.spent and all(output.failed for output in outputs)
+        failure = NothingAnsweredError if is_fruitless else ServerError
         if stop is None and (broken := next((arm for arm in arms if arm.stopped), None)):
-            return ServerError(f"{broken.record.name}: {broken.stopped} The others went on. So far, {progress}.")
+            return failure(f"{broken.record.name}: {broken.stopped} The others went on. So far, {progress}.")
         if stop is None:
-            return ServerError(
+            return failure(
                 f"the requests for {left:,} of {total:,} examples failed for good, the last with: "
                 f"{max(arm.last_error for arm in arms)} They are not scored. Run it again to try just those."
             )
         if isinstance(stop, ServerError) and not budget.spent and not any(any(arm.outputs[0]) for arm in self.arms):
             raise SetupError(str(stop))
-        return type(stop)(f"{stop} So far, {progress}.")
+        kind = failure if isinstance(stop, ServerError) else type(stop)
+        return kind(f"{stop} So far, {progress}.")
 
 
 def _priced(arms: Sequence[Arm[R]]) -> list[Arm[R]]:
