@@ -262,15 +262,22 @@ class Client:
 
     def _next(self, request: Request, ledger: Ledger) -> Completion | Request:
         """The request's answer, or else what to send for it now. A reply with log-probabilities answers it too."""
-        step = self._next_step(request, ledger)
-        if isinstance(step, Completion) or not (richer := self._with_logprobs(request)):
+        step, richer = self._next_step(request, ledger), self._with_logprobs(request)
+        if richer is None:
+            return step
+        # This run's own batch is billed whether or not it is picked up, so it comes before any other reply.
+        if isinstance(step, Request) and self.key(step) in ledger.batched:
+            return step
+        if ledger.batched and any(key in ledger.batched for key in self._steps(richer)):
+            step = richer
+        if isinstance(step, Completion):
             return step
         richer_step = self._next_step(richer, ledger)
         if isinstance(richer_step, Completion):
             return _without_logprobs(richer_step)
-        if self.batch_of(self.key(step), ledger):
-            return step
-        if self.key(request) in self._shared.logprobs_wanted or self.batch_of(self.key(richer_step), ledger):
+        if self.batch_of(self.key(richer_step), ledger):
+            return richer_step
+        if self.key(request) in self._shared.logprobs_wanted and not self.batch_of(self.key(step), ledger):
             return richer_step
         return step
 

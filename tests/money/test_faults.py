@@ -1,18 +1,23 @@
-"""Each row of the table of faults in docs/money.md."""
+"""Each row of the table of faults in docs/money.md, and random schedules of the faults that cost money."""
 
 import asyncio
 import itertools
 import json
+import math
+import random
 import socket
 from collections import Counter
 from pathlib import Path
 
 import pytest
 
+import lexeval
 from lexeval.cli import main
-from lexeval.errors import ServerError, SetupError
+from lexeval.errors import BudgetError, ServerError, SetupError
 from lexeval.models import throttle
+from lexeval.models.ledger import Ledger
 from tests.fake_openai import KEY, Broken, Error, Reply
+from tests.money.conftest import with_logprobs
 
 BLANK = Reply(None, "length", reasoning=100)
 TOO_LONG = Error(400, "context_length_exceeded", "messages")
@@ -260,3 +265,74 @@ def test_a_key_that_the_server_echoes_reaches_no_message_or_file(bench, server, 
         "Bad key [key]" in printed and "provided: [key]" in printed and KEY not in printed and "\x1b[2J" not in printed
     )
     assert not any(KEY.encode() in file.read_bytes() for file in tmp_path.rglob("*") if file.is_file())
+
+
+def random_faults(server, luck):
+    def fault(call):
+        faults = [Error(429), Error(500), Error(504, billed=True)]
+        if not call.batch:
+            faults.append(Broken("reset"))
+        return luck.choice(faults) if luck.random() < 0.15 else None
+
+    server.fault = fault
+    server.batches.fault = lambda name: luck.choice([Error(500), Broken("reset")]) if luck.random() < 0.1 else None
+    server.batches.ending = lambda made: luck.choice([None, None, "completed", "expired"])
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_folders_cap_holds_while_its_arms_change_at_random(bench, server, seed):
+    luck, budget = random.Random(seed), 3 * bench.estimate(n=6)
+    server.answer = Reply("Notices", tokens=math.inf)
+    random_faults(server, luck)
+    for _ in range(4):
+        models = luck.sample("abcdef", 2)
+        batched = any(Ledger(folder).batched for folder in Path("st").glob("*/"))
+        study = bench.study(*models, n=6, budget=budget, retries=20, batch=batched or luck.random() < 0.3)
+        assert server.bill <= study.cost_usd + 1e-12 <= budget + 2e-12
+    assert isinstance(bench.study("y", "z", budget=budget, retries=20).stopped, BudgetError) and server.bill <= budget
+
+
+@pytest.mark.parametrize("model", ["gpt-6-luna", "anthropic:claude-haiku-5-5"])
+def test_a_folders_cap_holds_under_surcharges_and_random_faults(at, model):
+    """OpenAI writes every long prompt to its cache, and Anthropic answers from the US only. Both cost extra."""
+    bench, server = at(model)
+    bench.write([f"Clause #{i}#. " + "The parties so agree. " * 250 for i in range(12)])
+    if model.startswith("anthropic"):
+        server.region = "us"
+    else:
+        server.writes_cache = "always"
+    server.answer = Reply("Notices", tokens=math.inf)
+    budget = bench.estimate(n=5)
+    random_faults(server, random.Random(0))
+    for max_output in (50, 60, 70):
+        study = bench.study(model, max_output=max_output, budget=budget, retries=20)
+        assert server.bill <= study.cost_usd + 1e-12 <= budget + 2e-12
+    assert isinstance(study.stopped, BudgetError) and server.bill > 0
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_no_answer_is_paid_for_twice_while_runs_change_at_random(bench, server, seed):
+    """Rows are added, and runs go to new folders, with and without batches and log-probabilities."""
+    luck, commands = random.Random(seed), []
+    server.answer = with_logprobs(bench)
+    random_faults(server, luck)
+    for number in range(6):
+        options = {"n": 4 + 2 * number, "batch": luck.random() < 0.7, "confidence": luck.random() < 0.3}
+        commands.append(options | {"out": f"run-{number}", "retries": 20})
+        quoted, before = bench.estimate(**commands[-1]), len(server.calls)
+        bench.run(**commands[-1])
+        assert quoted > 0 or len(server.calls) == before
+    server.batches.ending = "completed"
+    luck.shuffle(commands)
+    assert all(bench.run(**options).complete for options in commands)
+
+    answered = [call for call in server.calls if call.answered]
+    assert len({(call.prompt, "logprobs" in call.body) for call in answered}) == len(answered)
+    spends = [lexeval.load_run(options["out"]).spend for options in commands]
+    assert sum(spend.answers_usd for spend in spends) == pytest.approx(sum(call.usd for call in answered))
+    assert sum(spend.usd for spend in spends) >= server.bill - 1e-12
+    assert not any(spend.pending_usd for spend in spends) and all(bench.estimate(**each) == 0 for each in commands)
+    files = {
+        made.get(f"{kind}_file_id") for made in server.batches.made.values() for kind in ("input", "output", "error")
+    }
+    assert not files & server.batches.stored

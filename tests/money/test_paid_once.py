@@ -221,3 +221,12 @@ def test_the_forecast_for_new_texts_follows_their_length(bench, server, sentence
     lexeval.classify(texts, budget=10, **options)
     assert quoted["input_cost_usd"] <= quoted["forecast_usd"] == pytest.approx(server.bill - before, rel=0.1)
     assert lexeval.classify(texts, estimate=True, **options).max_cost_usd == 0
+
+
+def test_a_run_picks_up_its_own_batch_although_replies_with_logprobs_came_meanwhile(bench, server):
+    server.answer = with_logprobs(bench)
+    submitted(bench, server)
+    live = bench.run(n="all", out="live", confidence=True)
+    server.batches.ending = "completed"
+    run = bench.run(batch=True, n="all")
+    assert run.spend.pending_usd == 0 and run.cost_usd + live.cost_usd == pytest.approx(server.bill)
