@@ -43,7 +43,7 @@ class Threshold:
     coverage: float = 0.0
     """The share of the `n` labelled rows that it accepts."""
     rows_needed: int | None = None
-    """With no value: about how many rows like these, in all, would show one. None if even the surest fall short."""
+    """With no value: about how many rows like these, in all, would show one. None if no number would."""
     blocking: tuple[int, ...] = ()
     """With no value: the indexes of the few most confident wrong rows, if there would be one were they right."""
 
