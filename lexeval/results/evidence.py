@@ -121,9 +121,8 @@ class Evidence:
         if answer.text not in self.labelled:
             return None
         labels = self.run.task.labels
-        return {labels[column].name for column in answer.labels if column < len(labels)} == {
-            *self.labelled[answer.text]
-        }
+        given = {labels[column].name for column in answer.labels if column < len(labels)}
+        return given == set(self.labelled[answer.text])
 
     def mismatch(self, population: Population) -> str:
         """Why this evidence says nothing about the answers on a corpus, and what to do. It is empty if it does."""

@@ -18,6 +18,7 @@ from lexeval.tasks import Data, Example, Task
 from lexeval.tasks.examples import each_file
 from lexeval.tasks.layout import Layout
 from lexeval.tasks.own import Own
+from lexeval.tasks.reviewed import KEY
 from lexeval.tasks.tables import READERS, read_table
 
 _EVALUATE_AGAIN = "Evaluate again with a new --out. Cached answers cost nothing."
@@ -91,7 +92,7 @@ def current_gold(run: Result) -> CurrentGold:
             return _relabelled(run, task, file.name)
 
     if not gold.is_stored:
-        return CurrentGold(run, problem=f"The labels that the run was last scored on are gone. {score_again}")
+        return CurrentGold(run, problem=f"The labels that the run was last scored on are gone, or were moved. {score_again}")
     if gold.file:
         return CurrentGold(
             run, note=f"The rows are no longer in {gold.file}, so the run's copy of their labels is used."
@@ -156,22 +157,26 @@ def _gold_of_an_earlier_version(run: Result) -> GoldRecord | None:
     typed = re.sub(r"^the \w+ part of ", "", record.data.origin)
     if record.method == "given" or record.data.paper_rows is not None or Path(typed).suffix.lower() not in READERS:
         return None
+    sheets = [match[1] for note in record.notes if (match := re.search(r"(?:^|\. )(.+?) corrects [\d,]+ label", note))]
+    # Nor did it record how reviewed rows were chosen, so the run's own copy of those cannot stand in for the files.
+    was_reviewed = bool(sheets) or any(KEY in name for name in run.rows[0].fields)
+    not_found = GoldRecord(is_stored=False) if was_reviewed else None
     file = _locate(typed, run)
-    if file is None or not run.rows:
-        return None
+    if file is None:
+        return not_found
     text_column = record.lineage.text_column or "text"
     try:
         table = read_table(file, [text_column])
     except InputError:
-        return None
+        return GoldRecord(file=str(file))  # reading it again reports the error
     # The rows kept every column but those of the text and the label.
     others = [name for name in table.columns if name not in run.rows[0].fields and name != table.find(text_column)]
-    notes = (re.search(r"(?:^|\. )(.+?) corrects [\d,]+ label", note) for note in record.notes)
     return GoldRecord(
         file=str(file),
         text_column=record.lineage.text_column,
         label_column=others[0] if len(others) == 1 else None,
         labels=None if record.task.kind == "choice" else [label.name for label in record.task.labels],
         multi_label=record.task.kind == "multi" or None,
-        corrections=[match[1].rpartition(". ")[2] for match in notes if match],
+        corrections=[sheet.rpartition(". ")[2] for sheet in sheets],
+        is_stored=not was_reviewed,
     )
