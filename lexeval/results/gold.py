@@ -92,7 +92,9 @@ def current_gold(run: Result) -> CurrentGold:
             return _relabelled(run, task, file.name)
 
     if not gold.is_stored:
-        return CurrentGold(run, problem=f"The labels that the run was last scored on are gone, or were moved. {score_again}")
+        return CurrentGold(
+            run, problem=f"The labels that the run was last scored on are gone, or were moved. {score_again}"
+        )
     if gold.file:
         return CurrentGold(
             run, note=f"The rows are no longer in {gold.file}, so the run's copy of their labels is used."

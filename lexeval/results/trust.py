@@ -6,13 +6,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lexeval.results.answers import CHANCES, ESCALATED, SOURCE
 from lexeval.results.evidence import Evidence
 from lexeval.results.guarantee import Guarantee
 from lexeval.results.result import Result
 from lexeval.scoring.curves import Calibration, CoverageCurve, calibration, coverage_curve
-
-__all__ = ["CHANCES", "ESCALATED", "SOURCE", "Trust", "trust_of"]
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,6 +7,7 @@ import shutil
 from collections import Counter
 from pathlib import Path
 
+import openpyxl
 import pytest
 
 import lexeval
@@ -354,6 +355,15 @@ def test_a_sample_needs_no_run_and_follows_its_edits():
     assert "accepted" in lexeval.classify("new.csv", LABELS, output="out.csv", **options).statuses
     spoil("sample.csv")
     assert "accepted" not in lexeval.classify("new.csv", LABELS, output="out.csv", **options).statuses
+    written = {row["text"]: row["label"] for row in read("out.csv")}
+    assert all(written[row["text"]] == row["label"] for row in read("sample.csv"))
+
+
+def test_the_workbook_says_why_there_is_no_guarantee():
+    evaluate(labelled(60), split="validation")
+    classify(texts(5, 10_000), output="out.xlsx")
+    first_sheet = openpyxl.load_workbook("out.xlsx").worksheets[0]
+    assert any("--split test" in str(cell) for row in first_sheet.values for cell in row)
 
 
 def test_a_sample_with_skipped_rows_gives_no_guarantee():

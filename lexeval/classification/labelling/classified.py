@@ -62,7 +62,11 @@ class Classified(Shown):
         added = ["label", "raw_answer", *["confidence"] * sure, "status", "reason"]
         added += [] if corpus.documents else ["source"]
         ranked = like.run is not None or like.options.wants_confidence
-        self._sheet = ReviewSheet(corpus.rows.head, added, "classify", multi=like.task.kind == "multi", ranked=ranked)
+        kind = like.task.kind
+        names = [] if kind == "choice" else [label.name for label in like.task.labels]
+        self._sheet = ReviewSheet(
+            corpus.rows.head, added, "classify", multi=kind == "multi", ranked=ranked, labels=names
+        )
         self.answered, self.escalated, self.cost_usd, self.complete = 0, 0, 0.0, True
         self.output: Path | None = None
         self.folder: Path | None = None
@@ -91,7 +95,8 @@ class Classified(Shown):
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write a CSV, TSV, xlsx, JSON, JSON Lines or parquet file. A reviewer's edits to an earlier one are kept."""
-        self._sheet.save(output := Path(path).expanduser(), partial=not self.complete)
+        output = Path(path).expanduser()
+        self._sheet.save(output, partial=not self.complete, notes=self._guarantee_notes())
         self.output = output
         vars(self).pop("labels", None)
 
@@ -162,9 +167,7 @@ class Classified(Shown):
             "statuses": statuses,
         }
 
-    @property
-    def warnings(self) -> list[str]:
-        """What to know before relying on the labels."""
+    def _label_warnings(self) -> list[str]:
         warnings = []
         # Without a target, rows that are no fair test only cost the corrected shares, and their table says so.
         if self._evidence and self._mismatch and (self.guarantee or not self._evidence.problem):
@@ -172,6 +175,11 @@ class Classified(Shown):
         if unread := len(self._corpus.unread):
             warnings.append(f"{unread:,} file(s) could not be read. The sheet has each one's reason.")
         return warnings
+
+    @property
+    def warnings(self) -> list[str]:
+        """What to know before relying on the labels."""
+        return [*self._label_warnings(), *self._sheet.warnings]
 
     def tables(self) -> list[Table]:
         counted = Counter(name for label in self._labels() for name in _names(label))
@@ -198,7 +206,7 @@ class Classified(Shown):
             notes.append(statement(self.guarantee))
         if self._reviews.note:
             notes.append(self._reviews.note)
-        return notes + [f"Warning: {warning}" for warning in self.warnings]
+        return notes + [f"Warning: {warning}" for warning in self._label_warnings()]
 
     def _review_table(self) -> Table:
         counted, merged = self._sheet.statuses(), Counter[tuple[str, str]]()
@@ -214,11 +222,11 @@ class Classified(Shown):
             (*key, f"{count:,}", percent(count / len(self)))
             for key, count in sorted(merged.items(), key=lambda pair: (pair[0][0], -pair[1]))
         ]
-        said = self._guarantee_notes()
+        said = self._guarantee_notes() + [f"Warning: {warning}" for warning in self._sheet.warnings]
         said += [f"Escalated to the stronger model: {self.escalated:,} rows."] if self.escalated else []
         said.append(f"Cost: {dollars(self.cost_usd)}.")
         if self.output:
-            first = ", least sure first" if self._sheet.ranked else ""
+            first = ", least confident first" if self._sheet.ranked else ""
             said.append(
                 f"Written to {self.output}{first}. To review a row, change its label, or write ok as its status."
             )
