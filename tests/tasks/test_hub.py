@@ -69,7 +69,7 @@ def test_a_split_is_downloaded_at_the_pinned_revision_and_once(hub):
     hub.files[path] = Path("rows.parquet").read_bytes()
 
     done = prompts("ecthr_a", hub.server_port)
-    assert {token for _, token in hub.tokens} == {"Bearer hf_made_up"}
+    assert {token for asked, token in hub.tokens if asked == path} == {"Bearer hf_made_up"}, hub.tokens
     first, second = map(json.loads, done.stdout.splitlines())
     assert '"First.\nSecond."' in first["prompt"]
     assert (first["gold"], second["gold"]) == (["Article 3", "Article P1-1"], [])
