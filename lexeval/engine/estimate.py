@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from statistics import fmean, variance
@@ -34,6 +35,8 @@ class Cost:
     input_cost_usd: float
     max_cost_usd: float
     approximate: bool
+    repeated_tokens: int = 0
+    """The part of `prompt_tokens` in prompts that the run repeats. Those are sent once, so this part costs nothing."""
 
 
 @dataclass(slots=True)
@@ -41,6 +44,8 @@ class Plan:
     """The calls that may still be sent, by arm."""
 
     calls: dict[Arm[Any], list[Call]] = field(default_factory=dict)
+    repeats: dict[Arm[Any], list[Call]] = field(default_factory=dict)
+    """The calls that equal an earlier one of the same arm, and are not sent."""
     paid_again: int = 0
     """How many of them have an answer already, which lacks log-probabilities."""
     paid_again_usd: float = 0.0
@@ -54,7 +59,7 @@ class Plan:
 
     def costs(self, arms: Iterable[Arm[Any]]) -> list[Cost]:
         """The lines of an estimate. An arm with nothing to send has one too."""
-        return [cost for arm in arms for cost in costs(arm, self.calls.get(arm, ()))]
+        return [cost for arm in arms for cost in costs(arm, self.calls.get(arm, ()), self.repeats.get(arm, ()))]
 
     @property
     def most_usd(self) -> float:
@@ -100,7 +105,7 @@ def most(call: Call, role: Role) -> float:
     return meter.most(call.request, meter.prompt_tokens(call.request) + unknown)
 
 
-def costs(arm: Arm[Any], calls: Iterable[Call]) -> list[Cost]:
+def costs(arm: Arm[Any], calls: Iterable[Call], repeats: Iterable[Call]) -> list[Cost]:
     """A line for the arm's own calls, and one for each part that is named."""
     sums: dict[str, list[Any]] = {}
     for call in calls:
@@ -111,9 +116,25 @@ def costs(arm: Arm[Any], calls: Iterable[Call]) -> list[Cost]:
     experiment, sums = arm.experiment, sums or {"": [0, 0, 0, 0.0, 0.0, False]}
     task, model, rows = experiment.record.task.name, next(iter(arm.models.values())).model.name, experiment.rows
     cut = sum(row.truncated for row in rows)
+    repeated = Counter[str]()
+    for call in repeats:
+        repeated[call.part] += _input(call, arm.models[call.role])[0]
     return [
-        Cost(task, model, part or experiment.setting, len(rows), count, 0 if part else cut, *rest, bool(guessed))  # type: ignore[call-arg]
-        for part, (count, *rest, guessed) in sums.items()
+        Cost(
+            task=task,
+            model=model,
+            setting=part or experiment.setting,
+            n=len(rows),
+            requests=count,
+            truncated=0 if part else cut,
+            prompt_tokens=tokens + repeated[part],
+            max_output_tokens=output_tokens,
+            input_cost_usd=input_usd,
+            max_cost_usd=most_usd,
+            approximate=bool(guessed),
+            repeated_tokens=repeated[part],
+        )
+        for part, (count, tokens, output_tokens, input_usd, most_usd, guessed) in sums.items()
     ]
 
 

@@ -53,7 +53,7 @@ class Runner(Generic[R]):
         Arms share their replies, unless their models are `alternatives`, of which only one will be run.
         """
         plan = Plan()
-        planned: set[tuple[object, str]] = set()
+        planned: dict[tuple[object, str], Arm[R]] = {}
         for _, arm, repeat, i in self._open(self.arms if arms is None else arms, upto):
             ask = Ask(arm.models, arm.ledger, repeat=repeat)
             calls = await calls_of(arm, repeat, i)
@@ -71,8 +71,10 @@ class Runner(Generic[R]):
                 client.expect(request)
                 name = (_sharing_group(arm, client, alternatives=alternatives), client.name(request))
                 if name not in planned:
-                    planned.add(name)
+                    planned[name] = arm
                     plan.add(arm, replace(call, request=step), again=client.pays_again(request, arm.ledger))
+                elif planned[name] is arm:
+                    plan.repeats.setdefault(arm, []).append(call)
         return plan
 
     async def costs(self) -> list[Cost]:

@@ -20,7 +20,15 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _MOST_LINES = 60
-_SUMMED = ("requests", "truncated", "prompt_tokens", "max_output_tokens", "input_cost_usd", "max_cost_usd")
+SUMMED = (
+    "requests",
+    "truncated",
+    "prompt_tokens",
+    "max_output_tokens",
+    "input_cost_usd",
+    "max_cost_usd",
+    "repeated_tokens",
+)
 
 
 @dataclass(frozen=True, repr=False)
@@ -63,7 +71,7 @@ class Estimate(Shown):
         own = [cost for cost in self.costs if model in (None, cost.model)]
         sizes, sums = (
             {cost.task: cost.n for cost in own},
-            {name: sum(getattr(c, name) for c in own) for name in _SUMMED},
+            {name: sum(getattr(c, name) for c in own) for name in SUMMED},
         )
         task, name = next(iter(sizes)) if len(sizes) == 1 else "total", model or ", ".join(self.prices)
         return Cost(task, name, "", sum(sizes.values()), **sums, approximate=any(cost.approximate for cost in own))

@@ -10,6 +10,7 @@ from lexeval.classification.run import ClassificationRun
 from lexeval.engine.experiment import Priced
 from lexeval.models.meter import tokenizer_of
 from lexeval.models.prices import dollars
+from lexeval.models.tokens import billed_tokens
 from lexeval.report.estimate import Estimate
 from lexeval.results.marks import READER
 
@@ -28,8 +29,8 @@ def with_forecast(estimate: Estimate, run: ClassificationRun, main: Priced) -> E
 
     tokenizer = tokenizer_of(main.model)
     framing = tokenizer.framing(1)
-    old_length = fmean(tokenizer.count(prompt) for prompt in prompts) + framing
-    new_length = first.prompt_tokens / first.requests + framing
+    old_length = fmean(billed_tokens(tokenizer, tokenizer.count(prompt)) for prompt in prompts) + framing
+    new_length = (first.prompt_tokens - first.repeated_tokens) / first.requests + framing
     old_total_usd = first.requests * run.cost_usd_per_1000 / 1000
     if run.record.price and run.record.price.input:  # the price may have changed, as it does with --batch
         old_total_usd *= main.price.input / run.record.price.input

@@ -26,7 +26,7 @@ from lexeval.models.ledger import Ledger
 from lexeval.models.meter import Excess
 from lexeval.models.prices import FREE, dollars, enough
 from lexeval.models.session import Interrupted, Session, lock_folder, run_sync
-from lexeval.report.estimate import Estimate
+from lexeval.report.estimate import SUMMED, Estimate
 from lexeval.results.record import RECORD, GroupRecord, Record, read_record
 from lexeval.results.rows import Output
 from lexeval.tasks import Example, Split
@@ -34,7 +34,7 @@ from lexeval.tasks.tables import SheetRow
 
 ROWS = 5_000
 CHARACTERS = 20_000_000
-_SUMMED = ("n", "requests", "truncated", "prompt_tokens", "max_output_tokens", "input_cost_usd", "max_cost_usd")
+_SUMMED = ("n", *SUMMED)
 
 
 @dataclass(frozen=True, slots=True)
