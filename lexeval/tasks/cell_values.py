@@ -6,6 +6,7 @@ import json
 import re
 from decimal import Decimal
 from typing import Any
+from unicodedata import normalize
 
 from lexeval.tasks.cells import as_text
 
@@ -39,12 +40,16 @@ def readings(cell: Any) -> list[str]:
     >>> readings("2024-01-05")[0] in readings("1/5/24")
     True
     """
-    text = as_text(flat(cell)).encode(errors="replace").decode()
-    text = " ".join(_UNSTORABLE.sub(" ", text).split()).lstrip("'")
+    text = cell if isinstance(cell, str) else as_text(flat(cell))
+    if not text.isascii():
+        text = normalize("NFC", text.encode(errors="replace").decode())
+    if not text.isprintable() or "  " in text or "\ufffd" in text:
+        text = " ".join(_UNSTORABLE.sub(" ", text).split())
+    text = text.strip().lstrip("'")
     if len(text) > _LONGEST_VALUE:
         return [text]
-    if text.lower() in ("true", "false"):
-        return [text.lower()]
+    if text[:1].isalpha():
+        return [text.lower() if text.lower() in ("true", "false") else text]
     return _numbers(text) or _dates(text) or [text]
 
 

@@ -443,7 +443,7 @@ def test_a_reviewers_formulas_are_pointed_out_and_backed_up():
 def test_a_full_temporary_folder_gives_a_clear_error():
     sheet = ReviewSheet(Sheet("new", ("text",), ()), ["label", "status"], "classify", multi=False, ranked=False)
     sheet._store.execute("PRAGMA max_page_count = 10")
-    with pytest.raises(StoppedError, match="disk is full. Free some space"):
+    with pytest.raises(StoppedError, match=r"disk is full\. Free some space"):
         sheet.add(SheetRow(2, {"text": "long " * 50_000}), "0" * 16, {"label": None, "status": "review"})
 
 

@@ -45,6 +45,7 @@ class Edits:
         self.reviews: set[tuple[str, str]] = set()
         self.model_labels = 0
         """How many rows have a label that is no person's."""
+        self._seen_columns: set[str] = set()
         self._has_other_labels = False
         self._set_aside = 0
         self._unknown_labels: list[str] = []
@@ -63,8 +64,9 @@ class Edits:
             self.model_labels += not returned.reviewed and not is_blank(label)
             if not key.label_set and key.has_label(label) and not self._is_known(label):
                 self._has_other_labels = True  # a sheet of version 1 does not record its labels, but may show them
-            unwritten = [name for name in returned.row.cells if name not in self.further]
-            self._add_columns([name for name in unwritten if not review.was_written(name, key)])
+            unseen = [name for name in returned.row.cells if name not in self._seen_columns]
+            self._seen_columns.update(unseen)
+            self._add_columns([name for name in unseen if not review.was_written(name, key)])
             status = status_word(returned.row.cells.get(review.status))
             if key.borrowed and key.has_label(label) and status in ("", REVIEWED):
                 returned = replace(returned, reviewed=False)

@@ -27,12 +27,13 @@ Cells = frozenset[str]
 
 @dataclass(frozen=True, slots=True)
 class Place:
-    """What tells a row from others with its wording. The fields after `id` are those of its `RowKey`."""
+    """What tells a row from others with its wording. `own`, `copy` and `neighbours` are as in `RowKey`."""
 
     id: int
     own: tuple[str, ...]
     copy: int
     neighbours: str
+    edited: bool = False
 
 
 def wording(text: str) -> str:
@@ -49,11 +50,13 @@ def document_columns(columns: Iterable[str]) -> set[str]:
 
 
 def match_rows(earlier: Sequence[Place], current: Sequence[Place], documents: set[str]) -> dict[int, int]:
-    """The current id of each earlier row that is still there. `documents` comes from `document_columns`."""
+    """The current id of each edited row that is still there. `documents` comes from `document_columns`."""
     shared = _columns(earlier) & _columns(current)
     before, now = _by_cells(earlier, shared), _by_cells(current, shared)
     pairs: dict[int, int] = {}
     for cells, rows in before.items():
+        if not any(row.edited for row in rows):
+            continue
         successor: Cells | None = cells
         if cells not in now:
             successor = _closest(cells, now, documents)

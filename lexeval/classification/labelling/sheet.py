@@ -271,7 +271,7 @@ class ReviewSheet:
             query = "SELECT rowid, key FROM earlier WHERE wording = ? ORDER BY edited DESC, rowid"
             for number, text in self._store.execute(query, group):
                 if key := RowKey.read(text):
-                    earlier.setdefault(text, Place(number, key.own, key.copy, key.neighbours))
+                    earlier.setdefault(text, Place(number, key.own, key.copy, key.neighbours, number in edited))
             query = f"SELECT rowid, own, copy, {_NEIGHBOURS} FROM rows WHERE wording = ? ORDER BY rowid"
             stored = self._store.execute(query, group)
             current = [Place(number, split_marks(own), copy, around) for number, own, copy, around in stored]
