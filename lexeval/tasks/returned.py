@@ -228,7 +228,11 @@ class ReturnedSheet:
         for row, key_beside, own_key in moved:
             with_key.update(self._columns_as_written(row, key_beside))
             with_text.update(self._columns_as_written(row, own_key))
-        if behind := [name for name in with_key if with_key[name] > with_text[name]]:
+        columns = self.head.columns
+        in_sort = [place for place, name in enumerate(columns) if with_text[name] > with_key[name]]
+        # A sort covers adjacent columns, so one between two that moved can only differ because it was edited.
+        outside = [*columns[: in_sort[0]], *columns[in_sort[-1] + 1 :]] if in_sort else columns
+        if behind := [name for name in outside if with_key[name] > with_text[name]]:
             raise DataError(
                 f"{self.head.origin} was sorted without the column(s) {', '.join([*behind, self.review.key])}, so "
                 f"{len(moved):,} rows mix the cells of different texts. Undo the sort, or go back to an earlier copy. "

@@ -278,6 +278,14 @@ def test_sorting_without_the_keys_turns_no_row_into_gold():
     assert column("label") == ["Other", "Risky", "Safe", "Risky"]
 
 
+def test_exchanged_labels_are_not_taken_for_a_column_that_was_left_out_of_a_sort():
+    save(clauses(2))
+    edit(0, label="Risky")
+    edit(1, label="Safe")
+    sort_only(["row_key"], [1, 0])
+    assert gold_labels() == {"n0": "Risky", "n1": "Safe"}
+
+
 @pytest.mark.parametrize("columns", [["text"], ["id", "text"], ["text", "label", "raw_answer"]])
 def test_a_sort_that_tears_rows_apart_is_refused_and_the_sheet_is_left_alone(columns):
     save(clauses())
