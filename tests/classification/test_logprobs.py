@@ -35,6 +35,10 @@ def evaluate(cli, server):
     return run
 
 
+def samples_drawn(server):
+    return sum(call.body.get("temperature") == 1 for call in server.calls)
+
+
 def choice(pieces, content=None):
     listed = []
     for token in tokens(*pieces):
@@ -67,13 +71,13 @@ EARLY, FINAL = {" Payment": 0.2}, {"Payment": 0.7}
 )
 def test_the_confidence_is_that_of_the_mention_which_is_the_answer(evaluate, server, pieces, content):
     assert evaluate(choice(pieces, content)).examples()[0]["confidence"] == pytest.approx(0.7)
-    assert len(server.calls) == 1
+    assert samples_drawn(server) == 0
 
 
 @pytest.mark.parametrize("pieces", [["<think>", EARLY], ["Perhaps", EARLY, " fits."]])
 def test_samples_are_drawn_if_only_the_reasoning_has_probabilities(evaluate, server, pieces):
     assert evaluate(choice(pieces, "Payment")).examples()[0]["confidence"] == 1
-    assert len(server.calls) == 5
+    assert samples_drawn(server) == 4
 
 
 def test_tokens_that_a_grammar_forced_do_not_lower_the_confidence(evaluate, server):
@@ -81,13 +85,13 @@ def test_tokens_that_a_grammar_forced_do_not_lower_the_confidence(evaluate, serv
     pieces = [{"```json\n": 1e-9}, '{"label": "', *label, {'"}': 0.03}, "\n```"]
     run = evaluate(choice(pieces, '{"label": "Agreements"}'), "--structured")
     assert run.examples()[0]["confidence"] == pytest.approx(0.6 / 0.8)
-    assert len(server.calls) == 1
+    assert samples_drawn(server) == 0
 
 
 def test_samples_are_drawn_if_the_listed_tokens_say_little_of_the_allowed_ones(evaluate, server):
     pieces = ['{"label": "', {"Ag": 0.06, "j": 0.23, "This": 0.06}, "reements", '"}']
     assert evaluate(choice(pieces), "--structured").examples()[0]["confidence"] == 1
-    assert len(server.calls) == 5
+    assert samples_drawn(server) == 4
 
 
 def test_under_a_schema_a_label_competes_with_one_that_it_begins():
