@@ -171,12 +171,12 @@ class ReturnedSheet:
                 holders[mark][place] = key  # type: ignore[assignment]
         taken: dict[int, int] = {}  # by the place of a row, the place of the key that is its own
         for place, (row, _) in enumerate(rows):
-            found = self._best_key(row, place, text, holders)
-            if found is not None:
-                taken[place] = found
-                for mark in _identifying_marks(rows[found][1]):
-                    holders[mark].pop(found, None)
-        moved = [place for place, found in taken.items() if found != place]
+            key_place = self._best_key(row, place, text, holders)
+            if key_place is not None:
+                taken[place] = key_place
+                for mark in _identifying_marks(rows[key_place][1]):
+                    holders[mark].pop(key_place, None)
+        moved = [place for place, key_place in taken.items() if key_place != place]
         if len(moved) < 2:
             return rows
         self._check_rows_are_whole([(*rows[place], rows[taken[place]][1]) for place in moved])

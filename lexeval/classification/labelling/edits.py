@@ -74,7 +74,7 @@ class Edits:
             yield returned, has_decision or returned.changed is None or bool(self._typed_cells(returned, {}))
 
     def changes(self, returned: ReturnedRow, source: Mapping[str, Any]) -> tuple[bool, dict[str, Any]]:
-        """Whether a row is reviewed, and the cells to put over its new ones. `source` has its own cells of today."""
+        """Whether a row is reviewed, and the cells to put over its new ones. `source` has its current own cells."""
         returned = self._under_these_labels(returned)
         review, cells, key = self._review, returned.row.cells, returned.key
         assert key

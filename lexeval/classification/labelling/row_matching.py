@@ -1,4 +1,4 @@
-"""Find which of today's rows each row of an earlier sheet is, after the source has changed.
+"""Find which current row each row of an earlier sheet is, after the source has changed.
 
 Only rows with the same wording are compared. A row that could be one of several is matched to none of them.
 """

@@ -188,7 +188,7 @@ class ReviewSheet:
             added = self._written(added, reviewed, edits)
             status = added["status"]
             if status == REVIEW and status_word(edits.get(self.names["status"])) == REVIEW:
-                status = UNCHECKED  # so that the status still reads as the reviewer's, who is not yet sure
+                status = UNCHECKED  # so that the status still reads as the reviewer's, who has not yet decided
             key = RowKey(
                 command=self.command,
                 fingerprint=fingerprint,
