@@ -150,16 +150,18 @@ class Ask:
 
 def _surplus(counted: int, request: Request, reply: Completion) -> int | None:
     """How many of a prompt's `counted` tokens must go to leave room for the reply. None if the sizes do not say."""
-    reply_room = request.max_output
     if reply.filled_context and reply.usage:
         real, context = reply.usage.input, reply.usage.input + reply.usage.output
-        if 2 * reply.usage.output > reply_room and request.grows:
-            # The reply is a long one. One that half of the context cannot hold is not worth more of the document.
-            reply_room = 2 * reply.usage.output
-            if reply_room > context // 2:
-                return None
+        wanted = max(request.max_output, 2 * reply.usage.output) if request.grows else request.max_output
+        reply_room = min(wanted, context // 2)
+        if reply_room <= reply.usage.output:  # a longer reply is not worth more of the document
+            return None
     elif reply.stated_context:
         real, context = reply.stated_prompt or counted, reply.stated_context
+        # A high output token limit must not crowd out the document, unless the server insists on room for all of it.
+        reply_room = min(request.max_output, context // 4)
+        if real + reply_room <= context:
+            reply_room = request.max_output
     else:
         return None
     kept = counted * (context - reply_room) / real

@@ -69,13 +69,13 @@ def test_no_role_sends_anything_while_one_model_has_no_provider(openai, cli, com
     assert not openai.calls and not openai.batches.files
 
 
-def test_a_run_that_is_followed_keeps_its_prefix_and_is_not_moved_to_openai(openai, cli, tmp_path):
+def test_classify_follows_the_same_rule_and_keeps_a_runs_prefix(openai, cli, tmp_path):
     (tmp_path / "new.csv").write_text("text\nNotices go to the registered office.\n")
     lexeval.evaluate("ledgar", model="openai:new", out="run", **USUAL)
-    command = ["classify", "new.csv", "--like", "run", "--price", "1,2", "--budget", 1]
-    moved = cli(*command, "--model", "llama3.1")
+    command = ["classify", "new.csv", "--price", "1,2", "--budget", 1, "--like"]
+    moved = cli(*command, "ledgar", "--model", "llama3.1")
     assert moved.code == 2 and "write openai:llama3.1" in moved.err and len(openai.calls) == 2
-    assert cli(*command).code == 0 and len(openai.calls) == 3
+    assert cli(*command, "run").code == 0 and len(openai.calls) == 3
 
 
 def test_the_prefix_shares_answers_and_the_folder_with_the_bare_name(openai):
