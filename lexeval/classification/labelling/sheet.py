@@ -264,7 +264,8 @@ class ReviewSheet:
 
     def _find_rows(self, edited: Mapping[int, ReturnedRow]) -> dict[int, int]:
         """Today's row for each edited row that is still there."""
-        documents, places = document_columns(self.head.columns), {}
+        documents = document_columns(self.head.columns)
+        places: dict[int, int] = {}
         groups = self._store.execute("SELECT DISTINCT wording FROM earlier WHERE edited AND wording != ''").fetchall()
         for group in groups:
             earlier: dict[str, Place] = {}  # a row that was pasted twice counts once
