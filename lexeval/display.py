@@ -107,9 +107,7 @@ class Table:
         notes = "".join(f"<p><small>{html.escape(note)}</small></p>" for note in self.footnotes)
         title = f"<h4>{html.escape(self.title)}</h4>"
         # The classes keep MathJax from reading the text between two dollar signs as a formula.
-        return (
-            f'<div class="tex2jax_ignore mathjax_ignore">{alerts}{title}{grid}{notes}</div>'
-        )
+        return f'<div class="tex2jax_ignore mathjax_ignore">{alerts}{title}{grid}{notes}</div>'
 
     def markdown(self) -> str:
         """As GitHub reads it."""

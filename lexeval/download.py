@@ -1,15 +1,17 @@
-"""Fetch a public file once."""
+"""Fetch a public file once, and check that the Hugging Face hub can be reached."""
 
 from __future__ import annotations
 
 import re
 from pathlib import Path
+from typing import Any
 
 from lexeval.errors import SetupError
 from lexeval.files import replacing
 from lexeval.progress import progress_bar
 
 _TIMEOUT = 30
+HUB_TIMEOUT = 5
 _WEB_PAGE = re.compile(rb"<(?:!doctype )?html", re.IGNORECASE)
 
 
@@ -19,6 +21,17 @@ class DownloadError(SetupError):
     def __init__(self, url: str, reason: str, fix: str, status: int | None = None) -> None:
         super().__init__(f"cannot download {url} ({reason}). {fix}")
         self.reason, self.status = reason, status
+
+
+def probe_hub(repo: str, file: str = "config.json", **location: Any) -> Any:
+    """Ask the hub about a file once, and return its response. Its own downloader would retry for minutes.
+
+    `location` has further arguments of `hf_hub_url`. The hub's token is sent, because a mirror may need it.
+    """
+    from huggingface_hub import get_session, hf_hub_url
+    from huggingface_hub.utils import build_hf_headers  # type: ignore[attr-defined]
+
+    return get_session().head(hf_hub_url(repo, file, **location), headers=build_hf_headers(), timeout=HUB_TIMEOUT)
 
 
 def download(url: str, target: Path, *, fix: str = "Try again.", progress: bool = False) -> Path:

@@ -12,6 +12,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from lexeval.download import probe_hub
 from lexeval.errors import SetupError
 from lexeval.extras import require_torch
 from lexeval.progress import progress_bar
@@ -28,7 +29,6 @@ TOKENS = 256
 """How much of a text the default model reads."""
 _BATCH_TOKENS = 1024
 _CHUNK = 256
-_HUB_TIMEOUT = 5
 _CHARS_PER_TOKEN = 32
 """Generous: text past this many characters for each token that a model reads is not worth tokenising."""
 
@@ -171,21 +171,13 @@ def _cached(repo: str, file: str, revision: str | None = None) -> str | None:
     return found if isinstance(found, str) else None
 
 
-def _reach_hub(repo: str) -> None:
-    """Fail at once where there is no network. The hub's own downloader would retry for minutes."""
-    from huggingface_hub import get_session, hf_hub_url
-    from huggingface_hub.utils import build_hf_headers
-
-    get_session().head(hf_hub_url(repo, "config.json"), headers=build_hf_headers(), timeout=_HUB_TIMEOUT)
-
-
 def _exported(file: str) -> str:
     if path := _cached(EXPORT, file, REVISION):
         return path
     from huggingface_hub import hf_hub_download
     from huggingface_hub.utils.tqdm import disable_progress_bars
 
-    _reach_hub(EXPORT)
+    probe_hub(EXPORT)
     with disable_progress_bars():  # they would break into the run's own
         return hf_hub_download(EXPORT, file, revision=REVISION)
 
@@ -197,7 +189,7 @@ def _sentence_transformer(name: str) -> Any:
     if _cached(name, "config.json"):
         with contextlib.suppress(OSError, ValueError, TypeError):  # an interrupted download leaves some of the files
             return _transformer(name, offline=True)
-    _reach_hub(name)
+    probe_hub(name)
     return _transformer(name, offline=False)
 
 

@@ -90,7 +90,10 @@ class BatchClient(Client):
         clients = [client for client in clients if client._wanted]
         while not shared.halt:
             async with _batch_lock(shared):
-                if shared.settle_batches() or sum([await client._unless_down(client._collect) for client in clients]):
+                if shared.settle_batches():
+                    break
+                collected = [await client._unless_down(client._collect) for client in clients]
+                if any(collected):
                     break
                 submitted = sum([await client._unless_down(client._submit) for client in clients])
             if submitted and any(client.failure for client in clients):

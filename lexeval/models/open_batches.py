@@ -37,7 +37,7 @@ class OpenBatches:
     def tickets(self, name: str) -> list[Ticket]:
         """The requests of a batch that has not been downloaded yet."""
         rows = self._cache.read("SELECT ticket, key, usd FROM batch_requests WHERE batch = ? AND cost IS NULL", name)
-        return [Ticket(*row, name) for row in rows]
+        return [Ticket(ticket, key, usd, name) for ticket, key, usd in rows]
 
     def notes(self, name: str) -> dict[str, str]:
         """What is known about a batch, such as the server's `id` for it."""

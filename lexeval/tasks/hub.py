@@ -4,9 +4,8 @@ from __future__ import annotations
 
 from pathlib import Path
 
+from lexeval.download import HUB_TIMEOUT, probe_hub
 from lexeval.errors import DataError, SetupError
-
-TIMEOUT = 5
 
 
 def unreachable(what: str, error: Exception) -> SetupError:
@@ -19,18 +18,15 @@ def unreachable(what: str, error: Exception) -> SetupError:
 
 def download(repo: str, file: str, revision: str, missing: str = "") -> Path:
     """One file of a data set at a pinned commit, from the cache if it is there. `missing` words a wrong name."""
-    from huggingface_hub import get_session, hf_hub_download, hf_hub_url, try_to_load_from_cache
+    from huggingface_hub import hf_hub_download, try_to_load_from_cache
     from huggingface_hub.errors import EntryNotFoundError
-    from huggingface_hub.utils import build_hf_headers
 
     if isinstance(cached := try_to_load_from_cache(repo, file, revision=revision, repo_type="dataset"), str):
         return Path(cached)
     if missing and cached is not None:  # the cache knows that the commit has no such file
         raise DataError(missing)
     try:
-        # Ask once first: the hub's own downloader would retry for minutes.
-        url = hf_hub_url(repo, file, repo_type="dataset", revision=revision)
-        probe = get_session().head(url, headers=build_hf_headers(), timeout=TIMEOUT)
+        probe = probe_hub(repo, file, repo_type="dataset", revision=revision)
         if probe.status_code >= 400 and probe.headers.get("X-Error-Code") != "EntryNotFound":
             probe.raise_for_status()
         return Path(hf_hub_download(repo, file, repo_type="dataset", revision=revision))
@@ -45,7 +41,7 @@ def fetch_text(url: str, what: str) -> str:
     from huggingface_hub import get_session
 
     try:
-        response = get_session().get(url, timeout=TIMEOUT)
+        response = get_session().get(url, timeout=HUB_TIMEOUT)
         response.raise_for_status()
     except Exception as error:
         raise unreachable(what, error) from None

@@ -11,16 +11,15 @@ from typing import Any
 
 import numpy as np
 import torch
-from huggingface_hub import get_session, hf_hub_url, try_to_load_from_cache
-from huggingface_hub.utils import build_hf_headers
+from huggingface_hub import try_to_load_from_cache
 from numpy.typing import NDArray
 from transformers import AutoConfig, AutoModel, AutoTokenizer
 
+from lexeval.download import probe_hub
 from lexeval.errors import SetupError
 from lexeval.models.local.network import quiet
 from lexeval.tasks import Example
 
-_HUB_TIMEOUT = 5
 _CHARS_PER_TOKEN = 32
 """Generous: text past this many characters for each token that is read is not worth tokenising."""
 
@@ -110,10 +109,10 @@ def pretrained(name: str) -> tuple[Any, Any]:
 
 
 def _is_here(repo: str) -> bool:
-    """Whether the hub's cache has the model. If not, ask the hub once, as its downloader would retry for minutes."""
+    """Whether the hub's cache has the model. If not, raise an error unless the hub has it."""
     if any(isinstance(try_to_load_from_cache(repo, file), str) for file in ("model.safetensors", "pytorch_model.bin")):
         return True
-    response = get_session().head(hf_hub_url(repo, "config.json"), headers=build_hf_headers(), timeout=_HUB_TIMEOUT)
+    response = probe_hub(repo)
     if response.status_code >= 400:
         response.raise_for_status()
     return False

@@ -181,7 +181,8 @@ class Sample(Shown):
 def _sheet_of(task: Scheme, corpus: Corpus, drawn: Sequence[_Drawn], seed: int) -> ReviewSheet:
     head, text_column = corpus.rows.head, corpus.rows.column
     texts = [spread(text_column, each.example.text) for each in drawn]
-    continued = list(max(texts, key=len))[1:]
+    longest = max(texts, key=len)
+    continued = list(longest)[1:]
     head = replace(head, columns=(*head.columns, *continued), sheet="")
 
     added = ["label", "status", "reason"]
