@@ -201,6 +201,11 @@ def _refuse_changes(folder: Path, old: Head, new: Head) -> None:
         )
     causes = [name for name in changed if name != "prompt texts"] or changed
     causes = ["task"] if "task" in causes else [name for name in causes if name != "train_data"] or causes
+    if set(causes) - {"n"} == {"data"}:  # the number of rows follows from the data
+        raise InputError(
+            f"{folder} holds a run on other data, or on this file before its rows changed. Choose another --out. "
+            "Answers that are already saved are not paid for again."
+        )
     listed = "; ".join(f"{_flag(n)} was {_short(theirs.get(n))}, and is now {_short(ours.get(n))}" for n in causes)
     raise InputError(f"{folder} holds a run with other settings: {listed}. Restore them, or choose another --out.")
 

@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
+import math
+
 from lexeval.display import Table, percent
+from lexeval.results.evidence import Evidence
 from lexeval.results.guarantee import Guarantee
 from lexeval.results.result import Result
 from lexeval.results.trust import Trust, trust_of
 from lexeval.scoring.curves import Band
 from lexeval.scoring.threshold import Threshold
+from lexeval.tasks.parts import SHARES
 
 _COVERAGES = (0.25, 0.5, 0.75, 1.0)
 _TEXT_SHOWN = 60
@@ -109,11 +113,25 @@ def _no_threshold(guarantee: Guarantee) -> str:
         fix = "Label more rows, or lower the target."
     elif guarantee.overall.rows_needed:
         fix = f"It would take about {guarantee.overall.rows_needed:,} labelled rows like these."
+        fix += _how_to_extend(guarantee.evidence, guarantee.overall.rows_needed)
     else:
         fix = "Even the most confident answers fall short: lower the target, or try another model or prompt."
     return (
         f"No threshold can be shown to give {100 * guarantee.target:g}% on {guarantee.chosen_on:,} labelled rows. {fix}"
     )
+
+
+def _how_to_extend(evidence: Evidence, rows_needed: int) -> str:
+    """How large a sample from `pick` must be to give this many evaluated rows. It is empty for other rows."""
+    if evidence.corpus is None:
+        return ""
+    size, only_a_part = rows_needed, ""
+    if evidence.run.record.data.split == "test":
+        size = math.ceil(rows_needed / SHARES["test"])
+        only_a_part = f" Only the test part counts, which is {SHARES['test']:.0%} of the sample."
+    if size >= evidence.corpus.size:
+        return f"{only_a_part} That would mean labelling all {evidence.corpus.size:,} texts."
+    return f"{only_a_part} Run `lexeval pick` again with -n {size} or more, and label the new rows."
 
 
 def _band(band: Band) -> tuple[str, str, str]:

@@ -214,6 +214,7 @@ def _add_guide(book: Any, guide: Guide) -> None:
     sheet = book.create_sheet(GUIDE_SHEET, 0)
     sheet.column_dimensions["A"].width = _GUIDE_WIDTH
     sheet.sheet_view.showGridLines = False
+    sheet.page_setup.orientation = "landscape"  # or a printed page cuts off the ends of the lines
     sheet.sheet_properties.pageSetUpPr.fitToPage = True
     lines: list[tuple[str, bool]] = []
     for heading, paragraphs in guide.sections.items():

@@ -95,7 +95,7 @@ class Guarantee:
         if answer.doubt:
             return Decision(REVIEW, answer.doubt)
         if unseen := self._unseen_label(answer):
-            return Decision(REVIEW, f"no labelled row has the label {unseen}")
+            return Decision(REVIEW, f"no evaluated row has the label {unseen}")
         if self.withheld:
             return Decision(UNCHECKED, self.withheld)
         if answer.confidence is None:

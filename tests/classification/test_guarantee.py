@@ -249,7 +249,7 @@ def test_a_label_that_no_labelled_row_had_goes_to_review():
     evaluate(gold_file(seen), labels=LABELS, model=Knowing(right=True))
     frame = classify(texts(200, 5000), model=Knowing(right=True)).to_pandas()
     unseen = frame["label"] == "Notices"
-    assert set(frame["reason"][unseen]) == {"no labelled row has the label Notices"}
+    assert set(frame["reason"][unseen]) == {"no evaluated row has the label Notices"}
     assert set(frame["status"][unseen]) == {"review"}
     assert Counter(frame["status"][~unseen])["accepted"] > 100
 

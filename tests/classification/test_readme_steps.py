@@ -97,3 +97,24 @@ def test_the_steps_go_from_a_folder_of_contracts_to_a_sheet_with_a_valid_guarant
     assert sum(right) >= 0.9 * len(accepted)
     print(f"{len(rows)} clauses, {run['n']} test rows, {len(accepted)} accepted, {sum(right)} of them right")
     print(Counter((row["status"], row["reason"]) for row in rows).most_common(6))
+
+
+def test_a_sample_that_is_too_small_says_how_far_to_extend_it(cli, server):
+    Path("new.txt").write_text("\n".join(f"Clause {'x' * number} is boilerplate." for number in range(200)))
+    server.answer = lambda call: Reply("Other", edit=add_sure_logprobs)
+    evaluate = ["eval", "sample.xlsx", "--split", "test", "--model", "gpt-6-luna", "--target-accuracy", "0.9"]
+
+    def label_and_evaluate(size, out):
+        cli("pick", "new.txt", "-n", size, "--labels", "Insurance,Other", "-o", "sample.xlsx")
+        fill_in("sample.xlsx", {})
+        return cli(*evaluate, "--budget", "1", "--out", out)
+
+    too_small = " ".join(label_and_evaluate("30", "first").out.split())
+    size = re.search(r"Only the test part counts.*? again with -n (\d+)", too_small)[1]
+    assert "before its rows changed" in label_and_evaluate(size, "first").err
+    assert "at least 90% are right" in " ".join(label_and_evaluate(size, "second").out.split())
+    assert "--corrections more.csv" in cli("pick", "new.txt", "--like", "second", "-o", "more.csv").out
+
+
+def add_sure_logprobs(body, call):
+    body["choices"][0]["logprobs"] = {"content": [{"token": "Other", "logprob": -0.01, "top_logprobs": []}]}

@@ -108,7 +108,7 @@ def test_resuming_with_other_requests_is_refused_by_name(bench, server, change, 
 def test_resuming_after_the_data_changed_is_refused(bench):
     bench.run()
     bench.data.write_text(bench.data.read_text().replace("#7#.", "#7#!"))
-    with pytest.raises(InputError, match="--data was"):
+    with pytest.raises(InputError, match="before its rows changed"):
         bench.run()
 
 

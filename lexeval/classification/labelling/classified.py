@@ -224,7 +224,7 @@ class Classified(Shown):
         ]
         said = self._guarantee_notes() + [f"Warning: {warning}" for warning in self._sheet.warnings]
         said += [f"Escalated to the stronger model: {self.escalated:,} rows."] if self.escalated else []
-        said.append(f"Cost: {dollars(self.cost_usd)}.")
+        said.append(f"Cost of this job so far: {dollars(self.cost_usd)}.")
         if self.output:
             first = ", least confident first" if self._sheet.ranked else ""
             said.append(

@@ -9,7 +9,10 @@ from lexeval.tasks.reviewed import KEEP, KEY, REVIEW, USE_SUGGESTED
 
 _STATUSES = {
     "review": "review: a person needs to read this row. The reason is beside it.",
-    "accepted": "accepted: the model's label is covered by the accuracy guarantee. Nobody has read the row.",
+    "accepted": (
+        "accepted: the model's label is covered by the accuracy guarantee. Nobody has read the row. The guarantee "
+        "does not say that this row is right, and a rare label may be wrong far more often than the rest."
+    ),
     "unchecked": "unchecked: no accuracy guarantee covers the model's label. Nobody has read the row.",
     "reviewed": "reviewed: a person has chosen or confirmed the label.",
 }
@@ -25,8 +28,10 @@ def guide_for(
     if command == "pick":
         steps = [
             f"Read each text on the next sheet, and choose its label in {label}.",
-            "Label every row, and delete none. Skipping the hard rows would make the measured accuracy too high.",
+            "Work from the top, and do not skip or delete a row. You may stop at any row, but skipping the hard ones "
+            "would make the measured accuracy too high.",
         ]
+        statuses = []
     elif command == "audit":
         confirmations = [KEEP, USE_SUGGESTED]
         steps = [

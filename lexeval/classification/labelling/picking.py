@@ -62,10 +62,14 @@ def pick(options: PickOptions) -> Sample:
     return sample
 
 
+def _is_a_run(like: Any) -> bool:
+    return isinstance(like, Run | RunGroup) or (isinstance(like, str | PathLike) and Path(like).expanduser().is_dir())
+
+
 def _task_of(options: ClassifyOptions) -> tuple[Scheme, str | None]:
     """The labels to choose from, and the usual name of the text column. A run's model is not needed."""
     like = options.like
-    if isinstance(like, Run | RunGroup) or (isinstance(like, str | PathLike) and Path(like).expanduser().is_dir()):
+    if _is_a_run(like):
         run = one_run(like)
         if not isinstance(run, ClassificationRun):
             raise InputError(f"{run.name} is not a run of a classification task. Pass --like a run of `eval`.")
@@ -171,11 +175,19 @@ class Sample(Shown):
         if self.output:
             notes.append(f"Written to {self.output}, where {self.labelled:,} of {len(self):,} rows are labelled.")
             notes.append("Label the rows from the top, and skip none: a sample with gaps is not random.")
-            notes.append(f"Then run: lexeval eval {self.output} --model MODEL --target-accuracy 0.9 --out RUN")
+            notes.append(self._next_step())
         if self._sheet.backup:
             notes.append(f"A copy of the edited file is in {self._sheet.backup}")
         title = f"A random sample of {len(self):,} from {self._corpus.id.size:,} texts"
         return [Table(title, ("Source", "Text"), shown, notes, 2)]
+
+    def _next_step(self) -> str:
+        if _is_a_run(self._options.like):
+            return (
+                "Then run `lexeval classify` on the same texts, with the same --like and "
+                f"--corrections {self.output} --target-accuracy 0.9"
+            )
+        return f"Then run: lexeval eval {self.output} --model MODEL --target-accuracy 0.9 --out RUN"
 
 
 def _sheet_of(task: Scheme, corpus: Corpus, drawn: Sequence[_Drawn], seed: int) -> ReviewSheet:
