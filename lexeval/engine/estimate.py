@@ -37,6 +37,8 @@ class Cost:
     approximate: bool
     repeated_tokens: int = 0
     """The part of `prompt_tokens` in prompts that the run repeats. Those are sent once, so this part costs nothing."""
+    limit_can_grow: bool = False
+    """Whether an incomplete reply is asked for again with a higher limit, which can cost more than the maximum."""
 
 
 @dataclass(slots=True)
@@ -108,7 +110,10 @@ def most(call: Call, role: Role) -> float:
 def costs(arm: Arm[Any], calls: Iterable[Call], repeats: Iterable[Call]) -> list[Cost]:
     """A line for the arm's own calls, and one for each part that is named."""
     sums: dict[str, list[Any]] = {}
+    growing_parts = set()
     for call in calls:
+        if call.request.grows and not call.request.ranking:
+            growing_parts.add(call.part)
         role = arm.models[call.role]
         tokens, usd = _input(call, role)
         line = (1, tokens, call.request.max_output, usd, most(call, role), not role.tokenizer.exact)
@@ -133,6 +138,7 @@ def costs(arm: Arm[Any], calls: Iterable[Call], repeats: Iterable[Call]) -> list
             max_cost_usd=most_usd,
             approximate=bool(guessed),
             repeated_tokens=repeated[part],
+            limit_can_grow=part in growing_parts,
         )
         for part, (count, tokens, output_tokens, input_usd, most_usd, guessed) in sums.items()
     ]

@@ -74,7 +74,9 @@ class Estimate(Shown):
             {name: sum(getattr(c, name) for c in own) for name in SUMMED},
         )
         task, name = next(iter(sizes)) if len(sizes) == 1 else "total", model or ", ".join(self.prices)
-        return Cost(task, name, "", sum(sizes.values()), **sums, approximate=any(cost.approximate for cost in own))
+        approximate = any(cost.approximate for cost in own)
+        can_grow = any(cost.limit_can_grow for cost in own)
+        return Cost(task, name, "", sum(sizes.values()), **sums, approximate=approximate, limit_can_grow=can_grow)
 
     @property
     def n(self) -> int:
@@ -129,6 +131,8 @@ class Estimate(Shown):
             "'Prompts' is the cost of the input alone. 'At most' has every answer reach its output token limit.",
             "Answers that are already saved, or in an open batch, are not sent again and are left out.",
         ]
+        if any(cost.limit_can_grow and cost.max_cost_usd for cost in self.costs):
+            notes.append(self._growing_limit_note())
         if any(cost.approximate for cost in self.costs):
             notes.append(
                 "~ marks approximate token counts, because the model's tokenizer is not available. 'At most' may then "
@@ -140,6 +144,15 @@ class Estimate(Shown):
         return [
             Table("Estimate, with a pilot" if self.pilot else "Estimate (nothing was sent)", header, rows, notes, 2)
         ]
+
+    def _growing_limit_note(self) -> str:
+        note = (
+            "A reply that reaches the limit is asked for again with a higher one, so a model that reasons can cost "
+            "several times 'At most'. --budget still caps it."
+        )
+        if not self.pilot:
+            note += " --pilot 20 prices the run from real replies."
+        return note
 
 
 def to_price(model: ModelLike | Sequence[ModelLike] | None, access: Access) -> list[ModelLike]:

@@ -36,7 +36,9 @@ def with_forecast(estimate: Estimate, run: ClassificationRun, main: Priced) -> E
         old_total_usd *= main.price.input / run.record.price.input
     replies_usd = max(old_total_usd - input_usd * old_length / new_length, 0)
 
-    usd = min(input_usd + replies_usd, estimate.max_cost_usd)
+    usd = input_usd + replies_usd
+    if not estimate.total().limit_can_grow:
+        usd = min(usd, estimate.max_cost_usd)
     note = f"With replies as long as the evaluated run's, these texts cost about {dollars(usd)}."
     for cost in estimate.costs:
         if cost.setting in shares:
