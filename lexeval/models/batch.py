@@ -109,10 +109,8 @@ class BatchClient(Client):
                     "later to pick up the results, or add --batch --wait. To pay for them again now, add --no-cache."
                 )
             if not shared.access.wait:
-                raise StoppedError(
-                    f"submitted, and waiting for the server: {states}. Run the same command later to pick "
-                    "up the results, or add --wait."
-                )
+                unsubmitted = sum(client._count_unsubmitted() for client in clients)
+                raise StoppedError(_waiting_message(states, unsubmitted))
             if shared.access.progress and states != shown:
                 print(shown := states, file=sys.stderr)
             for _ in range(int(10 * pause)):
@@ -171,6 +169,12 @@ class BatchClient(Client):
         if self.model.reasons and not any(ids.get("answered") for ids in self._notes()):
             most = min(most, PILOT)
         return None if most == math.inf else max(int(most) - self._at_server(), 0)
+
+    def _count_unsubmitted(self) -> int:
+        """How many wanted requests are in no batch."""
+        wanted = {key: ledger for ledger, keys in self._wanted.items() for key in keys}
+        submitted = {key for ledger in self._wanted for key in ledger.batched}
+        return sum(key not in submitted and not self.batch_of(key, ledger) for key, ledger in wanted.items())
 
     def _at_server(self) -> int:
         return sum(key in wanted for ledger, wanted in self._wanted.items() for key in ledger.batched)
@@ -391,6 +395,21 @@ def _state(batch: dict[str, Any]) -> str:
     counts = batch.get("request_counts") or {}
     done = f" ({counts.get('completed')} of {counts['total']} done)" if counts.get("total") else ""
     return quoted(f"{batch['id']} is {batch['status'].replace('_', ' ')}{done}").replace(" is failed", " failed")
+
+
+def _waiting_message(states: str, unsubmitted: int) -> str:
+    """What to tell a user who does not wait for the batches to end."""
+    message = (
+        f"submitted, and waiting for the server: {states}. Run the same command later to pick up the results, or add "
+        "--wait."
+    )
+    if unsubmitted:
+        message += (
+            f" {unsubmitted:,} more request(s) are not submitted yet, and follow once these results are picked up. "
+            "A model that can reason is tried on a few first, and the budget or the server's queue can also hold "
+            "requests back."
+        )
+    return message
 
 
 def _parts(lines: Sequence[_Queued]) -> Iterator[Sequence[_Queued]]:

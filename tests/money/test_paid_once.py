@@ -223,6 +223,37 @@ def test_the_forecast_for_new_texts_follows_their_length(bench, server, sentence
     assert lexeval.classify(texts, estimate=True, **options).max_cost_usd == 0
 
 
+@pytest.mark.filterwarnings("ignore:The model ignores reasoning_effort")
+def test_the_forecast_for_a_model_that_reasons_may_pass_the_maximum(bench, server):
+    def reason(call):
+        if call.allowance < 900:
+            return Reply("", finish_reason="length", tokens=math.inf, reasoning=call.allowance)
+        return Reply("Notices", reasoning=800)
+
+    server.count = lambda model, text: Approximate().count(text)
+    server.answer = reason
+    run = bench.run(budget=10)
+    before = server.bill
+    texts = [f"Clause #{i}#." for i in range(100, 140)]
+    options = {"like": run.folder, "price": server.price, "progress": False}
+    quoted = lexeval.classify(texts, estimate=True, **options).to_json()
+    lexeval.classify(texts, budget=10, **options)
+    assert quoted["max_cost_usd"] < quoted["forecast_usd"] == pytest.approx(server.bill - before, rel=0.25)
+
+
+def test_an_estimate_says_when_its_maximum_can_be_passed(bench):
+    growing = lexeval.estimate("ledgar", **bench.options(max_output=None))
+    fixed = lexeval.estimate("ledgar", **bench.options(max_output=50))
+    assert "several times" in " ".join(growing.tables()[0].notes)
+    assert "several times" not in " ".join(fixed.tables()[0].notes)
+
+
+def test_a_batch_says_how_many_requests_are_not_submitted_yet(bench, server):
+    run = submitted(bench, server, model="openai:gpt-6-luna")
+    assert sizes(server) == [8]
+    assert f"{run.n - 8} more request(s) are not submitted yet" in str(run.stopped)
+
+
 def test_a_run_picks_up_its_own_batch_although_replies_with_logprobs_came_meanwhile(bench, server):
     server.answer = with_logprobs(bench)
     submitted(bench, server)
