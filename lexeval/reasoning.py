@@ -7,6 +7,8 @@ _TAG_NAME = r"(?:\w{1,10}:)?(?:think|thinking|thought|reasoning|scratchpad|analy
 _OPENERS = (
     rf"[<◁]{_TAG_NAME}[>▷]",  # DeepSeek, Qwen, Kimi, Seed and most others
     r"\[think\]",  # Mistral
+    r"<unused94>",  # MedGemma
+    r"<\|inner_prefix\|>",  # Apertus
     r"<\|channel>(?:thought)?",  # Gemma
     r"<\|channel\|>(?:analysis|commentary)",  # gpt-oss
     r"\A\s*+(?-i:analysis(?=[A-Z]))",  # gpt-oss, from a server that drops special tokens
@@ -16,6 +18,8 @@ _OPENERS = (
 _CLOSERS = (
     rf"[<◁]/{_TAG_NAME}[>▷]",
     r"\[/think\]",
+    r"<unused95>",
+    r"<\|inner_suffix\|>",
     r"<channel\|>",
     r"<\|channel\|>final(?: ?<\|constrain\|>\w{0,20})? ?<\|message\|>",
     r"(?-i:assistantfinal)",

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Callable
+from dataclasses import replace
 
 from lexeval.matching.masks import OUTSIDE
 from lexeval.matching.verdict import Verdict
@@ -12,6 +13,8 @@ _LABEL_TAG = re.compile(r"<(/?)(?:labels?|category)>", re.IGNORECASE)
 _ANSWER_TAG = re.compile(r"<(?:final_?)?answer>\s*+([^<]{1,4000})", re.IGNORECASE)
 _BOXED = re.compile(r"\\boxed\{(?:\\(?:text|math)\w{0,2}\{)?([^{}]{1,4000})\}\}?\$?", re.IGNORECASE)
 _OPERATOR = re.compile(r"\\(?:times|cdot|div)|[+=×*]| [-/] ")
+_CLOSING_LETTER = re.compile(r"(?::|答案[是为為])[ *(]{0,4}[A-Z][ *).。]{0,4}\Z")
+"""A conclusion in a language whose words no rule knows, such as "Endgültige Antwort: B"."""
 _FENCE = re.compile(
     r"```(?:(?:json|text|python|markdown|plaintext|yaml)\b)?"
     r"|<\|\w{1,20}\|>|</s>|<turn\|>|</?response>|\[end final response\]",
@@ -59,13 +62,19 @@ def read_boxed(text: str, read: Callable[[str], Verdict]) -> Verdict:
         return read(text)
     box = boxes[-1]
     rest = text[box.end() :]
+    boxed = read(box[1].strip())
     if any(character.isalnum() for character in rest):
         later = read(f"It{rest}")  # the word stands for the box, so that the rest of its sentence opens no list
         # A list of labels after the box explains it, unless one of them stands alone as the last line.
         ends_the_answer = later.rule != "list" or read(rest.rpartition("\n\n")[2].strip()).rule == "unwrapped"
         if later.columns and later.announced and ends_the_answer:
             return later
-    boxed = read(box[1].strip())
+        if boxed.columns and later.columns != boxed.columns:
+            # The words around the other letter are unknown, and could either choose it or reject it.
+            if later.rule in ("only letter", "introduced") and _CLOSING_LETTER.search(rest):
+                return replace(later, contested=True)
+            if later.rule == "only letter":
+                return replace(boxed, contested=True)
     is_calculation = set(boxed.columns) == {OUTSIDE} and _OPERATOR.search(box[1])
     if not boxed.columns or is_calculation:
         elsewhere = read(_BOXED.sub(r"\1", text))

@@ -89,7 +89,8 @@ def averaged(run: Result) -> list[str]:
     if run.marks().tallies.paper:
         return [f"Macro-F1 is over all {count:,} labels, as in the paper; {absent:,} do not occur here, and count 0."]
     others = "1 is" if absent == 1 else f"{absent:,} are"
-    return [f"Macro-F1 is over the {count:,} labels in these rows' gold or answers; {others} in neither."]
+    labels = "1 label" if count == 1 else f"{count:,} labels"
+    return [f"Macro-F1 is over the {labels} in these rows' gold or answers; {others} in neither."]
 
 
 def cost(runs: Sequence[Result]) -> list[str]:

@@ -19,6 +19,8 @@ MARKUPS = [
     ("<|channel>thought\n", "<channel|>", "<turn|>"),
     ("<|channel|>analysis<|message|>", "<|end|><|start|>assistant<|channel|>final<|message|>", "<|return|>"),
     ("analysis", "assistantfinal", ""),
+    ("<unused94>thought\n", "<unused95>", ""),
+    ("<|inner_prefix|>", "<|inner_suffix|>", "<|assistant_end|>"),
     ("<|START_THINKING|>", "<|END_THINKING|><|START_RESPONSE|>", "<|END_RESPONSE|>"),
     ("<|begin_of_thought|>", "<|end_of_thought|><|begin_of_solution|>", "<|end_of_solution|>"),
 ]
@@ -91,6 +93,20 @@ def test_the_answer_starts_after_the_reasoning():
 )
 def test_a_box_is_the_answer_unless_it_is_working(letter, reply):
     assert letter(reply) == "B"
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        r"Zunächst \boxed{A}. Endgültige Antwort: B",
+        r"先考虑 $\boxed{A}$。最终答案是B。",
+        r"$\boxed{B}$。C项错误。",
+    ],
+)
+def test_another_letter_after_a_box_in_another_language_is_doubtful(own, reply):
+    [found] = match(own("choice", *"ABCD"), [Reply(reply, CHOICES)], embed=False)
+    assert found.labels == (1,)
+    assert found.doubtful
 
 
 def test_a_box_in_the_working_of_a_tax_answer():
