@@ -79,11 +79,16 @@ class ReturnedSheet:
 
     @classmethod
     def open(cls, path: Path, header: Sequence[str] = (KEY, "status")) -> ReturnedSheet | None:
-        """Start to read a file. None if it is not a review sheet."""
+        """Start to read a file. None if it is not a review sheet. A fault in a review sheet's rows is an error."""
         try:
             head, rows = tables.open_table(path, header)
+        except DataError:
+            return None
+        try:
             top = tables.whole(head, islice(rows, 1000))
         except DataError:
+            if ReviewColumns.find(head.columns):
+                raise
             return None
         if not (review := ReviewColumns.find(top.columns)):
             return None
@@ -280,9 +285,11 @@ def messages_about_other_copies(path: Path, reviews: set[tuple[str, str]]) -> li
     messages = []
     for ending in tables.READERS:
         other = path.with_suffix(ending)
-        if ending == path.suffix.lower() or not other.is_file() or not (sheet := ReturnedSheet.open(other)):
+        if ending == path.suffix.lower() or not other.is_file():
             continue
         try:
+            if not (sheet := ReturnedSheet.open(other)):
+                continue
             missing = sum(each.reviewed and review_of(sheet.review, each) not in reviews for each in sheet)
         except DataError as error:
             messages.append(f"{other} is not used, and cannot be read: {error}")
