@@ -24,7 +24,7 @@ from lexeval.run import all_runs
 from lexeval.scoring.audit import suspects
 from lexeval.scoring.metrics import Matrix, matrix
 from lexeval.tasks import NONE
-from lexeval.tasks.reviewed import KEEP, REVIEW, USE_SUGGESTED
+from lexeval.tasks.reviewed import KEEP, REVIEW, USE_SUGGESTED, ReviewColumns
 from lexeval.tasks.tables import Sheet, SheetRow, fold
 
 if TYPE_CHECKING:
@@ -42,7 +42,7 @@ class Audit(Shown):
         latest = _all_rows(runs)
         self._task, self._runs, self.n, self.rows = latest.task, runs, latest.n, list[dict[str, Any]]()
         self.output: Path | None = None
-        own = [name for name in latest.rows[0].fields if fold(name) not in ("text", "choices")]
+        own = _own_columns(latest.rows[0])
         head = Sheet(latest.record.data.origin, (*own, "text", *["choices"] * (latest.task.kind == "choice")), ())
         kind = latest.task.kind
         labels = [] if kind == "choice" else [label.name for label in latest.task.labels]
@@ -134,6 +134,15 @@ def audit(options: AuditOptions) -> Audit:
     if options.output:
         found.save(options.output)
     return found
+
+
+def _own_columns(row: Row) -> list[str]:
+    """The user's other columns. A sample's status is left out, or a reviewer would take it for the audit's."""
+    names = [name for name in row.fields if fold(name) not in ("text", "choices")]
+    sample = ReviewColumns.find([*names, "label"]) if row.provenance.corpus else None
+    if sample is None:
+        return names
+    return [name for name in names if name not in (sample.key, sample.status, sample.column("reason"))]
 
 
 def _all_rows(runs: Sequence[ClassificationRun]) -> ClassificationRun:

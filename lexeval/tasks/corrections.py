@@ -96,8 +96,9 @@ def _reviewed(example: Example, review: _Review | None) -> Example:
         if not review.provenance.is_biased:
             provenance = review.provenance
     elif review.provenance == AUDITED or (review.provenance.kind == "selected" and review.gold != example.gold):
-        # Only labels that a model disputes get a second look, which moves the gold towards that model.
-        provenance = review.provenance
+        # Only labels that a model disputes get a second look, which moves the gold towards that model. The row stays
+        # in its sample: without it, the sample would hold only the rows that the model got right.
+        provenance = replace(review.provenance, corpus=provenance.corpus)
     return replace(example, gold=review.gold, provenance=provenance)
 
 

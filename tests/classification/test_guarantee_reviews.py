@@ -1,0 +1,36 @@
+"""Later reviews never make a guarantee out of nothing, and they end one that they disprove."""
+
+import openpyxl
+import pytest
+
+import lexeval
+from lexeval.errors import DataError
+from tests.classification.clauses import LABELS, Knowing, texts, truth, unlabelled
+from tests.classification.test_guarantee import assert_withheld, classify, evaluate, labelled_sample, read, save
+
+
+@pytest.mark.parametrize("command", ["audit", "classify"])
+def test_sampled_rows_that_a_later_sheet_changes_stay_in_the_sample(command):
+    sample = labelled_sample(unlabelled(400))
+    evaluate(sample)
+    if command == "audit":
+        lexeval.audit("run", output="later.csv")
+        rows = [{**row, "status": "use suggested"} for row in read("later.csv")]
+    else:
+        classify("new.csv", model=Knowing(), output="later.csv")
+        rows = [{**row, "status": "ok"} for row in read("later.csv") if row["label"] != truth(row["text"])]
+    save("later.csv", rows)
+    assert_withheld(classify("new.csv", corrections=[sample, "later.csv"]), "Label a random sample")
+
+
+def test_a_note_under_no_header_is_named_as_the_reason_why_a_sheet_is_not_read():
+    def label(output):
+        return lexeval.classify(texts(3), LABELS, model=Knowing(), output=output)
+
+    label("out.xlsx")
+    workbook = openpyxl.load_workbook("out.xlsx")
+    workbook.worksheets[1]["M3"] = "ask Ann"
+    workbook.save("out.xlsx")
+    with pytest.raises(DataError, match=r"row 3: .* name the extra column"):
+        label("out.xlsx")
+    assert any("out.xlsx is not used" in warning for warning in label("out.csv").warnings)
