@@ -59,10 +59,16 @@ class Study(Generic[R]):
     group: GroupRecord | None = None
     key: Any = None
     """By default, the settings of every experiment."""
+    decided: bool = False
+    """Whether an earlier command reached the decision without the remaining rows, which are then not priced."""
+
+    def resumed_folder(self) -> Path | None:
+        """The folder of the earlier run that this one would continue, if there is one."""
+        return folders.resumable(self.options.out, self.stem, self._key, fresh=self._fresh, known=self._known)
 
     def quote(self, *, alternatives: bool = False) -> Quote:
         """What each run would send now, and the most that this costs. Nothing is sent, and no folder is changed."""
-        folder = folders.resumable(self.options.out, self.stem, self._key, fresh=self._fresh, known=self._known)
+        folder = self.resumed_folder()
         experiments = [replace(each, arrived=lambda row, output: None) for each in self.experiments]
 
         async def work(session: Session) -> Quote:
@@ -71,7 +77,7 @@ class Study(Generic[R]):
                 if folder:
                     for arm in runner.arms:
                         arm.look_at(folder / arm.experiment.place if self.group else folder)
-                plan = await runner.plan(alternatives=alternatives)
+                plan = await runner.plan(upto=0 if self.decided else None, alternatives=alternatives)
                 return Quote(plan.costs(runner.arms), _earlier_work_notes(plan, folder))
 
         return wait(self.options, work)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import sys
 from collections.abc import Callable
 from contextlib import ExitStack
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -77,6 +78,8 @@ def studied(options: StudyOptions, show: Callable[[Estimate], None]) -> StudyRes
         group = GroupRecord(suite=SUITE, settings={}, runs=places, skipped=cast.skipped, study=record)
         stem = "-".join([SUITE, *cast.records] if len(cast.records) < 4 else [SUITE, f"{len(cast.records)}-tasks"])
         planned = Study(list(cast.experiments.values()), running, stem, group, key=sorted(places))
+        if in_rounds and _is_decided(planned, record):
+            planned = replace(planned, decided=True)
         if options.estimate and not cast.experiments:
             raise InputError("the baselines cost nothing, so there is nothing to price. Drop --estimate.")
         if not (options.estimate or confirmation.is_free(planned)):
@@ -98,7 +101,8 @@ def _run(planned: Study[Any], cast: Cast, design: Design, *, progress: bool) -> 
 
         assert runner.folder and planned.group and planned.group.study
         top, record = runner.folder, planned.group.study
-        await runner.approve()
+        if not planned.decided:
+            await runner.approve()
         for judge in (each.judge for each in planned.experiments if hasattr(each.judge, "load")):
             await judge.load()  # type: ignore[union-attr]
         keep(record := _with_losses(record, getattr(read_record(top), "study", None)))
@@ -106,7 +110,7 @@ def _run(planned: Study[Any], cast: Cast, design: Design, *, progress: bool) -> 
         for place, make in cast.baselines.items():
             baselines[place] = runner.session.in_caller(partial(make, top / place))
         if record.race or record.at_least is not None:
-            contest = Contest(runner, record, baselines)
+            contest = Contest(runner, record, baselines, approved=not planned.decided)
             stop = await contest.run(keep, progress=progress)
             earlier.update(contest.runs)
             return stop
@@ -157,6 +161,28 @@ def _record(design: Design, cast: Cast, options: StudyOptions) -> StudyRecord:
     if deciding.race or deciding.at_least is not None:
         options.refuse("pilot", why="--race and --at-least ask in rounds of their own")
     return StudyRecord(arms=cast.arms, metric=metric, race=deciding.race, at_least=deciding.at_least)
+
+
+def _is_decided(planned: Study[Any], record: StudyRecord) -> bool:
+    """Whether the folder holds this very contest, run to its end. Replaying that asks nothing new."""
+    folder = planned.resumed_folder()
+    if folder is None:
+        return False
+    old = read_record(folder)
+    if not (isinstance(old, GroupRecord) and old.complete and old.study):
+        return False
+    if old.study.but(arms=[arm.but(dropped_at=None) for arm in old.study.arms]) != record:
+        return False
+    for experiment in planned.experiments:
+        own = folder / experiment.place
+        if not (own / RECORD).exists():
+            return False
+        earlier = read_record(own)
+        if earlier.settings != experiment.record.settings:
+            return False
+        if getattr(earlier, "matcher", None) != getattr(experiment.record, "matcher", None):
+            return False
+    return True
 
 
 def _with_losses(record: StudyRecord, old: StudyRecord | None) -> StudyRecord:

@@ -28,7 +28,9 @@ def estimate_of(study: Study[Any], *, rounds: bool, pilot: int | None = None) ->
         f"{f'The key in {key}' if key else 'No key'} goes to {host}, for {', '.join(models)}."
         for (key, host), models in routes.items()
     ]
-    if rounds:
+    if study.decided:
+        notes.append("The study is already decided, so its remaining rows are not asked.")
+    elif rounds:
         notes.append("Arms that are decided early cost less.")
     found = Estimate.of(replace(study, options=replace(study.options, pilot=pilot)), notes)
     lines: dict[tuple[str, str], list[Cost]] = {}

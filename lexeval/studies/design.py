@@ -169,9 +169,29 @@ def _handed(arms: Sequence[Keys], shared: Keys, *, moving: bool = False) -> list
     # The model that a cascade ends in runs by itself, to be compared with it.
     last = [arm["model"] == shared.get("escalate_to") for arm in arms]
     found = [without(part, _CASCADE) if alone else part for part, alone in zip(found, last, strict=True)]
+    if "base_url" in server and served:
+        for arm, part in zip(arms, found, strict=True):
+            _check_helpers_reach_server(part | arm, served[0]["model"])
     if arms and (unused := [name for name in shared if not any(name in each for each in found)]):
         raise InputError(f"no arm has any use for {flag_name(unused[0])}, so it would be ignored. Drop it.")
     return found
+
+
+def _check_helpers_reach_server(arm: Keys, served_model: Any) -> None:
+    """Refuse a reader, grader or second model that --base-url is meant for, in an arm that does not get --base-url.
+
+    It would be asked at its provider's usual address, which the user did not name.
+    """
+    if "base_url" in arm:
+        return
+    for role in ("reader", "grader", "escalate_to"):
+        if role in arm and same_provider(arm[role], served_model):
+            raise InputError(
+                f"--base-url is not for {arm['model']}, so that arm's {flag_name(role)} {arm[role]} would be asked at "
+                "its provider's usual address. Nothing was sent. To use your server for both, drop --base-url and set "
+                "the provider's address variable, such as OPENAI_BASE_URL. Or give each arm its own server in a "
+                "study's file."
+            )
 
 
 def names_of(arms: Sequence[Keys]) -> list[str]:

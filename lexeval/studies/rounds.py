@@ -19,7 +19,10 @@ from lexeval.studies.findings import Findings
 class Contest:
     """A race, a search for the cheapest arm that reaches a bar, or both. Resuming replays it over the saved answers."""
 
-    def __init__(self, runner: Runner[Any], record: StudyRecord, baselines: Mapping[str, Run]) -> None:
+    def __init__(
+        self, runner: Runner[Any], record: StudyRecord, baselines: Mapping[str, Run], *, approved: bool
+    ) -> None:
+        self._approved = approved
         self.record, self._runner, self.runs = record, runner, dict(baselines)
         self._arms = {arm.experiment.place: arm for arm in runner.arms}
         self.runs |= {place: arm.result() for place, arm in self._arms.items()}
@@ -39,7 +42,7 @@ class Contest:
                 arms = self._arms_of(wanted)
                 reached |= dict.fromkeys(wanted, size)
                 # Rows that failed wait for the end: asked in every round, they would be paid for in every round.
-                stop = await self._runner.advance(arms, size, failed=False) if arms else None
+                stop = await self._advance(arms, size, failed=False) if arms else None
                 bar.set_postfix_str(f"{dollars(self._runner.session.budget.spent)} spent", refresh=False)
                 bar.update(self._answered() - bar.n)
                 if stop and (self._runner.session.halted or not isinstance(stop, ServerError)):
@@ -54,13 +57,20 @@ class Contest:
                     break
         return await self._mend(reached)
 
+    async def _advance(self, arms: list[Arm[Any]], size: int, *, failed: bool = True) -> StoppedError | None:
+        """Ask these arms their first rows. A replay needs no key or budget until it has something to pay for."""
+        if not self._approved and await self._runner.owed(arms, size):
+            await self._runner.approve()
+            self._approved = True
+        return await self._runner.advance(arms, size, failed=failed)
+
     async def _mend(self, reached: Mapping[str, int]) -> StoppedError | None:
         """Ask the failed rows again, as far as each arm came. Those of an arm that has lost no longer matter."""
         stop, lost = None, self._findings().dropped
         for size in sorted(set(reached.values())):
             arms = self._arms_of([name for name in reached if reached[name] == size and name not in lost])
             if arms := [arm for arm in arms if not arm.stopped]:
-                stop = await self._runner.advance(arms, size) or stop
+                stop = await self._advance(arms, size) or stop
             if self._runner.session.halted:
                 break
         broken = [arm for arm in self._arms.values() if arm.stopped]

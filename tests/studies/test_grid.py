@@ -181,3 +181,11 @@ def test_a_mistake_is_named_before_anything_is_sent(study, server, models, flags
 
 def test_the_example_in_the_docstring_runs():
     assert doctest.testmod(import_module("lexeval.studies.api")) == (0, 1)
+
+
+@pytest.mark.parametrize("other", ["anthropic:claude-haiku-5-5", "local"])
+@pytest.mark.parametrize("role", ["--reader", "--escalate-to"])
+def test_a_second_model_is_not_sent_past_the_named_server(study, server, other, role):
+    done = study("m80", other, flags=[role, "gpt-4o", "--base-url", server.url, "--estimate"], json=False)
+    assert done.code == 2
+    assert f"{role} gpt-4o would be asked at its provider's usual address" in done.err

@@ -91,3 +91,16 @@ def test_an_arm_is_not_called_cheaper_by_a_sum_too_small_to_show(study):
         flags = ["-n", 2, "--price", "1,0", "--price", price, "--out", f"at-{price}", "--no-cache"]
         done = study("m100", "m0", price=None, flags=flags)
         assert ("The cheapest of them is m0" in " ".join(done.json["verdict"])) == said
+
+
+@pytest.mark.parametrize("decision", [["--race"], ["--at-least", 0.6]])
+def test_a_decided_study_is_quoted_nothing_and_needs_no_budget(study, server, decision):
+    flags = [*decision, "--out", "decided"]
+    assert study("m20", "m90", flags=flags).code == 0
+    sent = len(server.calls)
+    assert sent < 600
+    assert study("m20", "m90", flags=[*flags, "--estimate"]).json["max_cost_usd"] == 0
+    assert study("m20", "m90", flags=flags, budget=None).code == 0
+    assert len(server.calls) == sent
+    for change in (["--model", "m91"], ["--metric", "macro_f1"], ["--matcher", "paper"]):
+        assert study("m20", "m90", flags=[*flags, *change, "--estimate"]).json["max_cost_usd"] > 0
