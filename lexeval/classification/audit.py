@@ -77,7 +77,7 @@ class Audit(Shown):
     def save(self, path: str | PathLike[str]) -> None:
         """Write the sheet. A reviewer's edits to an earlier one are kept."""
         output = Path(path).expanduser()
-        self._sheet.save(output, notes=[_CAUTION])
+        self._sheet.save(output, notes=lambda: [_CAUTION])
         self.output = output
 
     @property

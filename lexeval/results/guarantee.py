@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from lexeval.results.answers import Answer
-from lexeval.results.evidence import Evidence, LabelledAnswer
+from lexeval.results.evidence import DRAW_A_SAMPLE, Evidence, LabelledAnswer
 from lexeval.results.population import Population
 from lexeval.scoring.binomial import RISK
 from lexeval.scoring.curves import Band
@@ -72,6 +72,20 @@ class Guarantee:
         half_the_errors = (1 - self.target) / 2 * population.copies.total()
         many = max(_MANY_COPIES, half_the_errors)
         return replace(self, repeated={text: count for text, count in population.copies.items() if count >= many})
+
+    def after_review(self, accepted: int, wrong: int) -> Guarantee:
+        """The guarantee, once reviewers have found `wrong` errors among the `accepted` answers on a corpus.
+
+        Reviewers choose their rows, so a few errors prove nothing. More than the target allows among all the accepted
+        answers disprove it. A multi-label task's guarantee is of each label, so wrong rows do not disprove that.
+        """
+        if self.by_label or not accepted or (accepted - wrong) / accepted >= self.target:
+            return self
+        reason = (
+            f"Reviewers changed {wrong:,} of the {accepted:,} labels that met the threshold, which is more than the "
+            f"target allows. {DRAW_A_SAMPLE}"
+        )
+        return _withheld(self.evidence, self.target, reason)
 
     @property
     def threshold(self) -> float | None:

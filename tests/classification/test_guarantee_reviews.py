@@ -5,8 +5,16 @@ import pytest
 
 import lexeval
 from lexeval.errors import DataError
-from tests.classification.clauses import LABELS, Knowing, texts, truth, unlabelled
-from tests.classification.test_guarantee import assert_withheld, classify, evaluate, labelled_sample, read, save
+from tests.classification.clauses import LABELS, Knowing, labelled, texts, truth, unlabelled
+from tests.classification.test_guarantee import (
+    another_label,
+    assert_withheld,
+    classify,
+    evaluate,
+    labelled_sample,
+    read,
+    save,
+)
 
 
 @pytest.mark.parametrize("command", ["audit", "classify"])
@@ -34,3 +42,23 @@ def test_a_note_under_no_header_is_named_as_the_reason_why_a_sheet_is_not_read()
     with pytest.raises(DataError, match=r"row 3: .* name the extra column"):
         label("out.xlsx")
     assert any("out.xlsx is not used" in warning for warning in label("out.csv").warnings)
+
+
+@pytest.mark.parametrize("option", ["output", "corrections"])
+def test_more_overturned_labels_than_the_target_allows_end_the_guarantee(option):
+    evaluate(labelled(300))
+    classify(output="out.csv")
+    rows = read("out.csv")
+    accepted = [row for row in rows if row["status"] == "accepted"]
+    allowed = len(accepted) // 10
+    for row in accepted[:allowed]:
+        row["label"] = another_label(row["label"])
+    save("out.csv", rows)
+    assert classify(**{option: "out.csv"}).statuses.count("accepted") == len(accepted) - allowed
+
+    accepted[allowed]["label"] = another_label(accepted[allowed]["label"])
+    save("out.csv", rows)
+    for _ in range(2):
+        result = classify(**{option: "out.csv"})
+        assert_withheld(result, f"Reviewers changed {allowed + 1} of the {len(accepted)} labels")
+        assert result.statuses.count("reviewed") == allowed + 1

@@ -73,6 +73,8 @@ class Classified(Shown):
         self.stopped: StoppedError | None = None
         """Why the work ended early, and how to finish it."""
         self._given = Counter[int]()
+        self._accepted = self._corrected = 0
+        """How many answers the guarantee accepts, and how many of those have another label in `--corrections`."""
 
     def fill(self, work: Labelling) -> None:
         """Do the work, and then give each row its status.
@@ -88,6 +90,7 @@ class Classified(Shown):
             waiting.seek(0)
             for line in waiting:
                 self._add_to_sheet(**json.loads(line))
+        self._weigh_reviews()
 
     def check(self, path: Path, *inputs: Any) -> None:
         """Refuse a file that `save` would refuse, or that is one of these inputs."""
@@ -95,8 +98,13 @@ class Classified(Shown):
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write a CSV, TSV, xlsx, JSON, JSON Lines or parquet file. A reviewer's edits to an earlier one are kept."""
+
+        def notes() -> list[str]:
+            self._weigh_reviews()
+            return self._guarantee_notes()
+
         output = Path(path).expanduser()
-        self._sheet.save(output, partial=not self.complete, notes=self._guarantee_notes())
+        self._sheet.save(output, partial=not self.complete, notes=notes)
         self.output = output
         vars(self).pop("labels", None)
 
@@ -256,7 +264,7 @@ class Classified(Shown):
         for row, example in portion.rows:
             source = self._corpus.source(row)
             values: dict[str, Any] = {"label": None, "confidence": None, "raw_answer": None, "source": source}
-            answer, decision = None, None
+            answer, decision, corrected = None, None, False
             if example is None:
                 decision = Decision(REVIEW, self._corpus.unread.get(source, "there is no text"))
             elif example.id in answers:
@@ -267,6 +275,7 @@ class Classified(Shown):
             if example and (gold := self._reviews.gold(example)) is not None:
                 values["label"] = self._assigned(gold, example.choices)
                 decision = Decision(REVIEWED)
+                corrected = answer is not None and set(gold) != set(answer.labels)
             shown = self._corpus.shown(row)
             yield {
                 "row": [shown.number, shown.cells],
@@ -274,6 +283,7 @@ class Classified(Shown):
                 "values": values,
                 "answer": answer and shallow(answer),
                 "decision": decision,
+                "corrected": corrected,
             }
 
     def _read(self, run: ClassificationRun) -> dict[int, tuple[Answer, str | None]]:
@@ -313,6 +323,17 @@ class Classified(Shown):
         elif self._evidence:
             self._mismatch = self._evidence.mismatch(self._population)
 
+    def _weigh_reviews(self) -> None:
+        """Withdraw a guarantee that the reviewers' labels disprove."""
+        if self.guarantee is None or not self.guarantee.holds:
+            return
+        self.guarantee = self.guarantee.after_review(self._accepted, self._corrected + self._sheet.overturned())
+        if self.guarantee.withheld:
+            self._mismatch = self.guarantee.withheld
+            self._sheet.withdraw_acceptance(self._mismatch)
+            vars(self).pop("shares", None)
+            vars(self).pop("_no_shares", None)
+
     def _add_to_sheet(
         self,
         row: list[Any],
@@ -320,13 +341,19 @@ class Classified(Shown):
         values: dict[str, Any],
         answer: dict[str, Any] | None,
         decision: list[str] | None,
+        corrected: bool,
     ) -> None:
+        decided = self.guarantee.decide(Answer(**answer)) if self.guarantee and answer else None
+        if decided and decided.status == ACCEPTED:
+            self._accepted += 1
+            self._corrected += corrected
+
         if decision:
             status, reason = decision
         elif answer is None:
             status, reason = REVIEW, "not answered yet"
-        elif self.guarantee:
-            status, reason = self.guarantee.decide(Answer(**answer))
+        elif decided:
+            status, reason = decided
         else:
             status, reason = (REVIEW if answer["doubt"] else UNCHECKED), answer["doubt"]
 

@@ -7,7 +7,7 @@ import shutil
 import sqlite3
 import weakref
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from itertools import chain
@@ -28,6 +28,7 @@ from lexeval.tasks import tables
 from lexeval.tasks.cells import as_text
 from lexeval.tasks.returned import ReturnedRow, ReturnedSheet, messages_about_other_copies
 from lexeval.tasks.reviewed import (
+    ACCEPTED,
     KEY,
     REVIEW,
     REVIEWED,
@@ -40,7 +41,7 @@ from lexeval.tasks.reviewed import (
     status_word,
     version_1_mark,
 )
-from lexeval.tasks.tables import Sheet, SheetRow
+from lexeval.tasks.tables import Sheet, SheetRow, fold
 
 _SCHEMA = """
 PRAGMA temp_store = FILE;
@@ -121,16 +122,34 @@ class ReviewSheet:
         """How many rows have each status and reason."""
         return Counter((as_text(each["status"]), as_text(each["reason"])) for each in self.values())
 
+    def overturned(self) -> int:
+        """How many rows that lexeval accepted have another label from a reviewer."""
+        count = 0
+        for stored in self._store.execute("SELECT added, edits FROM rows WHERE reviewed"):
+            added, edits = map(json.loads, stored)
+            label = edits.get(self.names["label"], added["label"])
+            count += added["status"] == ACCEPTED and fold(as_text(label)) != fold(as_text(added["label"]))
+        return count
+
+    def withdraw_acceptance(self, reason: str) -> None:
+        """Make every accepted row `unchecked`."""
+        self._store.execute(
+            "UPDATE rows SET added = json_set(added, '$.status', ?, '$.reason', ?) "
+            "WHERE json_extract(added, '$.status') = ?",
+            [UNCHECKED, reason, ACCEPTED],
+        )
+
     def check(self, path: Path, *inputs: str | PathLike[str] | None) -> Target:
         """Refuse, before anything is spent, a file that could not or should not be written."""
         check_format(path)
         target = Target(path, self.command).check(self.head.file, *inputs, merged=True)
         return target.check(merged=self._earlier(path) is not None)
 
-    def save(self, path: Path, *, partial: bool = False, notes: Sequence[str] = ()) -> None:
+    def save(self, path: Path, *, partial: bool = False, notes: Callable[[], Sequence[str]] = tuple) -> None:
         """Write the sheet. If an earlier one is there, what was edited in it stays.
 
-        A `partial` sheet does not replace one with more labels. `notes` go on the first sheet of a workbook.
+        A `partial` sheet does not replace one with more labels. `notes` is called once the edits are read, and gives
+        the text for the first sheet of a workbook.
         """
         target = self.check(path)
         edited = path.exists() and not target.is_ours
@@ -142,7 +161,7 @@ class ReviewSheet:
                 )
             if edited:
                 self._back_up(path)
-            self._write(target, notes, edited=edited)
+            self._write(target, notes(), edited=edited)
 
     def _back_up(self, path: Path) -> None:
         """Keep the edited file, because its colours, comments, formulas and further sheets are not carried over."""
