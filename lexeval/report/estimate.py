@@ -59,8 +59,8 @@ class Estimate(Shown):
         prices = {each.model.name: each.price for each in models}
         if study.options.pilot and alternatives and len(prices) > 1:
             raise InputError("--pilot asks one model for real. Name it with --model.")
-        quote = study.quote(alternatives=alternatives)
         pilot = study.pilot() if study.options.pilot else None
+        quote = study.quote(alternatives=alternatives)
         roles = (each.models for each in study.experiments if "main" in each.models)
         helpers = {(of["main"].model.name, role): (it.model.name, it.price) for of in roles for role, it in of.items()}
         return cls(quote.costs, prices, [*notes, *quote.notes], alternatives, pilot, helpers=helpers, **more)

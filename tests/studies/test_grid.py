@@ -189,3 +189,9 @@ def test_a_second_model_is_not_sent_past_the_named_server(study, server, other, 
     done = study("m80", other, flags=[role, "gpt-4o", "--base-url", server.url, "--estimate"], json=False)
     assert done.code == 2
     assert f"{role} gpt-4o would be asked at its provider's usual address" in done.err
+
+
+def test_an_estimate_leaves_out_the_answers_that_its_own_pilot_bought(study, server):
+    piloted = study("m80", "m60", flags=["--estimate", "--pilot", 5])
+    assert len(server.calls) == 10
+    assert piloted.json["requests"] == 110
