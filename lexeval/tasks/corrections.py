@@ -42,7 +42,7 @@ def corrected(task: Scheme, examples: Sequence[Example], sheets: Files, text: st
     rows = list(examples)
     notes = []
     for path in each_file(sheets):
-        reviews, messages = _read_reviews(task, rows, path, text)
+        reviews, messages = _read_reviews(task, rows, path, text, adds_audited=not examples)
         before = rows
         rows = [_reviewed(example, reviews.get(example.fingerprint)) for example in before]
         changed = sum(old.gold != new.gold for old, new in zip(before, rows, strict=True))
@@ -53,7 +53,7 @@ def corrected(task: Scheme, examples: Sequence[Example], sheets: Files, text: st
 
 
 def _read_reviews(
-    task: Scheme, examples: Sequence[Example], path: str | PathLike[str], text: str
+    task: Scheme, examples: Sequence[Example], path: str | PathLike[str], text: str, *, adds_audited: bool
 ) -> tuple[dict[str, _Review], str]:
     """A sheet's reviews by their text's fingerprint, and what to know of them. A new text gets the next free id."""
     sheet = joined(read_table(path, (KEY, "status")))
@@ -72,7 +72,9 @@ def _read_reviews(
         key = RowKey.read(row.cells.get(columns.key))
         example = known.get(key.fingerprint) if key else None
         if example is None:
-            if task.kind == "choice" or (key and key.audit):  # the audited row has since been removed
+            if task.kind == "choice" or (
+                key and key.audit and not adds_audited
+            ):  # the audited row has since been removed
                 continue
             document = own_text(table, row, table.find(text) or table.column("text"))
             new = Example(next_id, document, (), fields=empty_fields)

@@ -62,3 +62,13 @@ def test_more_overturned_labels_than_the_target_allows_end_the_guarantee(option)
         result = classify(**{option: "out.csv"})
         assert_withheld(result, f"Reviewers changed {allowed + 1} of the {len(accepted)} labels")
         assert result.statuses.count("reviewed") == allowed + 1
+
+
+def test_classify_keeps_the_labels_of_an_audit_sheet():
+    evaluate(labelled(60))
+    lexeval.audit("run", output="audit.csv")
+    rows = [{**row, "status": "keep"} for row in read("audit.csv")]
+    save("audit.csv", rows)
+    result = classify([row["text"] for row in rows], corrections="audit.csv")
+    assert result.labels == [row["label"] for row in rows]
+    assert set(result.statuses) == {"reviewed"}
