@@ -46,6 +46,7 @@ class Arm(Generic[R]):
         files = folders.check_files(folder, experiment.files, experiment.inputs, experiment.products)
         private_folder(folder)
         self.folder, self.ledger = folder, session.ledger(folder)
+        self._share_ledger()
         self.record = folders.resumed(
             folder, self.record.but(fresh=fresh, files=self.record.files | files), self.ledger
         )
@@ -69,10 +70,15 @@ class Arm(Generic[R]):
         self.record.write(folder)
         experiment.opened()
 
+    def _share_ledger(self) -> None:
+        for role in self.models.values():
+            role.client.share(self.ledger)
+
     def look_at(self, folder: Path) -> None:
         """Take up what a folder holds, as `open` would, but only in memory. This is for an estimate."""
         self.ledger = Ledger(folder)
         self.ledger.path = None
+        self._share_ledger()
         old = folders.earlier(folder)
         settings = json.loads(json.dumps(self.record.settings))
         if isinstance(old, Record) and old.settings == settings and not self.experiment.replay:

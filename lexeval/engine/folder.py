@@ -233,7 +233,10 @@ def _move_aside(folder: Path) -> None:
         raise InputError(f"{folder} holds an earlier run, and fresh answers need another folder. Change --out.")
     files = list(_own_files(whole))
     if any(Ledger(path.parent).batched for path in files if path.name == LEDGER):
-        raise InputError(f"{folder} has a batch at the server. Pick it up without --no-cache, or change --out.")
+        raise InputError(
+            f"{folder} has a batch at the server, so it cannot be moved aside. Choose another --out. There, leave out "
+            "--no-cache to use the batch's answers, or keep it to pay for new ones."
+        )
     aside = next(f for f in (_numbered(whole, k, "-old") for k in count(1)) if not f.exists())
     with lock_folder(folder):  # refuses if a run is under way there
         for path in files:

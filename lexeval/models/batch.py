@@ -310,8 +310,10 @@ class BatchClient(Client):
             reply = self._save(ticket, request, reply, meter)
             charges.append(Charge(ticket, reply.usd or 0.0, billed=True))
             outcomes["cut" if reply.cut else reply.outcome] += 1
-            if payer:
+            if payer and meter is self.meter:
                 self._review(ticket, request, reply, payer)
+            elif payer:  # a bill at another price must not be taken for a surcharge on this one
+                self._warn_of_ignored_settings(reply)
         if outcomes["ok"] > outcomes["cut"]:
             batches.note(name, {"answered": "yes"})
         batches.close(charges)
@@ -322,12 +324,16 @@ class BatchClient(Client):
         batches.mark_for_deletion(self.model.identity, filter(None, files))
 
     def _meter_for(self, name: str, notes: dict[str, str]) -> Meter:
-        """Another run's batch is charged at the price that it was submitted at."""
-        if self._payer(name):
-            return self.meter
+        """A batch is charged at the price that it was submitted at, whichever command picks it up."""
+        is_own = self._payer(name) is not None
         if "price" in notes:
-            return Meter(self.model, TypeAdapter(Price).validate_json(notes["price"]))
-        _, price = resolve(self.model, replace(self.access, batch=True))
+            price = TypeAdapter(Price).validate_json(notes["price"])
+        elif is_own:
+            price = self.price
+        else:
+            _, price = resolve(self.model, replace(self.access, batch=True))
+        if is_own and price == self.price:
+            return self.meter
         return Meter(self.model, price)
 
     def _save(self, ticket: Ticket, request: Request | None, reply: Completion, meter: Meter) -> Completion:

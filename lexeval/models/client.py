@@ -48,6 +48,8 @@ class Shared:
     halt: StoppedError | None = None
     ledgers: list[Ledger] = field(default_factory=list)
     """The accounts that count against the cap."""
+    arm_ledgers: list[Ledger] = field(default_factory=list)
+    """The accounts of this command's arms, which use each other's replies and batches even with `--no-cache`."""
     flying: dict[str, asyncio.Event] = field(default_factory=dict)
     """The requests that are being asked, by `Client.name`."""
     logprobs_wanted: set[str] = field(default_factory=set)
@@ -122,13 +124,26 @@ class Client:
 
     def expect(self, request: Request) -> None:
         """Announce a request. If it needs log-probabilities, the same request without them will ask for them too."""
-        if request.logprobs and self.access.cache:
+        if request.logprobs:
             self._shared.logprobs_wanted.add(self.name(request))
+
+    def share(self, ledger: Ledger) -> None:
+        """Let the command's other arms use what this ledger pays for."""
+        if ledger not in self._shared.arm_ledgers:
+            self._shared.arm_ledgers.append(ledger)
+
+    def _sharing(self, ledger: Ledger) -> list[Ledger]:
+        """A ledger and, with `--no-cache`, those of the other arms. Otherwise arms share through the cache."""
+        if self._identity and not self.access.cache:
+            return [ledger, *self._shared.arm_ledgers]
+        return [ledger]
 
     def batch_of(self, key: str, ledger: Ledger) -> str | None:
         """The name of the open batch that has this request. It may be another run's."""
-        if ticket := ledger.batched.get(key):
-            return ticket.batch
+        for payer in self._sharing(ledger):
+            ticket = payer.batched.get(key)
+            if ticket and (payer is ledger or ticket.batch not in self._gone):
+                return ticket.batch
         if not (self._identity and self.access.cache):
             return None
         name = self._shared.batches.holding(key)
@@ -146,10 +161,12 @@ class Client:
         return bool(request.logprobs) and self.unsent(replace(request, logprobs=None), ledger) is None
 
     def saved(self, key: str, ledger: Ledger) -> Completion | None:
-        """The reply with this key, if this run or the cache has it. It may be one that is cut; see `found`."""
-        if reply := ledger.replies.get(key):
-            self.check_served([reply.model])
-            return reply
+        """The reply with this key, if this command or the cache has it. It may be one that is cut; see `found`."""
+        for payer in self._sharing(ledger):
+            reply = payer.replies.get(key)
+            if reply and (payer is ledger or key not in ledger.batched):
+                self.check_served([reply.model])
+                return reply
         # Read with --no-cache too: it may close an open attempt, and a cache that cannot be used shows before paying.
         if not self._identity or not (found := self._shared.cache.get(key, strict=self.access.cache)):
             return None
@@ -224,8 +241,9 @@ class Client:
                 if reply and reply.outcome == "too_long":
                     keys.append(key)
         for key in keys:
-            if key in ledger.replies:
-                ledger.forget(key)
+            for payer in self._sharing(ledger):
+                if key in payer.replies:
+                    payer.forget(key)
             if self._identity:
                 self._shared.cache.drop(key)
 
@@ -427,8 +445,7 @@ class Client:
     ) -> None:
         """Warn of settings that a fresh reply ignored, and allow for a bill that is higher than expected."""
         cost = reply.usd or 0.0
-        for sentence in unheeded_in(reply.parameters):
-            self._warn(sentence)
+        self._warn_of_ignored_settings(reply)
         if cost and self.price.is_free and isinstance(self.model, ApiModel):
             self.watch.stop(f"the server charged {dollars(cost)}, and --price is 0,0. Give its price and a --budget.")
         elif request and not self.price.is_free:
@@ -443,6 +460,10 @@ class Client:
                     f"the server billed {dollars(cost)} for a request that should cost at most {dollars(ticket.usd)}, "
                     "so the estimate is too low. From now on, more of the budget is held for each request."
                 )
+
+    def _warn_of_ignored_settings(self, reply: Completion) -> None:
+        for sentence in unheeded_in(reply.parameters):
+            self._warn(sentence)
 
     def _warn(self, sentence: str) -> None:
         if sentence not in self._said:

@@ -77,7 +77,10 @@ class Session:
         """Lock a run folder and open its account. What it has spent before counts against the cap."""
         ledger = self._open(folder)
         if not self.access.batch and ledger.batched:
-            raise InputError(f"{folder} has a batch at the server, which would be paid for twice. Add --batch.")
+            raise InputError(
+                f"{folder} has a batch at the server, which would be paid for twice. Add --batch. If the data or the "
+                "settings have changed since, choose another --out instead."
+            )
         ledger.on_restore = self.budget.book
         return ledger
 

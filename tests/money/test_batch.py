@@ -151,7 +151,9 @@ def test_a_server_without_a_batch_api_says_so_and_holds_nothing(bench, server):
     assert bench.run().cost_usd == pytest.approx(server.bill)
 
 
-@pytest.mark.parametrize(("options", "said"), [({}, "Add --batch"), ({"batch": True, "cache": False}, "Pick it up")])
+@pytest.mark.parametrize(
+    ("options", "said"), [({}, "Add --batch"), ({"batch": True, "cache": False}, "Choose another --out")]
+)
 def test_an_open_batch_cannot_be_forgotten(bench, server, options, said):
     server.batches.ending = None
     bench.run(batch=True)

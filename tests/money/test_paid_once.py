@@ -10,7 +10,9 @@ import pytest
 import lexeval
 from lexeval import tax
 from lexeval.cli import main
+from lexeval.errors import InputError
 from lexeval.home import home
+from lexeval.models.ledger import Ledger
 from lexeval.models.tokens import Approximate
 from tests.fake_openai import Error, Reply
 from tests.money.conftest import NOTICES, WAIVERS, with_logprobs
@@ -261,3 +263,39 @@ def test_a_run_picks_up_its_own_batch_although_replies_with_logprobs_came_meanwh
     server.batches.ending = "completed"
     run = bench.run(batch=True, n="all")
     assert run.spend.pending_usd == 0 and run.cost_usd + live.cost_usd == pytest.approx(server.bill)
+
+
+@pytest.mark.parametrize("later", [None, (0, 0), (500, 900)], ids=str)
+def test_a_batch_is_costed_at_the_price_it_was_submitted_at(at, later):
+    bench, server = at("gpt-4o-mini")
+    server.price = (10, 20)
+    submitted(bench, server)
+    server.batches.ending = "completed"
+    run = bench.run(batch=True, n="all", price=later)
+    assert run.complete and run.cost_usd == pytest.approx(server.bill) and server.bill > 0
+    assert not Ledger(run.folder).excess
+
+
+@pytest.mark.parametrize("how", [{}, {"batch": True, "wait": True}], ids=str)
+def test_arms_share_their_new_replies_without_the_cache(bench, server, how):
+    server.answer = with_logprobs(bench, lambda row: 0.5 if row % 3 else 0.99)
+    options = {"escalate_to": "big", "n": 12, **how}
+    quote = bench.study("small", "big", estimate=True, **options).max_cost_usd
+    bench.study("small", "big", **options)
+    first, bill = sorted(asked(server)), server.bill
+    server.calls.clear()
+    assert bench.study("small", "big", estimate=True, cache=False, **options).max_cost_usd == pytest.approx(quote)
+    study = bench.study("small", "big", cache=False, **options)
+    assert sorted(asked(server)) == first and len(set(first)) == 24
+    assert study.cost_usd == pytest.approx(bill)
+
+
+@pytest.mark.parametrize(("cache", "batches"), [(True, [40]), (False, [40, 40])])
+def test_the_advice_for_an_open_batch_and_a_corrected_label_works(bench, server, cache, batches):
+    submitted(bench, server)
+    correct_a_label(bench)
+    with pytest.raises(InputError, match=r"Choose another --out\. There, leave out --no-cache"):
+        bench.run(batch=True, n="all", cache=False)
+    server.batches.ending = "completed"
+    assert bench.run(batch=True, wait=True, n="all", out="other", cache=cache).complete
+    assert sizes(server) == batches
