@@ -11,7 +11,7 @@ import numpy as np
 from confidence_threshold import opinions
 from study_race import recorded
 
-from lexeval.display import Table, percent
+from lexeval._support.display import Table, percent
 from lexeval.scoring.audit import suspects
 
 SEEDS, FLIPPED, FIRST = 50, 0.05, 20

@@ -17,7 +17,7 @@ import warnings
 from pathlib import Path
 
 import lexeval
-from lexeval.display import Table
+from lexeval._support.display import Table
 from lexeval.models.base import TokenChance
 
 LABELS = ["Notices", "Payment", "Term"]

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
-from lexeval.display import Table, percent
+from lexeval._support.display import Table, percent
 from lexeval.scoring.curves import coverage_curve
 from lexeval.scoring.metrics import Tallies
 from lexeval.scoring.shares import label_shares

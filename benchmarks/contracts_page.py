@@ -14,12 +14,12 @@ from collections import defaultdict
 
 import httpx2
 
+from lexeval._support.display import Table
 from lexeval.cli import _own_process
 from lexeval.contracts import open_store
 from lexeval.contracts.agent.queries import CLAUSE_TASKS, TASKS
 from lexeval.contracts.agent.settings import ServeOptions
 from lexeval.contracts.page.server import serving
-from lexeval.display import Table
 
 TARGET_MS = 200
 

@@ -9,7 +9,7 @@ from statistics import fmean
 from scipy.stats import binomtest
 
 import lexeval
-from lexeval.display import Table, percent
+from lexeval._support.display import Table, percent
 from lexeval.prompts.demos import METHODS, choose
 from lexeval.tasks.selection import pick, train_pool, without
 

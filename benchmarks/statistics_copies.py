@@ -6,7 +6,7 @@ number of copies does not depend on how it is answered.
 
 import numpy as np
 
-from lexeval.display import Table, percent
+from lexeval._support.display import Table, percent
 from lexeval.scoring.arms import Lineup
 from lexeval.scoring.measure import by_label, differences, measure
 from lexeval.scoring.metrics import Tallies, value

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 import lexeval
-from lexeval.display import Table, percent
+from lexeval._support.display import Table, percent
 from lexeval.scoring.measure import differences, measure
 from lexeval.scoring.metrics import Tallies, value
 

@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 
 from lexeval import get_task
-from lexeval.display import Table, percent
+from lexeval._support.display import Table, percent
 from lexeval.scoring.arms import Lineup
 from lexeval.scoring.metrics import Tallies, value
 from lexeval.scoring.sequential import race, rounds

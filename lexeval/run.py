@@ -10,7 +10,7 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar
 
-from lexeval.display import Shown, Table, urgent_first
+from lexeval._support.display import Shown, Table, urgent_first
 from lexeval.engine import folder as folders
 from lexeval.errors import DataError, InputError, StoppedError, unknown
 from lexeval.models.prices import dollars

@@ -1,4 +1,4 @@
-from lexeval.display import Table, csv_text
+from lexeval._support.display import Table, csv_text
 
 TABLE = Table("A <b> & $1", ("Name", "F1"), [("<i>a_b</i> | 5% [x](y)", "1.0")], ["\x1b[2J"])
 

@@ -5,7 +5,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from lexeval.download import DownloadError, download
+from lexeval._support.download import DownloadError, download
 
 
 @pytest.fixture

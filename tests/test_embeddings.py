@@ -7,7 +7,7 @@ import threading
 import numpy as np
 import pytest
 
-from lexeval import embeddings
+from lexeval.models import embeddings
 
 TEXTS = ["Governing Laws", "", "  Société  Anonyme §83(b) 条 [SEP]\n", "The Tenant shall pay the rent. " * 80]
 
@@ -33,7 +33,9 @@ def test_preloaded_texts_get_the_same_rows_and_are_not_embedded_again(monkeypatc
 
 
 def python(program):
-    start = "import os, sys, time; os.environ.pop('ORT_DISABLE_TELEMETRY', 0); from lexeval.embeddings import *\n"
+    start = (
+        "import os, sys, time; os.environ.pop('ORT_DISABLE_TELEMETRY', 0); from lexeval.models.embeddings import *\n"
+    )
     done = subprocess.run([sys.executable, "-c", start + program], capture_output=True, text=True, timeout=120)
     assert (done.returncode, done.stderr) == (0, "")
     return done.stdout

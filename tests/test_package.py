@@ -55,9 +55,9 @@ finally:
     assert done.stdout.endswith("loaded: []\n")
 
 
-@pytest.mark.parametrize("name", ["classify", "evaluate", "baselines"])
+@pytest.mark.parametrize("name", ["labelling.classify", "classification.evaluate", "classification.baselines"])
 def test_the_examples_in_docstrings_run(name):
-    results = doctest.testmod(import_module(f"lexeval.classification.{name}"))
+    results = doctest.testmod(import_module(f"lexeval.{name}"))
     assert results.attempted
     assert not results.failed
 

@@ -10,7 +10,7 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from itertools import accumulate
 
 from lexeval.models.base import TokenChance
-from lexeval.reasoning import answer_start
+from lexeval.models.reasoning import answer_start
 
 Span = tuple[int, int]
 Reader = Callable[[str], Collection[str]]

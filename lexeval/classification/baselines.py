@@ -7,11 +7,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from lexeval._support.display import Shown, Table
 from lexeval.classification.options import BaselineOptions
 from lexeval.classification.run import ClassificationRun, guessed, published_for
 from lexeval.classification.selection import Selection, select, tasks_of
 from lexeval.classification.trained import Training, learns
-from lexeval.display import Shown, Table
 from lexeval.options import takes
 from lexeval.report import notes
 from lexeval.report.run_tables import INTERVALS, published_rows, rows_title, score_row

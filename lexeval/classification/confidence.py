@@ -15,7 +15,7 @@ from lexeval.engine.ask import Ask, Roles
 from lexeval.engine.experiment import Call
 from lexeval.matching import Match, Reply, match
 from lexeval.models.base import Completion, Model, Request
-from lexeval.reasoning import without_reasoning
+from lexeval.models.reasoning import without_reasoning
 from lexeval.results.answers import CHANCES, ESCALATED, SOURCE
 from lexeval.results.rows import Output
 

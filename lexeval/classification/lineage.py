@@ -14,12 +14,12 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+from lexeval._support.files import private_folder, read_journal, write_text
+from lexeval._support.home import home
 from lexeval.classification.options import RowOptions
 from lexeval.classification.selection import Selection, digest
 from lexeval.engine.experiment import Priced
 from lexeval.errors import DataError, InputError
-from lexeval.files import private_folder, read_journal, write_text
-from lexeval.home import home
 from lexeval.models.prices import Price
 from lexeval.results.gold import gold_record
 from lexeval.results.record import Lineage

@@ -7,16 +7,16 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from lexeval._support.display import Shown, Table
+from lexeval._support.download import DownloadError, download
+from lexeval._support.home import home
+from lexeval._support.progress import progress_bar
 from lexeval.classification.options import PaperOptions
 from lexeval.classification.run import ClassificationRun
 from lexeval.classification.score import score
-from lexeval.display import Shown, Table
-from lexeval.download import DownloadError, download
 from lexeval.engine.folder import save
 from lexeval.errors import DataError, SetupError
-from lexeval.home import home
 from lexeval.options import takes
-from lexeval.progress import progress_bar
 from lexeval.report.run_tables import mean_pair, pair, printed
 from lexeval.scoring.measure import Scores
 from lexeval.scoring.published import EIGHT_SHOT, HARMONIC_MEANS, LEGAL_BERT, PUBLISHED, ZERO_SHOT

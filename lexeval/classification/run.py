@@ -10,9 +10,9 @@ from functools import cached_property
 from statistics import fmean
 from typing import Any, Self
 
+from lexeval._support.display import percent
 from lexeval.classification.confidence import NO_CONFIDENCE
 from lexeval.classification.scorer import LabelScorer
-from lexeval.display import percent
 from lexeval.errors import InputError, SetupError, unknown
 from lexeval.matching import MATCHERS, gold_columns
 from lexeval.report import notes

@@ -6,8 +6,8 @@ from collections.abc import Iterator, Mapping
 from statistics import fmean
 from typing import TYPE_CHECKING, Any
 
+from lexeval._support.display import Table, percent
 from lexeval.classification.run import ClassificationRun
-from lexeval.display import Table, percent
 from lexeval.report import notes
 from lexeval.report.run_tables import mean_pair, pair, printed
 from lexeval.run import RunGroup

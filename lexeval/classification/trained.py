@@ -8,14 +8,15 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
-from lexeval import embeddings, training
+from lexeval import training
+from lexeval._support.files import private_folder
 from lexeval.classification.lineage import lineage_of
 from lexeval.classification.options import BaselineOptions
 from lexeval.classification.run import ClassificationRun
 from lexeval.classification.selection import Selection, digest
 from lexeval.engine import folder as folders
 from lexeval.errors import InputError
-from lexeval.files import private_folder
+from lexeval.models import embeddings
 from lexeval.results.answers import CHANCES, SOURCE
 from lexeval.results.record import RECORD, Record
 from lexeval.results.rows import EXAMPLES, Output, write_rows

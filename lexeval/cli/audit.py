@@ -17,7 +17,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def _run(args: argparse.Namespace) -> int:
-    from lexeval.classification.audit import audit
+    from lexeval.labelling.audit import audit
 
     chosen = flags.values(args, AuditOptions)
     found = audit(given.runs(chosen.pop("runs"), args.task), **chosen)

@@ -19,8 +19,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def _run(args: argparse.Namespace) -> int:
-    from lexeval.classification.classify import classified
-    from lexeval.classification.labelling.corpus import sheet_beside
+    from lexeval.labelling.classify import classified
+    from lexeval.labelling.corpus import sheet_beside
     from lexeval.tasks.tables import READERS
 
     given = flags.values(args, ClassifyOptions)

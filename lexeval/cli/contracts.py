@@ -10,16 +10,16 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+from lexeval._support.display import Table, printable
+from lexeval._support.progress import progress_bar
 from lexeval.cli import flags
 from lexeval.cli.contracts_agent import add_commands
 from lexeval.cli.contracts_store import add_store_options, store_of
 from lexeval.cli.output import say, show
 from lexeval.contracts.filling.options import FillOptions
 from lexeval.contracts.options import ContractFilter, DateOptions, FetchOptions, IngestOptions, SampleOptions, Writing
-from lexeval.display import Table, printable
 from lexeval.errors import InputError
 from lexeval.options import Options
-from lexeval.progress import progress_bar
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

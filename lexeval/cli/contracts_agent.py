@@ -12,12 +12,12 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from lexeval._support.display import printable
 from lexeval.cli import contracts_bench, flags
 from lexeval.cli.contracts_store import add_store_options, store_of
 from lexeval.cli.output import say, show
 from lexeval.contracts.agent.queries import CLAUSE_TASKS, TASKS, Query, task_named
 from lexeval.contracts.agent.settings import PYTHON_ONLY, AgentOptions, ServeOptions
-from lexeval.display import printable
 from lexeval.errors import InputError
 
 if TYPE_CHECKING:
@@ -98,9 +98,9 @@ def _question(args: argparse.Namespace) -> str | Query:
 
 
 def _answer(store: Store, question: str | Query, options: AgentOptions) -> Answer:
+    from lexeval._support.files import write_text
+    from lexeval._support.home import home
     from lexeval.contracts.agent.agent import Agent
-    from lexeval.files import write_text
-    from lexeval.home import home
 
     digest = hashlib.sha256(bytes(store.folder.resolve())).hexdigest()[:16]
     last = home() / "contracts" / f"last-answer-{digest}.json"

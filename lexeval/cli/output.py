@@ -9,14 +9,14 @@ from typing import TYPE_CHECKING, Any
 from lexeval.errors import StoppedError
 
 if TYPE_CHECKING:
-    from lexeval.display import Shown
+    from lexeval._support.display import Shown
 
 BELOW_THE_BAR = 4
 
 
 def say(text: str) -> None:
     """Tell the person at the terminal."""
-    from lexeval.display import printable
+    from lexeval._support.display import printable
 
     print(printable(text), file=sys.stderr)
 

@@ -27,8 +27,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def _run(args: argparse.Namespace) -> int:
-    from lexeval.classification.labelling.corpus import sheet_beside
-    from lexeval.classification.labelling.picking import pick
+    from lexeval.labelling.corpus import sheet_beside
+    from lexeval.labelling.picking import pick
 
     given = flags.values(args, PickOptions)
     given.setdefault("output", sheet_beside(args.texts, "sample"))

@@ -6,9 +6,9 @@ import argparse
 from dataclasses import asdict
 from typing import Any
 
+from lexeval._support.display import Table
 from lexeval.cli import flags
 from lexeval.cli.output import print_json
-from lexeval.display import Table
 from lexeval.tasks import LEXGLUE, TaskGroup, expand, get_task
 from lexeval.tasks.layout import Layout
 

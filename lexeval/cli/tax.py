@@ -80,7 +80,7 @@ def _index(args: argparse.Namespace, options: Any) -> int:
 
 
 def _search(args: argparse.Namespace, options: Any) -> int:
-    from lexeval.display import printable
+    from lexeval._support.display import printable
     from lexeval.tax.search.law import Law
 
     found = Law(options.law).search(args.question, options.k, retriever=options.retriever, progress=options.progress)
@@ -92,7 +92,7 @@ def _search(args: argparse.Namespace, options: Any) -> int:
 
 
 def _show(args: argparse.Namespace, options: Any) -> int:
-    from lexeval.display import printable
+    from lexeval._support.display import printable
     from lexeval.errors import DataError
     from lexeval.tax.search.law import Law
 

@@ -2,7 +2,7 @@
 
 import lazy_loader
 
-from lexeval.extras import require
+from lexeval._support.extras import require
 
 for _module in ("dateutil", "icalendar", "loky", "rapidfuzz"):
     require(_module, "contracts")

@@ -8,13 +8,13 @@ from collections.abc import Sequence
 from datetime import date
 from typing import TYPE_CHECKING
 
+from lexeval._support.display import Table
 from lexeval.contracts.current import CurrentTerm, read_day
 from lexeval.contracts.export import sides
 from lexeval.contracts.ingestion import Ingested
 from lexeval.contracts.options import DateOptions
 from lexeval.contracts.records import NOT_FOUND, Contract, DateStyle, Hit, Passage, Term, format_date, value_of
 from lexeval.contracts.store.reader import Store
-from lexeval.display import Table
 
 if TYPE_CHECKING:
     from lexeval.contracts.edgar.fetching import Fetched

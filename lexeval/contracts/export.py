@@ -6,14 +6,14 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any
 
+from lexeval._support.display import csv_text, printable
+from lexeval._support.outputs import Target
 from lexeval.contracts.current import AsOf, CurrentTerm, current_term
 from lexeval.contracts.options import PathName
 from lexeval.contracts.records import Contract, Dates, DateStyle, Term
 from lexeval.contracts.store.reader import Store
 from lexeval.contracts.store.schema import FILE_NAME
-from lexeval.display import csv_text, printable
 from lexeval.errors import InputError
-from lexeval.outputs import Target
 
 _REMINDER = timedelta(days=14)
 

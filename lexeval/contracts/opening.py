@@ -6,12 +6,12 @@ from pathlib import Path
 
 from filelock import FileLock
 
+from lexeval._support.files import private_folder
+from lexeval._support.home import home
 from lexeval.contracts.extract.facts import RULES
 from lexeval.contracts.store.reader import Store
 from lexeval.contracts.synthetic import build_store
 from lexeval.errors import InputError
-from lexeval.files import private_folder
-from lexeval.home import home
 
 SAMPLE = "sample"
 

@@ -4,11 +4,11 @@ import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from lexeval._support.text import decode
 from lexeval.documents.markup import plain_text
 from lexeval.documents.pdf import pdf_text
 from lexeval.documents.word import word_text
 from lexeval.errors import DataError
-from lexeval.text import decode
 
 SUFFIXES = (".txt", ".text", ".md", ".htm", ".html", ".xhtml", ".pdf", ".docx", ".docm", "")
 MAX_FILE_BYTES = 500_000_000

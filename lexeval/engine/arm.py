@@ -10,11 +10,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Generic, TypeVar
 
+from lexeval._support.files import append_journal, private_folder, write_text
 from lexeval.engine import folder as folders
 from lexeval.engine.ask import Ask, Roles, TooLongError
 from lexeval.engine.experiment import Experiment
 from lexeval.errors import InputError, RequestError, StoppedError
-from lexeval.files import append_journal, private_folder, write_text
 from lexeval.models.base import Fault
 from lexeval.models.ledger import FILE as LEDGER
 from lexeval.models.ledger import Ledger

@@ -16,8 +16,8 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, TypeVar
 
+from lexeval._support.files import private_folder, write_text
 from lexeval.errors import InputError
-from lexeval.files import private_folder, write_text
 from lexeval.models.ledger import FILE as LEDGER
 from lexeval.models.ledger import Ledger, Spend
 from lexeval.models.session import lock_folder

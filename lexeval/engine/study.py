@@ -10,14 +10,14 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
-from lexeval.display import printable
+from lexeval._support.display import printable
+from lexeval._support.files import private_folder
 from lexeval.engine import folder as folders
 from lexeval.engine.estimate import Plan, Projection, Quote, project
 from lexeval.engine.experiment import Experiment
 from lexeval.engine.options import Running
 from lexeval.engine.runner import Runner
 from lexeval.errors import BudgetError, LexevalWarning, StoppedError
-from lexeval.files import private_folder
 from lexeval.models.access import Access
 from lexeval.models.prices import dollars, enough
 from lexeval.models.session import Interrupted, Session, run_sync

@@ -7,9 +7,9 @@ from functools import lru_cache
 from importlib import import_module
 from typing import Protocol
 
-from lexeval import embeddings
 from lexeval.errors import InputError, LexevalWarning, SetupError, unknown
 from lexeval.matching.reply import NO_MODEL, UNANSWERED, Match, Paraphrase, Reply
+from lexeval.models import embeddings
 from lexeval.tasks.task import Task
 
 

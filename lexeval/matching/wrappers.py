@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from lexeval.matching.masks import OUTSIDE
 from lexeval.matching.verdict import Verdict
-from lexeval.reasoning import without_reasoning
+from lexeval.models.reasoning import without_reasoning
 
 _LABEL_TAG = re.compile(r"<(/?)(?:labels?|category)>", re.IGNORECASE)
 _ANSWER_TAG = re.compile(r"<(?:final_?)?answer>\s*+([^<]{1,4000})", re.IGNORECASE)

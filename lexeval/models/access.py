@@ -117,7 +117,7 @@ class Sampling(Options):
             if re.fullmatch(r"\S+\.(txt|md)|[.~]{0,2}[/\\]\S+", given, re.IGNORECASE):
                 raise InputError(f"--system names a file, {given}, that is not there. Check the path.")
             return given.strip()
-        from lexeval.text import decode
+        from lexeval._support.text import decode
 
         try:
             text = decode(Path(path).read_bytes())

@@ -19,10 +19,10 @@ from lexeval.models.address import Address
 from lexeval.models.base import CONTEXT_FULL, Completion, Fault, Request, Usage
 from lexeval.models.notes import LIMITS
 from lexeval.models.quoting import SHORTEST_KEY, without_keys
+from lexeval.models.reasoning import without_reasoning
 from lexeval.models.refusal import FLAGS, Refusal
 from lexeval.models.tokens import Tokenizer, tokenizer_for
 from lexeval.models.window import reached_context
-from lexeval.reasoning import without_reasoning
 
 CONNECT_TIMEOUT = 10.0
 TOP_LOGPROBS = 5

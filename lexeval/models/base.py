@@ -7,9 +7,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol, runtime_checkable
 
-from lexeval.files import shallow
+from lexeval._support.files import shallow
 from lexeval.models.ranking import Ranking
-from lexeval.reasoning import without_reasoning
+from lexeval.models.reasoning import without_reasoning
 
 Outcome = Literal["ok", "refused", "filtered", "blank", "too_long"]
 """`blank`: the allowance ran out before any text. `too_long`: past the context, or cut short by the server."""

@@ -12,9 +12,9 @@ from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import Any
 
+from lexeval._support.files import private_file, shallow
+from lexeval._support.home import home
 from lexeval.errors import SetupError, StoppedError
-from lexeval.files import private_file, shallow
-from lexeval.home import home
 from lexeval.models.base import Completion, Request
 
 FORMAT = 1

@@ -10,8 +10,8 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from typing import BinaryIO
 
-from lexeval.files import private_file
-from lexeval.home import home
+from lexeval._support.files import private_file
+from lexeval._support.home import home
 
 if sys.platform != "win32":
     import fcntl

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from lexeval._support.files import append_journal, read_journal
 from lexeval.errors import DataError
-from lexeval.files import append_journal, read_journal
 from lexeval.models.base import Completion
 from lexeval.models.meter import Excess
 

@@ -11,9 +11,9 @@ from functools import cache
 from importlib.metadata import version
 from typing import Any
 
+from lexeval._support.files import append_journal, read_journal
+from lexeval._support.home import home
 from lexeval.errors import LexevalError
-from lexeval.files import append_journal, read_journal
-from lexeval.home import home
 
 EFFORTS = ("none", "minimal", "low", "medium", "high")
 SOURCES = {

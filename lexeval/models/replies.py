@@ -8,7 +8,7 @@ from typing import Any
 
 from lexeval.models.base import INTERRUPTED, Completion, Fault, TokenChance, Usage, outcome_of, stopped_at_limit
 from lexeval.models.quoting import quoted
-from lexeval.reasoning import has_reasoning
+from lexeval.models.reasoning import has_reasoning
 
 _MOST_TOKENS, _MOST_USD = 10**8, 10**6
 _TICKS_A_DOLLAR = 10**10

@@ -14,6 +14,7 @@ from pathlib import Path
 from queue import Empty, SimpleQueue
 from typing import Any, Self, TypeVar
 
+from lexeval._support.progress import progress_bar
 from lexeval.errors import InputError, LexevalError, LexevalWarning, ServerError, StoppedError
 from lexeval.models.access import Access
 from lexeval.models.api import ApiModel
@@ -29,7 +30,6 @@ from lexeval.models.open_batches import OpenBatches
 from lexeval.models.prices import Price, dollars, enough
 from lexeval.models.providers.openai import OpenAIModel
 from lexeval.options import check_number
-from lexeval.progress import progress_bar
 
 T = TypeVar("T")
 LOCK = ".lock"

@@ -13,11 +13,11 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from lexeval import embeddings
+from lexeval._support.files import private_file, private_folder
+from lexeval._support.home import home
+from lexeval._support.progress import progress_bar
 from lexeval.errors import DataError
-from lexeval.files import private_file, private_folder
-from lexeval.home import home
-from lexeval.progress import progress_bar
+from lexeval.models import embeddings
 
 FILE = "vectors-1.sqlite"
 _CHUNK = 128

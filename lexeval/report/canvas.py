@@ -9,7 +9,7 @@ from typing import Any
 
 from matplotlib.figure import Figure
 
-from lexeval.display import printable
+from lexeval._support.display import printable
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart; the shapes do the same in print.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from lexeval.display import Shown, Table, percent
+from lexeval._support.display import Shown, Table, percent
 from lexeval.errors import InputError
 from lexeval.results.marks import Marks
 from lexeval.results.pairing import pair

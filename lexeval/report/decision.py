@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
-from lexeval.display import Table, percent
+from lexeval._support.display import Table, percent
 from lexeval.models.prices import dollars
 from lexeval.report import notes
 from lexeval.report.comparison import Comparison, difference_cells, shared

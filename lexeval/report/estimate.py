@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from typing import TYPE_CHECKING, Any
 
-from lexeval.display import Shown, Table
+from lexeval._support.display import Shown, Table
 from lexeval.engine.estimate import Cost, Projection
 from lexeval.engine.study import Study
 from lexeval.errors import InputError

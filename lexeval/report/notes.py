@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from lexeval.display import percent
+from lexeval._support.display import percent
 from lexeval.models.notes import of_replies
 from lexeval.models.prices import dollars
 from lexeval.report.unread import mostly_unread

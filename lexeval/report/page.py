@@ -6,9 +6,9 @@ import re
 from os import PathLike
 from pathlib import Path
 
-from lexeval.display import Table, csv_text, printable
+from lexeval._support.display import Table, csv_text, printable
+from lexeval._support.outputs import Target
 from lexeval.errors import InputError, unknown
-from lexeval.outputs import Target
 from lexeval.report.summary import Report
 
 FORMATS = {"html": ".html", "markdown": ".md", "latex": ".tex", "csv": ".csv"}

@@ -7,7 +7,7 @@ from typing import Any
 
 from matplotlib.figure import Figure
 
-from lexeval.display import percent
+from lexeval._support.display import percent
 from lexeval.engine.estimate import Cost
 from lexeval.errors import InputError, unknown
 from lexeval.models.prices import dollars

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from pathlib import Path
 
-from lexeval.display import csv_text
+from lexeval._support.display import csv_text
 from lexeval.errors import InputError
 from lexeval.report.workbook import Guide, copy_workbook, write_workbook
 from lexeval.tasks.cell_values import flat

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 
-from lexeval.display import Table, percent
+from lexeval._support.display import Table, percent
 from lexeval.report import notes, trust
 from lexeval.results.record import Record
 from lexeval.results.result import Result

@@ -10,7 +10,7 @@ from pathlib import Path
 from statistics import fmean
 from typing import TYPE_CHECKING, Any
 
-from lexeval.display import Shown, Table, percent
+from lexeval._support.display import Shown, Table, percent
 from lexeval.report import trust
 from lexeval.report.comparison import Comparison, shared
 from lexeval.report.decision import Decision, across, decide, filled

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from lexeval.display import Table
+from lexeval._support.display import Table
 from lexeval.report.run_tables import mean_pair, pair, printed
 from lexeval.report.standings import EARLIER_GOLD, Standings
 from lexeval.scoring import published

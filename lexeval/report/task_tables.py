@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
-from lexeval.display import Table, percent
+from lexeval._support.display import Table, percent
 from lexeval.report import notes, trust
 from lexeval.report.comparison import Comparison, difference_cells
 from lexeval.report.decision import cost_cell, filled, seconds_cell

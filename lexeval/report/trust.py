@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 
-from lexeval.display import Table, percent
+from lexeval._support.display import Table, percent
 from lexeval.results.evidence import Evidence
 from lexeval.results.guarantee import Guarantee
 from lexeval.results.result import Result

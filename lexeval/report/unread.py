@@ -1,6 +1,6 @@
 """The warning that a score measures how answers were worded, and not whether they were right."""
 
-from lexeval.display import NOT_MEANINGFUL
+from lexeval._support.display import NOT_MEANINGFUL
 from lexeval.results.result import Result
 
 

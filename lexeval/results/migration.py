@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from lexeval.files import read_journal
+from lexeval._support.files import read_journal
 
 Json = dict[str, Any]
 

@@ -10,8 +10,8 @@ from typing import Any, Literal, Self, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
+from lexeval._support.files import write_text
 from lexeval.errors import DataError
-from lexeval.files import write_text
 from lexeval.models.ledger import Spend
 from lexeval.models.prices import Price
 from lexeval.results import migration

@@ -13,8 +13,8 @@ from typing import Any
 import numpy as np
 from pydantic import TypeAdapter
 
+from lexeval._support.files import read_journal, shallow, write_text
 from lexeval.errors import DataError, LexevalError
-from lexeval.files import read_journal, shallow, write_text
 from lexeval.models.base import Completion
 from lexeval.results import migration
 from lexeval.results.record import Record

@@ -10,7 +10,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from lexeval.display import printable
+from lexeval._support.display import printable
 from lexeval.engine import folder as folders
 from lexeval.engine.options import Running
 from lexeval.engine.runner import Runner

@@ -9,7 +9,7 @@ from pathlib import Path
 from statistics import fmean
 from typing import TYPE_CHECKING, Any, Self
 
-from lexeval.display import Table, urgent_first
+from lexeval._support.display import Table, urgent_first
 from lexeval.errors import DataError, StoppedError
 from lexeval.models.prices import dollars
 from lexeval.results.record import RECORD, GroupRecord

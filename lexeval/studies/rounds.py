@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from typing import Any
 
+from lexeval._support.progress import progress_bar
 from lexeval.engine.arm import Arm
 from lexeval.engine.runner import Runner
 from lexeval.errors import ServerError, SetupError, StoppedError
 from lexeval.models.prices import dollars
-from lexeval.progress import progress_bar
 from lexeval.results.record import StudyRecord
 from lexeval.run import Run
 from lexeval.scoring.sequential import race, rounds

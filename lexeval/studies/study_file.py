@@ -13,15 +13,15 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
+from lexeval._support.files import private_folder, write_text
+from lexeval._support.home import home
+from lexeval._support.outputs import Target
+from lexeval._support.text import decode
 from lexeval.engine.folder import versions
 from lexeval.errors import DataError, InputError, LexevalWarning
-from lexeval.files import private_folder, write_text
-from lexeval.home import home
 from lexeval.models.prices import Price
 from lexeval.options import flag_name
-from lexeval.outputs import Target
 from lexeval.studies.design import ROWS, RUNNING, Design, Keys, design_of, model_name, only, without
-from lexeval.text import decode
 
 FORMAT = 1
 _PYTHON = "python:"

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from statistics import fmean
 
-from lexeval.display import Table, percent
+from lexeval._support.display import Table, percent
 from lexeval.models.prices import dollars
 from lexeval.report.comparison import difference_cells
 from lexeval.report.decision import cost_cell, filled, seconds_cell

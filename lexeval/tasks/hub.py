@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from lexeval.download import HUB_TIMEOUT, probe_hub
+from lexeval._support.download import HUB_TIMEOUT, probe_hub
 from lexeval.errors import DataError, SetupError
 
 

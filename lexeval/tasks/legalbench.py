@@ -10,9 +10,9 @@ from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
+from lexeval._support.files import write_text
+from lexeval._support.home import home
 from lexeval.errors import DataError, InputError, unknown
-from lexeval.files import write_text
-from lexeval.home import home
 from lexeval.tasks import hub
 from lexeval.tasks.cells import LabelIndex, as_text, own_text
 from lexeval.tasks.examples import Data, Example, Label, Scheme, Split

@@ -10,9 +10,9 @@ import hashlib
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
+from lexeval._support.files import private_folder, write_text
+from lexeval._support.home import home
 from lexeval.errors import DataError
-from lexeval.files import private_folder, write_text
-from lexeval.home import home
 from lexeval.tasks.examples import Example
 from lexeval.tasks.tables import fold
 

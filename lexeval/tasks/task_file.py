@@ -8,8 +8,8 @@ from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Any
 
+from lexeval._support.outputs import Target
 from lexeval.errors import DataError, InputError, unknown
-from lexeval.outputs import Target
 from lexeval.tasks.examples import Files, each_file
 from lexeval.tasks.layout import Layout
 from lexeval.tasks.tables import read_text

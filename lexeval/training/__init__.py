@@ -7,7 +7,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import TYPE_CHECKING
 
-from lexeval.extras import require_torch
+from lexeval._support.extras import require_torch
 from lexeval.tasks import Task
 from lexeval.training.job import Job, Predictions
 

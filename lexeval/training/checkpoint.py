@@ -10,8 +10,8 @@ import torch
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import save_file
 
+from lexeval._support.files import replacing
 from lexeval.errors import DataError, InputError
-from lexeval.files import replacing
 from lexeval.training.job import CHECKPOINT
 
 FORMAT = "1"

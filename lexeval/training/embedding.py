@@ -8,7 +8,7 @@ from functools import partial
 
 import numpy as np
 
-from lexeval import embeddings
+from lexeval.models import embeddings
 from lexeval.prompts.vectors import Vectors, vectors
 from lexeval.scoring.metrics import Matrix
 from lexeval.tasks import Example

@@ -12,9 +12,9 @@ import numpy as np
 import torch
 from torch.nn import functional
 
+from lexeval._support.progress import progress_bar
 from lexeval.errors import InputError, SetupError
 from lexeval.models.local import hardware
-from lexeval.progress import progress_bar
 from lexeval.scoring.metrics import Matrix
 from lexeval.tasks import Example
 from lexeval.training import checkpoint, weights

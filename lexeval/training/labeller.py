@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
 from dataclasses import dataclass
 from itertools import islice
 
+from lexeval._support.progress import progress_bar
 from lexeval.errors import DataError
-from lexeval.progress import progress_bar
 from lexeval.scoring.metrics import Matrix
 from lexeval.tasks import Example, Task
 from lexeval.training.decision import Decider

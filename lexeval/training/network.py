@@ -15,7 +15,7 @@ from huggingface_hub import try_to_load_from_cache
 from numpy.typing import NDArray
 from transformers import AutoConfig, AutoModel, AutoTokenizer
 
-from lexeval.download import probe_hub
+from lexeval._support.download import probe_hub
 from lexeval.errors import SetupError
 from lexeval.models.local.network import quiet
 from lexeval.tasks import Example

@@ -15,8 +15,8 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.svm import LinearSVC
 
+from lexeval._support.progress import progress_bar
 from lexeval.errors import DataError
-from lexeval.progress import progress_bar
 from lexeval.scoring.metrics import Matrix
 from lexeval.tasks import Example
 from lexeval.training import weights

@@ -13,8 +13,8 @@ from pydantic import BaseModel
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
+from lexeval._support.files import replacing
 from lexeval.errors import DataError, InputError
-from lexeval.files import replacing
 from lexeval.tasks import Task
 from lexeval.training.decision import Decider
 from lexeval.training.job import WEIGHTS, Job

@@ -12,7 +12,7 @@ import pytest
 
 import lexeval
 from lexeval import Task
-from lexeval.classification.labelling import parts
+from lexeval.labelling import parts
 from lexeval.scoring.threshold import find_threshold
 from tests.classification.clauses import LABELS, Knowing, answer, labelled, sureness, texts, truth, unlabelled
 from tests.fake_openai import Reply

@@ -10,7 +10,7 @@ import pytest
 
 import lexeval
 from lexeval import DataError, InputError, SetupError, Task
-from lexeval.classification.labelling import parts
+from lexeval.labelling import parts
 from lexeval.report.rows_file import write_rows
 from lexeval.tasks.tables import READERS, SheetRow, read_table
 from tests.classification.clauses import LABELS, Knowing, answer, labelled, sureness, texts, truth, unlabelled

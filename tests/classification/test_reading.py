@@ -3,8 +3,8 @@
 import pytest
 
 import lexeval
-from lexeval import embeddings
 from lexeval.errors import LexevalWarning, SetupError
+from lexeval.models import embeddings
 from tests.helpers import read_jsonl, write, write_jsonl
 
 SAID = [

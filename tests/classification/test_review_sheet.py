@@ -15,9 +15,9 @@ from openpyxl.worksheet.table import Table
 
 import lexeval
 from lexeval import DataError, InputError, Task
-from lexeval.classification.labelling.sheet import ReviewSheet
+from lexeval._support.outputs import Target
 from lexeval.errors import StoppedError
-from lexeval.outputs import Target
+from lexeval.labelling.sheet import ReviewSheet
 from lexeval.report.rows_file import write_rows
 from lexeval.tasks.cell_values import same_value
 from lexeval.tasks.examples import Example
@@ -471,7 +471,7 @@ def test_a_full_disk_gives_a_clear_error_and_keeps_the_earlier_sheet(name):
 
 
 def test_the_draft_of_a_killed_process_is_removed_by_the_next_write():
-    script = "from pathlib import Path; import os; from lexeval.files import replacing\n"
+    script = "from pathlib import Path; import os; from lexeval._support.files import replacing\n"
     script += "with replacing(Path('out.csv'), private=False): os._exit(1)"
     subprocess.run([sys.executable, "-c", script], check=False)
     (draft,) = Path().glob(".out.*")

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from lexeval import embeddings
 from lexeval.matching import Reply, match, needs_embedding
+from lexeval.models import embeddings
 from lexeval.tasks import LEXGLUE, Label, Task
 
 

@@ -9,10 +9,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from lexeval import embeddings
 from lexeval.errors import LexevalWarning, SetupError
 from lexeval.matching import MATCHERS, Reply, match
 from lexeval.matching.strict import NEAR, NEAR_AMONG_MANY
+from lexeval.models import embeddings
 from lexeval.tasks import LEXGLUE
 
 LEDGAR = LEXGLUE["ledgar"]
@@ -128,7 +128,7 @@ def test_an_unreachable_hub_is_an_error_that_names_the_way_round(tmp_path):
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
         hub = f"http://127.0.0.1:{closed.getsockname()[1]}"
-        code = "from lexeval.embeddings import embed; embed(['tax'])"
+        code = "from lexeval.models.embeddings import embed; embed(['tax'])"
         done = python(code, HF_ENDPOINT=hub, HF_HUB_CACHE=str(tmp_path), NO_PROXY="127.0.0.1")
     assert "SetupError: cannot load the embedding model" in done.stderr
     assert "HF_HOME" in done.stderr

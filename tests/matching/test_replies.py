@@ -7,7 +7,7 @@ import pytest
 
 import lexeval
 from lexeval.matching import Reply, match
-from lexeval.reasoning import answer_start, has_reasoning, without_reasoning
+from lexeval.models.reasoning import answer_start, has_reasoning, without_reasoning
 from lexeval.tax.grading.choice import read_choice
 
 CHOICES = ("Damages", "Rescission", "Specific performance", "Restitution")

@@ -9,9 +9,9 @@ import pytest
 
 import lexeval
 from lexeval import tax
+from lexeval._support.home import home
 from lexeval.cli import main
 from lexeval.errors import InputError
-from lexeval.home import home
 from lexeval.models.ledger import Ledger
 from lexeval.models.tokens import Approximate
 from tests.fake_openai import Error, Reply

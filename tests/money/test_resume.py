@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 import lexeval
+from lexeval._support.files import append_journal
 from lexeval.errors import DataError, InputError, SetupError
-from lexeval.files import append_journal
 from lexeval.models.session import lock_folder
 from tests.fake_openai import Error, Server
 

@@ -6,8 +6,8 @@ import sys
 
 import pytest
 
+from lexeval._support.home import home
 from lexeval.errors import InputError, SetupError
-from lexeval.home import home
 from lexeval.models.access import Access
 from lexeval.models.resolve import destination
 from tests.fake_openai import KEY, Server

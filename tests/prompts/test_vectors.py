@@ -8,8 +8,9 @@ import numpy as np
 import pytest
 
 import lexeval
-from lexeval import embeddings, tax
+from lexeval import tax
 from lexeval.errors import DataError
+from lexeval.models import embeddings
 from lexeval.prompts.vectors import FILE, vectors
 from lexeval.tasks import LEXGLUE
 from tests.tax.toy_law import write_law

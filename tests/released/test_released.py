@@ -7,7 +7,8 @@ from pathlib import Path
 import pytest
 
 import lexeval
-from lexeval import contracts, embeddings, tax
+from lexeval import contracts, tax
+from lexeval.models import embeddings
 from tests.helpers import read_jsonl
 from tests.released.write import ASK
 

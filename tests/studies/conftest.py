@@ -3,7 +3,7 @@ import re
 
 import pytest
 
-from lexeval.display import csv_text
+from lexeval._support.display import csv_text
 from tests.helpers import write
 
 LABELS = ("Payment", "Term", "Notices")

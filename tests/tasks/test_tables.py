@@ -9,9 +9,9 @@ import pandas as pd
 import pytest
 from openpyxl.styles import Font
 
+from lexeval._support.text import decode
 from lexeval.errors import DataError
 from lexeval.tasks import Task, tables
-from lexeval.text import decode
 
 CLAUSES = {
     "cp1251": [("Арендная плата вносится ежемесячно.", "Оплата"), ("Договор действует один год.", "Срок")],

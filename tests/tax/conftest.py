@@ -5,7 +5,8 @@ from collections import defaultdict
 import numpy as np
 import pytest
 
-from lexeval import embeddings, tax
+from lexeval import tax
+from lexeval.models import embeddings
 from tests.tax.toy_law import write_law
 
 

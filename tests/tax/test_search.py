@@ -1,7 +1,8 @@
 import pytest
 
-from lexeval import embeddings, tax
+from lexeval import tax
 from lexeval.errors import InputError
+from lexeval.models import embeddings
 from lexeval.prompts import vectors
 from lexeval.tax.search.law import RETRIEVERS
 from tests.helpers import write

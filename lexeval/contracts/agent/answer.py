@@ -6,13 +6,13 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Any, Literal
 
+from lexeval._support.display import Shown, Table, printable
 from lexeval.contracts.agent.cells import PROSE, cell_text, heading, parts, passage_text
 from lexeval.contracts.agent.desk import Desk
 from lexeval.contracts.agent.evidence import Citation, Place, cite, named
 from lexeval.contracts.agent.mistakes import Repair
 from lexeval.contracts.agent.values import strings
 from lexeval.contracts.records import NOT_FOUND, DateStyle, Entity
-from lexeval.display import Shown, Table, printable
 from lexeval.models.prices import dollars
 
 Status = Literal["answered", "unknown_entity", "declined", "failed", "stopped", "needs_model"]

@@ -11,7 +11,7 @@ from difflib import get_close_matches
 from lexeval.contracts.agent.mistakes import Mistake
 from lexeval.contracts.agent.toolbox import PREVIOUS, Toolbox
 from lexeval.models.base import Completion
-from lexeval.reasoning import without_reasoning
+from lexeval.models.reasoning import without_reasoning
 
 MODULES = ("collections", "datetime", "itertools", "json", "math", "re", "statistics", "typing")
 LONGEST_PROGRAM = 20_000

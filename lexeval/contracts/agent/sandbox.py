@@ -13,6 +13,7 @@ from contextlib import ExitStack
 from functools import partial
 from typing import Any
 
+from lexeval._support.extras import require
 from lexeval.contracts.agent.desk import Desk, in_thread
 from lexeval.contracts.agent.mistakes import Declined, Mistake
 from lexeval.contracts.agent.records import ContractRecord
@@ -21,7 +22,6 @@ from lexeval.contracts.agent.toolbox import PREVIOUS, Tool, Toolbox
 from lexeval.contracts.agent.values import plain, strings
 from lexeval.contracts.store.entities import UnknownEntityError
 from lexeval.errors import InputError, RequestError, SetupError, StoppedError
-from lexeval.extras import require
 from lexeval.models.batch import Pending
 
 require("pydantic_monty", "contracts")

@@ -14,8 +14,8 @@ from lexeval.contracts.bench.items import ANALYTICAL, STANDING, Tally, items, ta
 from lexeval.contracts.bench.queryset import DUE_WITHIN, Case
 from lexeval.contracts.extract.calendar import find_dates
 from lexeval.models.base import Message, Request
+from lexeval.models.reasoning import without_reasoning
 from lexeval.prompts.truncate import cut
-from lexeval.reasoning import without_reasoning
 
 SHOWN = 4
 _SLACK = 32

@@ -11,10 +11,10 @@ from typing import Any
 
 import numpy as np
 
+from lexeval._support.display import Table, percent
 from lexeval.contracts.agent.queries import Task
 from lexeval.contracts.bench.items import ANALYTICAL, RETRIEVAL
 from lexeval.contracts.bench.marks import BenchScorer, Trial, trial_of
-from lexeval.display import Table, percent
 from lexeval.models.prices import dollars
 from lexeval.report import notes
 from lexeval.results.record import Record

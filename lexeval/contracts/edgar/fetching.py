@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from datetime import date, timedelta
 from pathlib import Path
 
+from lexeval._support.files import append_journal, read_journal, replacing
 from lexeval.contracts.edgar import listings
 from lexeval.contracts.edgar.client import Edgar
 from lexeval.contracts.edgar.listings import Listed
@@ -15,7 +16,6 @@ from lexeval.contracts.read import exhibits, submission
 from lexeval.contracts.read.files import Skipped
 from lexeval.contracts.store import writer
 from lexeval.errors import DataError, InputError, RequestError, ServerError
-from lexeval.files import append_journal, read_journal, replacing
 from lexeval.options import takes
 
 FORM = "485BPOS"

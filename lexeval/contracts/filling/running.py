@@ -12,6 +12,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, cast
 
+from lexeval._support.display import Shown, Table
 from lexeval.contracts.extract.readings import null_facts
 from lexeval.contracts.filling.options import FillOptions
 from lexeval.contracts.filling.solver import FACTS, Gaps, GapSolver, read_reply
@@ -19,7 +20,6 @@ from lexeval.contracts.opening import own_folder
 from lexeval.contracts.options import PathName
 from lexeval.contracts.store import writer
 from lexeval.contracts.store.reader import Store
-from lexeval.display import Shown, Table
 from lexeval.engine.experiment import Experiment, Priced
 from lexeval.engine.study import Study, announced
 from lexeval.errors import StoppedError

@@ -2,7 +2,7 @@
 
 # ruff: noqa: E402
 
-from lexeval.extras import require
+from lexeval._support.extras import require
 
 for _module in ("fastapi", "uvicorn"):
     require(_module, "contracts")

@@ -7,13 +7,13 @@ from datetime import date
 from pathlib import Path
 from typing import Any, Literal
 
+from lexeval._support.display import csv_text
 from lexeval.contracts.agent.answer import Answer, AnswerRow
 from lexeval.contracts.agent.cells import PROSE, cell_text
 from lexeval.contracts.agent.evidence import Citation
 from lexeval.contracts.export import calendar_of
 from lexeval.contracts.page.views import whose, with_deadlines
 from lexeval.contracts.store.reader import Store
-from lexeval.display import csv_text
 from lexeval.prompts.jinja import Template
 
 ExportFormat = Literal["txt", "csv", "html", "ics"]

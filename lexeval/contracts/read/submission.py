@@ -8,10 +8,10 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
 
+from lexeval._support.text import decode
 from lexeval.contracts.records import Filing
 from lexeval.documents.files import text_of
 from lexeval.errors import DataError
-from lexeval.text import decode
 
 _OPENING = re.compile(
     rb"(?:\xef\xbb\xbf)?\s*(?:-----BEGIN PRIVACY-ENHANCED|<(?:SEC|IMS)-(?:DOCUMENT|HEADER)>|<SUBMISSION>|"

@@ -9,10 +9,10 @@ from contextlib import contextmanager
 from typing import Any, Self
 from urllib.parse import urlsplit
 
+from lexeval._support.extras import require
 from lexeval.contracts.store.schema import setting
 from lexeval.contracts.store.search import TITLE_WEIGHT, Ranked, index_rows
 from lexeval.errors import InputError, LexevalError, ServerError, SetupError
-from lexeval.extras import require
 
 require("opensearchpy", "contracts")
 

@@ -4,8 +4,8 @@ import os
 import sqlite3
 from pathlib import Path
 
+from lexeval._support.files import private_file
 from lexeval.errors import DataError
-from lexeval.files import private_file
 
 FILE_NAME = "contracts.sqlite"
 VERSION = 2

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from lexeval._support.progress import progress_bar
 from lexeval.contracts.extract.facts import RULES, Extracted, extract
 from lexeval.contracts.extract.filers import filed_parties, merge_parties
 from lexeval.contracts.extract.readings import Readings, with_readings
@@ -19,7 +20,6 @@ from lexeval.contracts.store.schema import CLAUSE_BITS, FILE_NAME, VERSION, conn
 from lexeval.contracts.store.search import index_rows
 from lexeval.contracts.workers import cores, in_order
 from lexeval.errors import DataError, InputError, StoppedError
-from lexeval.progress import progress_bar
 
 COMMIT_EVERY = 100
 Found = tuple[Source, Extracted, tuple[Party, ...]]

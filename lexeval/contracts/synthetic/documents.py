@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from lexeval._support.files import private_folder
 from lexeval.contracts.extract.facts import contract_id
 from lexeval.contracts.ingestion import ingest
 from lexeval.contracts.options import SampleOptions
@@ -14,7 +15,6 @@ from lexeval.contracts.store.reader import Store
 from lexeval.contracts.synthetic.families import generate
 from lexeval.contracts.synthetic.known import Known, save_known
 from lexeval.errors import InputError
-from lexeval.files import private_folder
 from lexeval.options import takes
 
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 import os
 from dataclasses import dataclass
 
+from lexeval._support.extras import require_torch
 from lexeval.errors import SetupError, unknown
-from lexeval.extras import require_torch
 
 PRECISIONS = ("bfloat16", "float16", "float32")
 

@@ -13,7 +13,7 @@ from typing import Any
 from matplotlib.figure import Figure
 
 from lexeval import __version__
-from lexeval.display import Table, percent
+from lexeval._support.display import Table, percent
 from lexeval.prompts.jinja import Template
 from lexeval.report import gallery
 from lexeval.report.examples import packed

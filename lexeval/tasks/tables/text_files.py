@@ -7,9 +7,9 @@ from contextlib import contextmanager
 from os import PathLike
 from typing import TextIO
 
+from lexeval._support.text import NOT_TEXT, encoding_of
 from lexeval.errors import DataError
 from lexeval.tasks.tables import base
-from lexeval.text import NOT_TEXT, encoding_of
 
 
 @contextmanager

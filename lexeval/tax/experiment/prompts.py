@@ -10,9 +10,9 @@ from lexeval.errors import InputError
 from lexeval.models.base import Message, Model, Request
 from lexeval.models.meter import tokenizer_of
 from lexeval.models.ranking import Candidate, Cue, Ranking
+from lexeval.models.reasoning import without_reasoning
 from lexeval.prompts.jinja import Template, shipped
 from lexeval.prompts.truncate import LEAST_DOCUMENT, cut
-from lexeval.reasoning import without_reasoning
 from lexeval.tax.exams.question import Question
 from lexeval.tax.experiment.contexts import Context
 from lexeval.tax.experiment.options import TaxOptions

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from lexeval.reasoning import without_reasoning
+from lexeval.models.reasoning import without_reasoning
 
 _VERDICT = re.compile(r"\b(incorrect|not correct|wrong|correct)\b")
 _PLAIN = re.compile(r"(?:\W*(?:grade|verdict|mark)\b)?\W*(incorrect|correct)\b")

@@ -9,8 +9,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import IO, Any
 
+from lexeval._support.extras import require
 from lexeval.errors import DataError
-from lexeval.extras import require
 from lexeval.tasks.tables import MAX_BYTES, READERS, read_table
 from lexeval.tax.law import ecfr, uslm
 from lexeval.tax.law.markup import name_of

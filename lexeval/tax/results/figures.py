@@ -11,7 +11,7 @@ from typing import Any
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-from lexeval.display import printable
+from lexeval._support.display import printable
 from lexeval.tax.results.marks import Accuracy, MarkedExam, parts
 from lexeval.tax.results.published import MODELS, published
 from lexeval.tax.results.tables import NAMES

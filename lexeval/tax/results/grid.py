@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from lexeval import run as any_suite
-from lexeval.display import Table, csv_text, urgent_first
+from lexeval._support.display import Table, csv_text, urgent_first
+from lexeval._support.outputs import Target
 from lexeval.errors import DataError, InputError
-from lexeval.outputs import Target
 from lexeval.report import notes
 from lexeval.tax.results import marks, tables
 from lexeval.tax.results.run import TaxRun

@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from lexeval.display import Table, percent
+from lexeval._support.display import Table, percent
 from lexeval.report import notes
 from lexeval.results.record import Record
 from lexeval.run import Run

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from lexeval.display import Table, percent
+from lexeval._support.display import Table, percent
 from lexeval.models.prices import dollars
 from lexeval.scoring.measure import mcnemar
 from lexeval.tax.results import marks

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from os import PathLike
 from typing import Any, NamedTuple
 
-from lexeval.display import Shown, Table, percent
+from lexeval._support.display import Shown, Table, percent
 from lexeval.errors import DataError
 from lexeval.tax.exams.generate import exam_of
 from lexeval.tax.exams.question import Question

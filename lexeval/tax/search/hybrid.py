@@ -13,7 +13,7 @@ from functools import partial
 
 import numpy as np
 
-from lexeval import embeddings
+from lexeval.models import embeddings
 from lexeval.prompts.vectors import Vectors, vectors
 from lexeval.tax.law.citation import Cite, find_citations, parse_citation
 from lexeval.tax.law.store import LawFile

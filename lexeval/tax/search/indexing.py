@@ -8,11 +8,11 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from lexeval.download import download
+from lexeval._support.download import download
+from lexeval._support.extras import require
+from lexeval._support.files import private_folder, replacing
+from lexeval._support.progress import progress_bar
 from lexeval.errors import InputError
-from lexeval.extras import require
-from lexeval.files import private_folder, replacing
-from lexeval.progress import progress_bar
 from lexeval.tax.law import store
 from lexeval.tax.law.reader import read_sections
 from lexeval.tax.law.section import Section

@@ -18,8 +18,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from lexeval._support.extras import require
 from lexeval.errors import DataError, InputError
-from lexeval.extras import require
 from lexeval.tax.law.citation import find_citations
 from lexeval.tax.law.section import Section
 from lexeval.tax.law.store import LawFile

@@ -10,10 +10,10 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, Protocol
 
-from lexeval import embeddings
-from lexeval.display import Shown, Table
+from lexeval._support.display import Shown, Table
+from lexeval._support.home import home
 from lexeval.errors import InputError, unknown
-from lexeval.home import home
+from lexeval.models import embeddings
 from lexeval.options import check_number
 from lexeval.tax.law.citation import parse_citation
 from lexeval.tax.law.section import Document

@@ -7,7 +7,7 @@ from functools import partial
 
 import numpy as np
 
-from lexeval import embeddings
+from lexeval.models import embeddings
 from lexeval.prompts.vectors import Vectors, vectors
 from lexeval.tax.law.store import LawFile
 from lexeval.tax.search.keywords import KeywordIndex

@@ -7,7 +7,7 @@ import threading
 from functools import cache, lru_cache
 from typing import Any
 
-from lexeval.extras import require
+from lexeval._support.extras import require
 
 _WORD = re.compile(r"[a-z]{2,40}")
 _FIGURE = re.compile(r"\$?\b\d(?:[\d,.]{0,20}\d)?%?")

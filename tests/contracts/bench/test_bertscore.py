@@ -3,8 +3,8 @@
 import pytest
 
 from lexeval.contracts.bench.bertscore import BertScore
-from lexeval.embeddings import DEFAULT
 from lexeval.errors import SetupError
+from lexeval.models.embeddings import DEFAULT
 
 FEE = "The Trust shall pay the Custodian a fee of two basis points a year."
 

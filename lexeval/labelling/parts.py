@@ -11,9 +11,6 @@ from pathlib import Path
 from lexeval import training
 from lexeval.classification.evaluate import estimate_of
 from lexeval.classification.experiments import study_on
-from lexeval.classification.labelling.corpus import Corpus
-from lexeval.classification.labelling.forecast import with_forecast
-from lexeval.classification.labelling.like import Like
 from lexeval.classification.run import ClassificationRun
 from lexeval.classification.selection import Selection
 from lexeval.classification.trained import output_of
@@ -22,6 +19,9 @@ from lexeval.engine.estimate import Cost
 from lexeval.engine.runner import Runner
 from lexeval.engine.study import Study
 from lexeval.errors import BudgetError, InputError, ServerError, StoppedError
+from lexeval.labelling.corpus import Corpus
+from lexeval.labelling.forecast import with_forecast
+from lexeval.labelling.like import Like
 from lexeval.models.ledger import Ledger
 from lexeval.models.meter import Excess
 from lexeval.models.prices import FREE, dollars, enough

@@ -6,13 +6,13 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from lexeval.classification.labelling.classified import Classified
-from lexeval.classification.labelling.corpus import Corpus, open_corpus
-from lexeval.classification.labelling.like import Like, like_of
-from lexeval.classification.labelling.parts import Labelling
 from lexeval.classification.options import ClassifyOptions
 from lexeval.engine.study import announced
 from lexeval.errors import InputError, StoppedError
+from lexeval.labelling.classified import Classified
+from lexeval.labelling.corpus import Corpus, open_corpus
+from lexeval.labelling.like import Like, like_of
+from lexeval.labelling.parts import Labelling
 from lexeval.options import takes
 from lexeval.report.estimate import Estimate
 from lexeval.tasks.examples import each_file

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 
-from lexeval.classification.labelling.corpus import Corpus
-from lexeval.classification.labelling.like import Like
 from lexeval.classification.run import ClassificationRun
+from lexeval.labelling.corpus import Corpus
+from lexeval.labelling.like import Like
 from lexeval.results.evidence import Evidence
 from lexeval.results.population import Population
 from lexeval.results.record import Record

@@ -6,9 +6,9 @@ import re
 from pathlib import Path
 from typing import Any
 
+from lexeval._support.files import replacing
+from lexeval._support.progress import progress_bar
 from lexeval.errors import SetupError
-from lexeval.files import replacing
-from lexeval.progress import progress_bar
 
 _TIMEOUT = 30
 HUB_TIMEOUT = 5

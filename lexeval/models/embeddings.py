@@ -12,10 +12,10 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from lexeval.download import probe_hub
+from lexeval._support.download import probe_hub
+from lexeval._support.extras import require_torch
+from lexeval._support.progress import progress_bar
 from lexeval.errors import SetupError
-from lexeval.extras import require_torch
-from lexeval.progress import progress_bar
 
 if TYPE_CHECKING:
     import numpy as np

@@ -13,15 +13,15 @@ from pathlib import Path
 from tempfile import TemporaryFile
 from typing import TYPE_CHECKING, Any
 
-from lexeval.classification.labelling.corpus import Corpus
-from lexeval.classification.labelling.like import Like
-from lexeval.classification.labelling.parts import Labelling, Portion
-from lexeval.classification.labelling.reviews import Reviews
-from lexeval.classification.labelling.sheet import ReviewSheet
+from lexeval._support.display import Shown, Table, percent
+from lexeval._support.files import shallow
 from lexeval.classification.run import ClassificationRun
-from lexeval.display import Shown, Table, percent
 from lexeval.errors import SetupError, StoppedError
-from lexeval.files import shallow
+from lexeval.labelling.corpus import Corpus
+from lexeval.labelling.like import Like
+from lexeval.labelling.parts import Labelling, Portion
+from lexeval.labelling.reviews import Reviews
+from lexeval.labelling.sheet import ReviewSheet
 from lexeval.models.prices import dollars
 from lexeval.report.trust import blocker_tables, statement
 from lexeval.results.answers import Answer, answers_of

@@ -12,9 +12,9 @@ from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
 
+from lexeval._support.files import private_folder, replacing, write_text
+from lexeval._support.home import home
 from lexeval.errors import InputError
-from lexeval.files import private_folder, replacing, write_text
-from lexeval.home import home
 
 FORMAT = 1
 

@@ -11,10 +11,10 @@ from os import PathLike
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from lexeval._support.files import read_journal
+from lexeval._support.progress import progress_bar
 from lexeval.classification.options import ClassifyOptions
 from lexeval.errors import DataError
-from lexeval.files import read_journal
-from lexeval.progress import progress_bar
 from lexeval.results.record import read_record
 from lexeval.tasks.layout import Layout
 from lexeval.tasks.provenance import CorpusId

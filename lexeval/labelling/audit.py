@@ -12,11 +12,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from lexeval.classification.labelling.sheet import ReviewSheet
+from lexeval._support.display import Shown, Table
 from lexeval.classification.options import AuditOptions
 from lexeval.classification.run import ClassificationRun
-from lexeval.display import Shown, Table
 from lexeval.errors import InputError
+from lexeval.labelling.sheet import ReviewSheet
 from lexeval.options import takes
 from lexeval.results.pairing import partners, regold
 from lexeval.results.rows import Row

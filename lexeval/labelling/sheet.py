@@ -15,13 +15,13 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from lexeval.classification.labelling.edits import EARLIER_REVIEW, Edits
-from lexeval.classification.labelling.guide import guide_for
-from lexeval.classification.labelling.row_matching import Place, document_columns, match_rows, wording
+from lexeval._support.files import private_folder, replacing
+from lexeval._support.home import home
+from lexeval._support.outputs import Target
 from lexeval.errors import InputError, StoppedError
-from lexeval.files import private_folder, replacing
-from lexeval.home import home
-from lexeval.outputs import Target
+from lexeval.labelling.edits import EARLIER_REVIEW, Edits
+from lexeval.labelling.guide import guide_for
+from lexeval.labelling.row_matching import Place, document_columns, match_rows, wording
 from lexeval.report.rows_file import check_format, write_rows
 from lexeval.report.workbook import count_formulas
 from lexeval.tasks import tables

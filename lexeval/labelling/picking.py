@@ -12,12 +12,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from lexeval.classification.labelling.corpus import Corpus, open_corpus
-from lexeval.classification.labelling.sheet import ReviewSheet
+from lexeval._support.display import Shown, Table
 from lexeval.classification.options import ClassifyOptions, PickOptions
 from lexeval.classification.run import ClassificationRun
-from lexeval.display import Shown, Table
 from lexeval.errors import InputError
+from lexeval.labelling.corpus import Corpus, open_corpus
+from lexeval.labelling.sheet import ReviewSheet
 from lexeval.options import takes
 from lexeval.run import Run, RunGroup, one_run
 from lexeval.tasks import Example, get_task

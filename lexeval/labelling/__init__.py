@@ -1,0 +1,1 @@
+"""Label a user's own texts: `pick`, `classify`, `audit` and the review sheet."""
