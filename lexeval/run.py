@@ -10,7 +10,7 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar
 
-from lexeval._support.display import Shown, Table, urgent_first
+from lexeval._support.display import Displayable, Table, urgent_first
 from lexeval.engine import folder as folders
 from lexeval.errors import DataError, InputError, StoppedError, unknown
 from lexeval.models.prices import dollars
@@ -39,7 +39,7 @@ SUITES = {
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Run(Result, Shown):
+class Run(Result, Displayable):
     """One model on one task of any suite: its raw answers, and the scores, tables and plots that follow from them."""
 
     @property
@@ -81,7 +81,7 @@ class Run(Result, Shown):
 R = TypeVar("R", bound=Run)
 
 
-class RunGroup(Shown, Generic[R]):
+class RunGroup(Displayable, Generic[R]):
     """Runs that were made together, under one budget."""
 
     def __init__(

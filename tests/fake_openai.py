@@ -56,7 +56,7 @@ class Call:
         return "\n\n".join(message["content"] for message in self.messages)
 
     @property
-    def allowance(self):
+    def output_limit(self):
         return self.body.get("max_tokens") or self.body.get("max_completion_tokens") or 4096
 
 
@@ -215,7 +215,7 @@ class Server:
         result = await _value(self.fault, call) or await _value(self.answer, call)
         if isinstance(result, Error | Broken):
             if getattr(result, "billed", True):
-                self._charge(call, call.allowance, 0)
+                self._charge(call, call.output_limit, 0)
             return call, result
         return call, self._completion(call, result if isinstance(result, Reply) else Reply(result))
 
@@ -231,7 +231,7 @@ class Server:
     def _completion(self, call, reply):
         model, cached = call.body["model"], min(reply.cached, call.prompt_tokens)
         wanted = self.count(model, reply.content or "") + reply.reasoning if reply.tokens is None else reply.tokens
-        output = wanted if reply.unbounded else min(wanted, call.allowance)
+        output = wanted if reply.unbounded else min(wanted, call.output_limit)
         self._charge(call, output, cached)
         call.usd *= reply.rate
         message = {"role": "assistant", "content": reply.content, "refusal": reply.refusal}

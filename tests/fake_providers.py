@@ -84,8 +84,8 @@ class Google(Server):
         turns = [{"role": each["role"], "content": _text(each["parts"])} for each in wire["contents"]]
         if system := wire.get("systemInstruction"):
             turns.insert(0, {"role": "system", "content": _text(system["parts"])})
-        allowance = wire["generationConfig"]["maxOutputTokens"]
-        return {"model": request.match_info["model"], "max_tokens": allowance, "messages": turns}
+        output_limit = wire["generationConfig"]["maxOutputTokens"]
+        return {"model": request.match_info["model"], "max_tokens": output_limit, "messages": turns}
 
     def _respond(self, result):
         if isinstance(result, Error):
@@ -137,8 +137,10 @@ def thinking(tokens, answer):
 
     def reply(call):
         text = answer(call) if callable(answer) else answer
-        if call.allowance < tokens + 100:
-            return Reply("Waivers" if call.number % 2 else None, "length", tokens=tokens, reasoning=call.allowance - 2)
+        if call.output_limit < tokens + 100:
+            return Reply(
+                "Waivers" if call.number % 2 else None, "length", tokens=tokens, reasoning=call.output_limit - 2
+            )
         return Reply(text, reasoning=tokens)
 
     return reply

@@ -142,7 +142,7 @@ class Table:
         return "\n".join([*top, *rows, r"\bottomrule", r"\end{tabular}", rf"\caption{{{caption}}}", r"\end{table}"])
 
 
-class Shown:
+class Displayable:
     """A result that prints as its tables, in a terminal and in Jupyter."""
 
     def tables(self) -> list[Table]:

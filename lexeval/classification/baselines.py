@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from lexeval._support.display import Shown, Table
+from lexeval._support.display import Displayable, Table
 from lexeval.classification.options import BaselineOptions
 from lexeval.classification.run import ClassificationRun, guessed, published_for
 from lexeval.classification.selection import Selection, select, tasks_of
@@ -18,7 +18,7 @@ from lexeval.report.run_tables import INTERVALS, published_rows, rows_title, sco
 from lexeval.results.result import shown_metrics
 from lexeval.scoring.measure import Scores
 from lexeval.tasks import Task
-from lexeval.tasks.own import Own
+from lexeval.tasks.own import UserData
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -29,14 +29,14 @@ EVALUATED_SHARE = 0.25
 _USUAL_ROWS = 1000
 
 
-class Baselines(Shown, Mapping[str, Scores]):
+class Baselines(Displayable, Mapping[str, Scores]):
     """Each baseline's scores on the same rows, by its name. `runs` has the trained ones as runs."""
 
     def __init__(self, selection: Selection, runs: Mapping[str, ClassificationRun], said: Sequence[str]) -> None:
         self.task, self.runs, self._said = selection.task, dict(runs), [*said, *selection.notes]
         self.record = selection.record("", {})
-        self._guessers = guessed(self.record, selection.rows())
-        self._scores = {**self._guessers, **{name: run.scores for name, run in runs.items()}}
+        self._chance_baselines = guessed(self.record, selection.rows())
+        self._scores = {**self._chance_baselines, **{name: run.scores for name, run in runs.items()}}
 
     def __getitem__(self, name: str) -> Scores:
         return self._scores[name]
@@ -69,7 +69,9 @@ class Baselines(Shown, Mapping[str, Scores]):
         from lexeval.report.plots import plot_entries
         from lexeval.report.standings import entries
 
-        found = entries({run.name: run for run in self.runs.values()}, self._guessers, published_for(self.record))
+        found = entries(
+            {run.name: run for run in self.runs.values()}, self._chance_baselines, published_for(self.record)
+        )
         caveat = notes.SAMPLE if self.record.data.is_sample else ""
         return plot_entries(self.task.title, shown_metrics(self.record), found, caveat)
 
@@ -81,7 +83,7 @@ class Baselines(Shown, Mapping[str, Scores]):
 
     def tables(self) -> list[Table]:
         record, metrics = self.record, shown_metrics(self.record)
-        systems = [*self._guessers.items(), *((run.name, run.scores) for run in self.runs.values())]
+        systems = [*self._chance_baselines.items(), *((run.name, run.scores) for run in self.runs.values())]
         rows = [score_row(*each, metrics) for each in systems] + published_rows(published_for(record), metrics)
         said = [f"{INTERVALS} A guesser is scored on its expected counts, not on one draw."]
         said += [f"Label rates are from {record.label_counts.origin}."] if record.label_counts else []
@@ -94,7 +96,7 @@ class Baselines(Shown, Mapping[str, Scores]):
         return [Table(f"{self.task.title} baselines: {rows_title(record)}", ["", *metrics.values()], rows, said)]
 
 
-class BaselineSet(Shown, dict[str, Baselines]):
+class BaselineSet(Displayable, dict[str, Baselines]):
     """The baselines of each LexGLUE task, by the task's name."""
 
     @property
@@ -146,7 +148,7 @@ def baselines(options: BaselineOptions) -> Baselines | Any:
 def share_of_own_file(task: Task, options: BaselineOptions) -> int | None:
     """How many rows to evaluate where the default would leave too few of a user's one file to train on."""
     source = task.source
-    if not isinstance(source, Own) or options.data or options.train_data or options.split or source.train_data:
+    if not isinstance(source, UserData) or options.data or options.train_data or options.split or source.train_data:
         return None
     share = max(round(EVALUATED_SHARE * len(source.rows.examples)), 1)
     return share if any(learns(name, task.kind) for name in options.trainers) and share < _USUAL_ROWS else None

@@ -27,7 +27,7 @@ VOTE_TEMPERATURE = 1.0
 
 
 @dataclass(frozen=True, slots=True)
-class Sure:
+class ConfidenceSolver:
     """The usual answer with its confidence. Samples are drawn where the `source` is or turns out to be no other."""
 
     source: str
@@ -35,7 +35,7 @@ class Sure:
     role: str = "main"
 
     @classmethod
-    def of(cls, model: Model, samples: int, *, reasons: bool, role: str = "main") -> Sure:
+    def of(cls, model: Model, samples: int, *, reasons: bool, role: str = "main") -> ConfidenceSolver:
         """After its reasons, a model gives the label that they lead to, so that label's probability says little."""
         source = LOGPROBS if getattr(model, "gives_logprobs", False) and not reasons else AGREEMENT
         return cls(RANKING if getattr(model, "ranks", False) else source, samples, role)
@@ -85,8 +85,8 @@ class Sure:
 class Cascade:
     """The `first` model answers, and `then` another where that one's confidence is `below` a level."""
 
-    first: Sure
-    then: Sure
+    first: ConfidenceSolver
+    then: ConfidenceSolver
     below: float
 
     @property

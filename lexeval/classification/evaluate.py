@@ -11,7 +11,7 @@ from lexeval.classification.experiments import study_of
 from lexeval.classification.options import EstimateOptions, EvalOptions, PreviewOptions
 from lexeval.classification.run import ClassificationRun
 from lexeval.classification.run_set import RunSet
-from lexeval.engine.study import Finished, Study, announced
+from lexeval.engine.study import Finished, Study, warn_if_stopped
 from lexeval.errors import SetupError, StoppedError
 from lexeval.models.meter import tokenizer_of
 from lexeval.models.prices import FREE
@@ -29,14 +29,14 @@ def evaluate(options: EvalOptions) -> ClassificationRun | Any:
     >>> evaluate("ledgar", model=lambda prompt: "Notices", data="sample", progress=False).answered
     24
     """
-    return announced(evaluated(options))
+    return warn_if_stopped(evaluated(options))
 
 
 @takes(EvalOptions)
 async def aevaluate(options: EvalOptions) -> ClassificationRun | Any:
     """`evaluate`, on the running event loop."""
     study = await asyncio.to_thread(study_of, options, [options.model])
-    return announced(scored(study, await study.arun()))
+    return warn_if_stopped(scored(study, await study.arun()))
 
 
 @takes(EstimateOptions)

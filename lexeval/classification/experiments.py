@@ -8,17 +8,17 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from lexeval.classification.confidence import ESCALATION, Cascade, Sure
+from lexeval.classification.confidence import ESCALATION, Cascade, ConfidenceSolver
 from lexeval.classification.lineage import lineage_of, pool_file, remember
-from lexeval.classification.options import ESCALATE_BELOW, EstimateOptions, EvalOptions, Reading
+from lexeval.classification.options import ESCALATE_BELOW, EstimateOptions, EvalOptions, MatchingOptions
 from lexeval.classification.prompting import Item, OnePrompt, items
 from lexeval.classification.run import ClassificationRun
 from lexeval.classification.scorer import Preloader, Reader
 from lexeval.classification.selection import Selection, digest, select, tasks_of
-from lexeval.engine.experiment import Experiment, Priced, Solver, shuffled
+from lexeval.engine.experiment import Experiment, PricedModel, Solver, shuffled
 from lexeval.engine.study import Study
 from lexeval.errors import InputError
-from lexeval.models.access import Access
+from lexeval.models.access import AccessOptions
 from lexeval.models.meter import tokenizer_of
 from lexeval.models.resolve import ModelLike
 from lexeval.results.marks import READER
@@ -38,7 +38,10 @@ def study_of(options: Asking, models: Sequence[ModelLike]) -> Study[Classificati
 
 
 def study_on(
-    selections: Sequence[Selection], roles: Sequence[dict[str, Priced]], options: Asking, group: TaskGroup | None = None
+    selections: Sequence[Selection],
+    roles: Sequence[dict[str, PricedModel]],
+    options: Asking,
+    group: TaskGroup | None = None,
 ) -> Study[ClassificationRun]:
     """The same on rows that are chosen already."""
     built: dict[Any, list[list[Item]]] = {}
@@ -57,18 +60,20 @@ def study_on(
     return Study(experiments, options, stem, record)
 
 
-def roles_of(models: Sequence[ModelLike], reading: Reading, access: Access) -> list[dict[str, Priced]]:
+def roles_of(
+    models: Sequence[ModelLike], reading: MatchingOptions, access: AccessOptions
+) -> list[dict[str, PricedModel]]:
     """Each model as `main`, with the reader and a cascade's stronger model if there are any."""
     stronger, price = getattr(reading, "escalate_to", None), getattr(reading, "escalation_price", None)
     others, named = {}, [*models, *filter(None, [stronger, reading.reader])]
-    found = Priced.all(named, access, judge=None, judge_price=None, part="")[0][: len(models)]
+    found = PricedModel.all(named, access, judge=None, judge_price=None, part="")[0][: len(models)]
     for role, model, paid in ((READER, reading.reader, reading.reader_price), (ESCALATION, stronger, price)):
-        others[role] = model and Priced.all(models, access, judge=model, judge_price=paid, part=role)[1]
+        others[role] = model and PricedModel.all(models, access, judge=model, judge_price=paid, part=role)[1]
     return [{"main": each} | {role: model for role, model in others.items() if model} for each in found]
 
 
 def experiment(
-    selection: Selection, prompted: Sequence[Item], models: dict[str, Priced], options: Asking
+    selection: Selection, prompted: Sequence[Item], models: dict[str, PricedModel], options: Asking
 ) -> Experiment[ClassificationRun]:
     """One model on the prompts of one task."""
     task, main, reader = selection.task, models["main"], models.get(READER)
@@ -113,7 +118,7 @@ def experiment(
         models=models,
         sampling=options,
         result=ClassificationRun,
-        judge=Reader(task, options.allowance) if reader else None,
+        judge=Reader(task, options.output_limit) if reader else None,
         place=task.name.rpartition(":")[2],
         replay=options.solver is not None,
         files=pool_file(selection) if options.shots else {},
@@ -122,7 +127,7 @@ def experiment(
     )
 
 
-def _solver(models: dict[str, Priced], options: Asking) -> tuple[Solver[Any], dict[str, Any]]:
+def _solver(models: dict[str, PricedModel], options: Asking) -> tuple[Solver[Any], dict[str, Any]]:
     """How a row is asked, and the settings that say so."""
     if own := options.solver:
         options.refuse("escalate_to", "samples", why="your solver decides what is asked")
@@ -132,17 +137,17 @@ def _solver(models: dict[str, Priced], options: Asking) -> tuple[Solver[Any], di
     if not options.wants_confidence:
         return OnePrompt(), {}
     reasons = options.cot or options.reasoning_effort not in (None, "none")
-    first = Sure.of(models["main"].model, options.samples, reasons=reasons)
+    first = ConfidenceSolver.of(models["main"].model, options.samples, reasons=reasons)
     if not (stronger := models.get(ESCALATION)):
         return first, {"confidence": first.identity}
     below = ESCALATE_BELOW if options.escalate_below is None else options.escalate_below
     samples = options.samples if options.confidence or options.target_accuracy else 1
-    cascade = Cascade(first, Sure.of(stronger.model, samples, reasons=reasons, role=ESCALATION), below)
+    cascade = Cascade(first, ConfidenceSolver.of(stronger.model, samples, reasons=reasons, role=ESCALATION), below)
     then = {"escalate_to": stronger.settings(), "escalate_below": below, "escalation_samples": samples}
     return cascade, {"confidence": first.identity, **then}
 
 
-def _name(main: Priced, stronger: Priced | None, options: Asking) -> str:
+def _name(main: PricedModel, stronger: PricedModel | None, options: Asking) -> str:
     traits = {
         f"then {stronger and stronger.model.name}": stronger,
         f"{options.shots}-shot": options.shots,

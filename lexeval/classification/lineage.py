@@ -18,32 +18,32 @@ from lexeval._support.files import private_folder, read_journal, write_text
 from lexeval._support.home import home
 from lexeval.classification.options import RowOptions
 from lexeval.classification.selection import Selection, digest
-from lexeval.engine.experiment import Priced
+from lexeval.engine.experiment import PricedModel
 from lexeval.errors import DataError, InputError
 from lexeval.models.prices import Price
 from lexeval.results.gold import gold_record
 from lexeval.results.record import Lineage
 from lexeval.tasks import Example, Task
 from lexeval.tasks.examples import each_file
-from lexeval.tasks.layout import Layout
-from lexeval.tasks.own import Own
+from lexeval.tasks.layout import FileOptions
+from lexeval.tasks.own import UserData
 
 POOL = "demonstrations.jsonl"
 REACH = ("base_url", "api_key_env", "api_version", "param", "price")
 
 
 def lineage_of(
-    task: Task, options: RowOptions, learned: Iterable[Example], models: Mapping[str, Priced] | None = None
+    task: Task, options: RowOptions, learned: Iterable[Example], models: Mapping[str, PricedModel] | None = None
 ) -> Lineage:
     """The record of how a run was asked. The model was trained on the `learned` rows, or may be shown them."""
     train_data = [_absolute(path) for path in each_file(options.train_data)]
     return Lineage(
         models={role: (each.named, _code(each)) for role, each in (models or {}).items()},
-        text_column=task.source.layout.text_column if isinstance(task.source, Own) else None,
+        text_column=task.source.layout.text_column if isinstance(task.source, UserData) else None,
         template=task.template,
         data=_absolute(options.data) if options.data else None,
         train_data=train_data if len(train_data) > 1 else next(iter(train_data), None),
-        gold=gold_record(task, options.task, options.to(Layout), options.data),
+        gold=gold_record(task, options.task, options.to(FileOptions), options.data),
         learned=sorted({example.fingerprint for example in learned if example.provenance.corpus}),
     )
 
@@ -54,7 +54,7 @@ def _absolute(path: str | PathLike[str]) -> str:
 
 def pool_file(selection: Selection) -> dict[str, str]:
     """A user's file changes, so the rows that it lent are kept. A built-in task's can be read again."""
-    if not (selection.pool and isinstance(selection.task.source, Own)):
+    if not (selection.pool and isinstance(selection.task.source, UserData)):
         return {}
     lines = ({"text": each.text, "gold": each.gold, "choices": each.choices} for each in selection.pool.examples)
     return {POOL: "".join(json.dumps(line) + "\n" for line in lines)}
@@ -69,7 +69,7 @@ def read_pool(folder: Path) -> list[Example]:
         raise DataError(f"{folder / POOL} is damaged. Delete it, and run the same `eval` again for free.") from None
 
 
-def remember(models: Mapping[str, Priced]) -> None:
+def remember(models: Mapping[str, PricedModel]) -> None:
     """Keep how each model was reached. An address that may hold a secret is not kept."""
     for each in (each for each in models.values() if each.named):
         reach = {name: value for name in REACH if (value := getattr(each.access, name)) is not None}
@@ -90,7 +90,7 @@ def recall(code: str) -> dict[str, Any]:
     return {}
 
 
-def _code(model: Priced) -> str:
+def _code(model: PricedModel) -> str:
     return digest([json.dumps(model.settings(), sort_keys=True)])
 
 

@@ -7,13 +7,13 @@ from dataclasses import dataclass, field
 from os import PathLike
 from typing import TYPE_CHECKING, Any, Literal
 
-from lexeval.engine.options import Running
+from lexeval.engine.options import RunOptions
 from lexeval.errors import InputError, unknown
-from lexeval.models.access import MODEL_HELP, Sampling
+from lexeval.models.access import MODEL_HELP, RequestOptions
 from lexeval.options import Options, option
-from lexeval.tasks.layout import Layout, typed_files
+from lexeval.tasks.layout import FileOptions, typed_files
 from lexeval.training import TRAINERS
-from lexeval.training.job import FineTuning
+from lexeval.training.job import FineTuningOptions
 
 if TYPE_CHECKING:
     from lexeval.engine.experiment import Solver
@@ -32,7 +32,7 @@ ESCALATE_BELOW = 0.95
 
 
 @dataclass(frozen=True, kw_only=True)
-class RowOptions(Layout):
+class RowOptions(FileOptions):
     """Rows."""
 
     task: TaskLike = field(kw_only=False)
@@ -56,7 +56,7 @@ class RowOptions(Layout):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Prompting(Sampling):
+class PromptOptions(RequestOptions):
     """Prompts."""
 
     prompts: str | PathLike[str] | None = option(
@@ -83,12 +83,12 @@ class Prompting(Sampling):
             self.refuse("cot", why="--structured allows nothing but the labels", fix="Drop one of them.")
 
     @property
-    def allowance(self) -> int:
-        return self.max_output or (REASONING_TOKENS if self.cot else self.ALLOWANCE)
+    def output_limit(self) -> int:
+        return self.max_output or (REASONING_TOKENS if self.cot else self.DEFAULT_OUTPUT_LIMIT)
 
 
 @dataclass(frozen=True, kw_only=True)
-class Reading(Options):
+class MatchingOptions(Options):
     """Reading the answers."""
 
     matcher: str = option("strict", "how answers become labels", choices=MATCHER_NAMES)
@@ -104,7 +104,7 @@ class Reading(Options):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Aiming(Options):
+class ThresholdOptions(Options):
     """An accuracy guarantee."""
 
     target_accuracy: float | None = option(
@@ -121,7 +121,7 @@ class Aiming(Options):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Confiding(Aiming):
+class ConfidenceOptions(ThresholdOptions):
     """Confidence, and a cascade."""
 
     confidence: bool = option(False, "ask how sure each answer is")
@@ -150,14 +150,14 @@ class Confiding(Aiming):
 
 
 @dataclass(frozen=True, kw_only=True)
-class EvalOptions(Running, Confiding, Reading, Prompting, RowOptions):
+class EvalOptions(RunOptions, ConfidenceOptions, MatchingOptions, PromptOptions, RowOptions):
     """The model."""
 
     model: ModelLike = option("local", MODEL_HELP)
 
 
 @dataclass(frozen=True, kw_only=True)
-class EstimateOptions(Running, Confiding, Reading, Prompting, RowOptions):
+class EstimateOptions(RunOptions, ConfidenceOptions, MatchingOptions, PromptOptions, RowOptions):
     """The models."""
 
     model: ModelLike | Sequence[ModelLike] | None = option(
@@ -173,7 +173,7 @@ class PreviewOptions(EvalOptions):
 
 
 @dataclass(frozen=True, kw_only=True)
-class ScoreOptions(Running, Aiming, Reading, Layout):
+class ScoreOptions(RunOptions, ThresholdOptions, MatchingOptions, FileOptions):
     """What is scored."""
 
     task: TaskLike = field(kw_only=False)
@@ -192,7 +192,7 @@ class ScoreOptions(Running, Aiming, Reading, Layout):
 
 
 @dataclass(frozen=True, kw_only=True)
-class BaselineOptions(FineTuning, RowOptions):
+class BaselineOptions(FineTuningOptions, RowOptions):
     """Baselines."""
 
     train: str | Sequence[str] | None = option(None, "also run svm, encoder or embedding; may be repeated", repeat=True)
@@ -210,7 +210,9 @@ class BaselineOptions(FineTuning, RowOptions):
         if wrong := [name for name in self.trainers if name not in TRAINERS]:
             raise InputError(unknown("baseline to train", wrong[0], TRAINERS))
         if "encoder" not in self.trainers:
-            self.refuse(*vars(self.to(FineTuning)), why="there is no --train encoder", fix="Add that, or drop it.")
+            self.refuse(
+                *vars(self.to(FineTuningOptions)), why="there is no --train encoder", fix="Add that, or drop it."
+            )
         if not self.trainers:
             self.refuse("out", why="only a trained baseline is saved", fix="Add --train svm, or drop it.")
 
@@ -242,7 +244,7 @@ class ClassifyOptions(EvalOptions, _WithTexts):
 
     task: Any = None
     labels: LabelsLike | None = field(
-        default=None, kw_only=False, metadata=Layout.__dataclass_fields__["labels"].metadata
+        default=None, kw_only=False, metadata=FileOptions.__dataclass_fields__["labels"].metadata
     )
     model: Any = option(None, f"{MODEL_HELP} (default: local)")
     like: Any = option(
@@ -273,7 +275,7 @@ class PickOptions(_WithTexts):
     """The sample."""
 
     labels: LabelsLike | None = field(
-        default=None, kw_only=False, metadata=Layout.__dataclass_fields__["labels"].metadata
+        default=None, kw_only=False, metadata=FileOptions.__dataclass_fields__["labels"].metadata
     )
     like: Any = option(None, "a run, a task or its file, whose labels are taken", "RUN_OR_TASK")
     n: int = option(150, "how many texts", least=1)

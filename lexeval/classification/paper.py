@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from lexeval._support.display import Shown, Table
+from lexeval._support.display import Displayable, Table
 from lexeval._support.download import DownloadError, download
 from lexeval._support.home import home
 from lexeval._support.progress import progress_bar
@@ -58,7 +58,7 @@ FILES = tuple(
 
 
 @dataclass(frozen=True, repr=False)
-class Reproduction(Shown):
+class Reproduction(Displayable):
     """`runs` has each file's answers by a name such as `ledgar_zero_shot`, and `missing` why others are not there."""
 
     runs: Mapping[str, ClassificationRun]

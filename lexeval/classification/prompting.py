@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from lexeval.classification.options import Prompting
+from lexeval.classification.options import PromptOptions
 from lexeval.classification.selection import Selection, span_of
 from lexeval.engine.ask import Ask, Roles
 from lexeval.engine.experiment import Call
@@ -32,7 +32,7 @@ class Item:
     task: Task
     example: Example
     prompt: Prompt
-    options: Prompting
+    options: PromptOptions
     demos: Sequence[Example] = ()
     builder: Builder | None = None
     escalated: Item | None = None
@@ -57,11 +57,11 @@ class Item:
     def _shorter(self, prompt: Prompt, surplus: int | None) -> Prompt:
         if not (builder := self.builder):
             return prompt
-        tokenizer, allowance = builder.tokenizer, self.options.allowance
+        tokenizer, output_limit = builder.tokenizer, self.options.output_limit
         fixed = tokenizer.count(builder.template.render(self.task, self.example, "", self.demos))
         kept = prompt.tokens - surplus if surplus else fixed + int((prompt.tokens - fixed) * RECUT)
-        room = kept + allowance + tokenizer.framing(1)
-        return builder.one(self.example, self.demos, Window(room, allowance, self.options.truncate))
+        room = kept + output_limit + tokenizer.framing(1)
+        return builder.one(self.example, self.demos, Window(room, output_limit, self.options.truncate))
 
 
 class OnePrompt:
@@ -78,7 +78,7 @@ class OnePrompt:
         return Output.of(await ask(item.request(ask.models)))
 
 
-def items(rows: Selection, model: Model, options: Prompting, seed: int) -> list[Item]:
+def items(rows: Selection, model: Model, options: PromptOptions, seed: int) -> list[Item]:
     """Make the prompts for one model, refusing any option that it would ignore."""
     task, examples, tokenizer = rows.task, rows.examples, tokenizer_of(model)
     ranks = _ranks(model, options)
@@ -88,7 +88,7 @@ def items(rows: Selection, model: Model, options: Prompting, seed: int) -> list[
         demos = demonstrations.choose(examples, rows.pool, options.shots, options.demos, seed)
     if most := options.demo_tokens:
         demos = [[replace(d, text=cut(d.text, most, options.truncate, tokenizer)) for d in shown] for shown in demos]
-    window = Window(options.window(model), options.allowance, options.truncate)
+    window = Window(options.window(model), options.output_limit, options.truncate)
     if builder := Builder(task, template, tokenizer) if template else None:
         prompts = builder.all(examples, demos, window)
     elif ranks:
@@ -101,7 +101,7 @@ def items(rows: Selection, model: Model, options: Prompting, seed: int) -> list[
     return [Item(task, example, prompt, options, shown, builder) for example, prompt, shown in each]
 
 
-def _ranks(model: Model, options: Prompting) -> bool:
+def _ranks(model: Model, options: PromptOptions) -> bool:
     ranks = getattr(model, "ranks", None)
     if ranks is not None:
         options.refuse("structured", "reasoning_effort", why=f"{model.name} runs in process", fix="Use an API model.")

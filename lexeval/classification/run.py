@@ -20,7 +20,7 @@ from lexeval.results.answers import ESCALATED, SOURCE
 from lexeval.results.record import Record
 from lexeval.results.rows import Row, text_numbers
 from lexeval.run import Run
-from lexeval.scoring.guessers import guessers
+from lexeval.scoring.chance_baselines import chance_baselines
 from lexeval.scoring.measure import Scores
 from lexeval.scoring.metrics import applicable, matrix
 from lexeval.scoring.published import PUBLISHED
@@ -37,7 +37,7 @@ class ClassificationRun(Run):
     def rescore(self, matcher: str) -> Self:
         if matcher not in MATCHERS:
             raise InputError(unknown("matcher", matcher, MATCHERS))
-        return self if matcher == self.matcher else replace(self, record=self.record.but(matcher=matcher))
+        return self if matcher == self.matcher else replace(self, record=self.record.updated(matcher=matcher))
 
     @cached_property
     def by_matcher(self) -> dict[str, Scores]:
@@ -138,7 +138,7 @@ def guessed(record: Record, rows: Sequence[Row]) -> dict[str, Scores]:
     known: dict[str, Any] = {name: getattr(counts, name) for name in ("counts", "rows", "unlabelled") if counts}
     paper = record.matcher == "paper"
     metrics, texts = applicable(task.kind), text_numbers(rows)
-    return guessers(gold, multi=task.kind == "multi", **known, metrics=metrics, paper=paper, texts=texts)
+    return chance_baselines(gold, multi=task.kind == "multi", **known, metrics=metrics, paper=paper, texts=texts)
 
 
 def published_for(record: Record) -> dict[str, dict[str, float]]:

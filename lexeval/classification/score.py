@@ -12,10 +12,10 @@ from lexeval.classification.run_set import RunSet
 from lexeval.classification.scorer import Reader
 from lexeval.classification.selection import Selection, select
 from lexeval.engine import folder as folders
-from lexeval.engine.experiment import Experiment, Priced
-from lexeval.engine.study import Study, announced
+from lexeval.engine.experiment import Experiment, PricedModel
+from lexeval.engine.study import Study, warn_if_stopped
 from lexeval.errors import InputError
-from lexeval.models.access import Sampling
+from lexeval.models.access import RequestOptions
 from lexeval.models.session import lock_folder
 from lexeval.options import takes
 from lexeval.results.answers import CHANCES
@@ -27,8 +27,8 @@ from lexeval.results.rows import Output
 from lexeval.results.trust import has_confidences
 from lexeval.run import load_run
 from lexeval.tasks import Task, get_task
-from lexeval.tasks.layout import Layout
-from lexeval.tasks.own import Own
+from lexeval.tasks.layout import FileOptions
+from lexeval.tasks.own import UserData
 from lexeval.tasks.provenance import bias_warning
 from lexeval.tasks.ready_made import read_answer_file
 from lexeval.tasks.selection import label_counts
@@ -42,7 +42,7 @@ def score(options: ScoreOptions) -> ClassificationRun | Any:
 
     Where the task is a file of your own, or `data` is given, a run is scored on the gold as it is there now.
     """
-    return announced(rescored(options))
+    return warn_if_stopped(rescored(options))
 
 
 def rescored(options: ScoreOptions) -> ClassificationRun | RunSet:
@@ -71,8 +71,8 @@ def _save_target(run: ClassificationRun) -> None:
         if gold is not None and gold != stored.lineage.gold:
             # The count of removed rows is left out, as they may be put back.
             is_stored = run.record.data.revision == stored.data.revision
-            stored = stored.but(lineage=stored.lineage.but(gold=gold.but(is_stored=is_stored, removed=0)))
-        stored.but(target_accuracy=run.record.target_accuracy).write(run.folder)
+            stored = stored.updated(lineage=stored.lineage.updated(gold=gold.updated(is_stored=is_stored, removed=0)))
+        stored.updated(target_accuracy=run.record.target_accuracy).write(run.folder)
 
 
 def aimed(run: ClassificationRun, target: float | None) -> ClassificationRun:
@@ -84,7 +84,7 @@ def aimed(run: ClassificationRun, target: float | None) -> ClassificationRun:
             f"{run.name} has no confidences to set a threshold on. Evaluate with --confidence, or give a file of "
             "answers a column 'confidence'."
         )
-    return replace(run, record=run.record.but(target_accuracy=target))
+    return replace(run, record=run.record.updated(target_accuracy=target))
 
 
 def _scored(path: Path, options: ScoreOptions) -> ClassificationRun | RunSet:
@@ -114,15 +114,15 @@ def _scored(path: Path, options: ScoreOptions) -> ClassificationRun | RunSet:
 def _own_task(options: ScoreOptions) -> Task | None:
     if not isinstance(options.task, Task) and not (Path(options.task).suffix or Path(options.task).is_file()):
         return None
-    task = get_task(options.task, **vars(options.to(Layout)))
-    return task if isinstance(task.source, Own) else None
+    task = get_task(options.task, **vars(options.to(FileOptions)))
+    return task if isinstance(task.source, UserData) else None
 
 
 def _on_todays_gold(run: ClassificationRun, task: Task, options: ScoreOptions) -> ClassificationRun:
-    split = None if isinstance(task.source, Own) else run.record.data.split
+    split = None if isinstance(task.source, UserData) else run.record.data.split
     today = select(task, options.to(RowOptions, split=split, n="all"))
     record, rows = today.record(run.name, {}), today.rows()
-    gold = gold_record(task, options.task, options.to(Layout), options.data)
+    gold = gold_record(task, options.task, options.to(FileOptions), options.data)
     if record.data.revision == run.record.data.revision and task.columns == run.task.columns:
         # Confirming the labels of an audit changes none of them, but does change how the rows were chosen.
         drawn = {row.id: row.provenance for row in rows}
@@ -135,10 +135,10 @@ def _on_todays_gold(run: ClassificationRun, task: Task, options: ScoreOptions) -
     said = [f"Scored on {today.data.origin} as it is now: {changes}."] if changes else []
     if gone := run.n - len(pairs):
         said.append(f"{gone:,} of the run's {run.n:,} documents are not in {today.data.origin}, and are left out.")
-    data = moved.record.data.but(origin=today.data.origin, rows=today.data.rows)
+    data = moved.record.data.updated(origin=today.data.origin, rows=today.data.rows)
     removed = {row.fingerprint for row in run.rows} - {row.fingerprint for row in rows}
-    gold = (gold or GoldRecord()).but(removed=len(removed))
-    return _with_gold(replace(moved, record=moved.record.but(data=data)), gold, said)
+    gold = (gold or GoldRecord()).updated(removed=len(removed))
+    return _with_gold(replace(moved, record=moved.record.updated(data=data)), gold, said)
 
 
 def _with_gold(run: ClassificationRun, gold: GoldRecord | None, notes: list[str]) -> ClassificationRun:
@@ -147,11 +147,11 @@ def _with_gold(run: ClassificationRun, gold: GoldRecord | None, notes: list[str]
     bias = bias_warning(row.provenance for row in run.rows)
     if bias and bias not in notes:
         notes.append(bias)
-    return replace(run, record=run.record.but(lineage=run.record.lineage.but(gold=gold), notes=notes))
+    return replace(run, record=run.record.updated(lineage=run.record.lineage.updated(gold=gold), notes=notes))
 
 
 def _of_file(path: Path, options: ScoreOptions) -> ClassificationRun:
-    task = get_task(options.task, data=options.data, **vars(options.to(Layout)))
+    task = get_task(options.task, data=options.data, **vars(options.to(FileOptions)))
     file = read_answer_file(task, path)
     counts = label_counts(task, options.data or path, options.train_data) if task.source else None
     selection = Selection.of(task, file.split, file.split.examples, None, counts=counts)
@@ -173,24 +173,24 @@ def _read_by_model(found: Scored, options: ScoreOptions) -> Scored:
     """A stored run or set with the reader's verdicts, which are kept in its folder."""
     if options.reader is None:
         return found
-    _, reader = Priced.all([], options, judge=options.reader, judge_price=options.reader_price, part=READER)
+    _, reader = PricedModel.all([], options, judge=options.reader, judge_price=options.reader_price, part=READER)
     assert reader and found.folder
     experiments = [
         Experiment(
-            record=run.record.but(format=FORMAT, judge=JudgeRecord(name=reader.model.name)),
+            record=run.record.updated(format=FORMAT, judge=JudgeRecord(name=reader.model.name)),
             examples=run.rows,
             rows=run.rows,
             order=range(run.n),
             solver=None,
             models={READER: reader},
-            sampling=Sampling(),
+            sampling=RequestOptions(),
             result=ClassificationRun,
             judge=Reader(run.task, 0),
             place=run.folder.name if run.folder else "",
         )
         for run in (found.runs if isinstance(found, RunSet) else [found])
     ]
-    group = read_record(found.folder).but(format=FORMAT)
+    group = read_record(found.folder).updated(format=FORMAT)
     study = Study(
         experiments, replace(options, out=found.folder), READER, group if isinstance(group, GroupRecord) else None
     )

@@ -78,11 +78,11 @@ class Reader:
     """Has a model say which labels an answer gives. It sees neither the document nor the gold."""
 
     task: Task
-    allowance: int
+    output_limit: int
     """The tokens of an answer that is not written yet."""
 
     async def plan(self, row: Row, output: Output | None, models: Roles) -> Sequence[Call]:
-        unknown = 0 if output else min(self.allowance, _READ_TOKENS)
+        unknown = 0 if output else min(self.output_limit, _READ_TOKENS)
         return [Call(self._request(row, output.text if output else "", models), READER, 0, unknown, READER)]
 
     async def solve(self, row: Row, output: Output, ask: Ask) -> Output:

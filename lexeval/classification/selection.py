@@ -18,7 +18,7 @@ from lexeval.results.rows import Row
 from lexeval.scoring.published import has_paper_gold
 from lexeval.tasks import Example, Split, Task, TaskGroup, expand, get_task
 from lexeval.tasks.examples import each_file
-from lexeval.tasks.layout import Layout
+from lexeval.tasks.layout import FileOptions
 from lexeval.tasks.lexglue import LexGlue
 from lexeval.tasks.provenance import bias_warning
 from lexeval.tasks.ready_made import read_prompts
@@ -83,7 +83,7 @@ def span_of(example: Example) -> tuple[int, int]:
 
 def tasks_of(options: RowOptions) -> tuple[Sequence[Task], TaskGroup | None]:
     """The tasks that the options name, and their group if they are one."""
-    layout = vars(options.to(Layout))
+    layout = vars(options.to(FileOptions))
     if not (group := expand(options.task, options.data, options.split)):
         return [get_task(options.task, data=options.data, **layout)], None
     options.refuse("prompts", *layout, why=f"{group.name} is several tasks", fix="Name one task.")

@@ -21,7 +21,7 @@ from lexeval.results.answers import CHANCES, SOURCE
 from lexeval.results.record import RECORD, Record
 from lexeval.results.rows import EXAMPLES, Output, write_rows
 from lexeval.tasks import NONE, Task
-from lexeval.training.job import CHECKPOINT, FineTuning, Job, Labelled, Predictions
+from lexeval.training.job import CHECKPOINT, FineTuningOptions, Job, Labelled, Predictions
 from lexeval.training.rows import Rows, learning_rows
 
 
@@ -30,7 +30,7 @@ class Training:
 
     def __init__(self, trainer: str, selection: Selection, options: BaselineOptions) -> None:
         self.trainer, self.selection, task = trainer, selection, selection.task
-        rows, fine_tuning = _rows(trainer, selection, options), options.to(FineTuning)
+        rows, fine_tuning = _rows(trainer, selection, options), options.to(FineTuningOptions)
         names = {"svm": "TF-IDF + SVM", "embedding": "Label embedding"}
         name = names.get(trainer) or f"{Path(fine_tuning.encoder).name}, fine-tuned"
         own = {"encoder": _encoder_settings(fine_tuning), "embedding": {"embedding": embeddings.DEFAULT}}
@@ -61,7 +61,7 @@ class Training:
             return ClassificationRun.read(folder, self.begun)
         # An unfinished run claims its folder, so that its checkpoint is never resumed with other settings.
         private_folder(folder)
-        self.record.but(training={"summary": "Training is unfinished."}).write(folder)
+        self.record.updated(training={"summary": "Training is unfinished."}).write(folder)
         write_rows(folder, self.selection.rows())
         try:
             predictions = training.predict(self.trainer, self.job)
@@ -83,7 +83,7 @@ class Training:
         }
         pairs = list(zip(self.selection.rows(), predictions.rows, strict=True))
         outputs: list[Output | None] = [output_of(task, given, row.choices) for row, given in pairs]
-        record = self.record.but(training={"summary": summary, **sizes, **predictions.details})
+        record = self.record.updated(training={"summary": summary, **sizes, **predictions.details})
         return ClassificationRun(record, [replace(row, truncated=given.truncated) for row, given in pairs], [outputs])
 
 
@@ -111,7 +111,7 @@ def _rows(trainer: str, selection: Selection, options: BaselineOptions) -> Rows:
         raise
 
 
-def _encoder_settings(fine_tuning: FineTuning) -> dict[str, Any]:
+def _encoder_settings(fine_tuning: FineTuningOptions) -> dict[str, Any]:
     """A model in a folder is another model once a file in it changes."""
     folder = Path(fine_tuning.encoder).expanduser()
     files = sorted(file for file in folder.glob("*") if file.is_file())

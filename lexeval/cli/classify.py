@@ -14,7 +14,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "texts", type=Path, metavar="FILE_OR_FOLDER", help="a table of texts, or PDF, Word, HTML or text documents"
     )
     flags.add_json(parser)
-    flags.add_options(parser, ClassifyOptions, but=NOT_FOR_CLASSIFY)
+    flags.add_options(parser, ClassifyOptions, leave_out=NOT_FOR_CLASSIFY)
     parser.set_defaults(run=_run)
 
 

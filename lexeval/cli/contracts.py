@@ -35,7 +35,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
             add_store_options(sub)
         sub.add_argument("--json", action="store_true", help="print one JSON value")
         for kind in kinds:
-            flags.add_options(sub, kind, but=["kind"] if name == "due" else [])
+            flags.add_options(sub, kind, leave_out=["kind"] if name == "due" else [])
         return sub
 
     sub = command("fetch", _fetch, "fetch custody and fund-services exhibits from EDGAR", FetchOptions)

@@ -41,13 +41,13 @@ def add_commands(commands: Any) -> None:
     fixed("--within", type=int, metavar="DAYS", help="for due: how far ahead to look (default: 90)")
     for role in ("fund", "trust", "custodian", "party"):
         fixed(f"--{role}", metavar="NAME")
-    flags.add_options(sub, AgentOptions, but=_NO_FLAG)
+    flags.add_options(sub, AgentOptions, leave_out=_NO_FLAG)
 
     summary = "score a model as the agent, and with no tools, on the paper's queries"
     contracts_bench.configure(_command(commands, "bench", contracts_bench.run, summary))
 
     sub = _command(commands, "serve", _serve, "ask questions and read contracts in a browser")
-    flags.add_options(sub, ServeOptions, but=(*_NO_FLAG, "prefer_scripts"))
+    flags.add_options(sub, ServeOptions, leave_out=(*_NO_FLAG, "prefer_scripts"))
 
 
 def _command(commands: Any, name: str, run: Callable[[argparse.Namespace, Store], int], summary: str) -> Any:

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 def configure(parser: argparse.ArgumentParser) -> None:
     """Add the command's flags."""
     parser.add_argument("--estimate", action="store_true", help="show what is left to pay, and send nothing")
-    flags.add_run(parser, BenchOptions, but=PYTHON_ONLY)
+    flags.add_run(parser, BenchOptions, leave_out=PYTHON_ONLY)
 
 
 def run(args: argparse.Namespace, store: Store) -> int:

@@ -15,12 +15,12 @@ from lexeval.errors import InputError
 from lexeval.options import Flag, Options, base_type, flag_name
 
 
-def add_options(parser: argparse.ArgumentParser, kind: type[Options], *, but: Collection[str] = ()) -> None:
+def add_options(parser: argparse.ArgumentParser, kind: type[Options], *, leave_out: Collection[str] = ()) -> None:
     """A flag for each option, grouped under the docstring of the class that first declares it."""
     groups: dict[type, Any] = {}
     for declared in fields(kind):
         flag: Flag | None = declared.metadata.get("flag")
-        if flag and declared.name not in but:
+        if flag and declared.name not in leave_out:
             owner = next(each for each in reversed(kind.__mro__) if declared.name in inspect.get_annotations(each))
             title = (owner.__doc__ or "").partition(".")[0]
             groups[owner] = groups.get(owner) or parser.add_argument_group(title[:1].lower() + title[1:])
@@ -96,12 +96,12 @@ def add_bar(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--fail-under", type=share, metavar="SHARE", help=summary)
 
 
-def add_run(parser: argparse.ArgumentParser, kind: type[Options], *, but: Collection[str] = ()) -> None:
+def add_run(parser: argparse.ArgumentParser, kind: type[Options], *, leave_out: Collection[str] = ()) -> None:
     """The flags of a command that scores. `estimate` and `prompts` take them too, so that one word previews a run."""
     add_json(parser)
     add_details(parser)
     add_bar(parser)
-    add_options(parser, kind, but=but)
+    add_options(parser, kind, leave_out=leave_out)
 
 
 def _ask_budget(most: float) -> float:

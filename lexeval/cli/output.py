@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from lexeval.errors import StoppedError
 
 if TYPE_CHECKING:
-    from lexeval._support.display import Shown
+    from lexeval._support.display import Displayable
 
 BELOW_THE_BAR = 4
 
@@ -26,7 +26,7 @@ def print_json(value: Any) -> None:
     print(json.dumps(value))
 
 
-def show(shown: Shown, as_json: bool) -> None:
+def show(shown: Displayable, as_json: bool) -> None:
     """Print a result as JSON or as its tables."""
     print(json.dumps(shown.to_json()) if as_json else repr(shown))
 

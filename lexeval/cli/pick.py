@@ -22,7 +22,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="what the labels are for (default: measuring, which draws a random sample)",
     )
     flags.add_json(parser)
-    flags.add_options(parser, PickOptions, but=["purpose"])
+    flags.add_options(parser, PickOptions, leave_out=["purpose"])
     parser.set_defaults(run=_run)
 
 

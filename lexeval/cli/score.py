@@ -11,7 +11,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     """Add the command's arguments."""
     flags.add_task(parser)
     parser.add_argument("answers", metavar="FILE_OR_RUN", help="a run's folder, or a file with prediction and answer")
-    flags.add_run(parser, ScoreOptions, but=("pilot", "cache", "generate"))
+    flags.add_run(parser, ScoreOptions, leave_out=("pilot", "cache", "generate"))
     parser.set_defaults(run=_run)
 
 

@@ -18,7 +18,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--fail-under", type=flags.share, metavar="SHARE", help=bar)
     bar = "find the cheapest arm that is shown to reach this score"
     parser.add_argument("--at-least", type=flags.share, metavar="SHARE", default=argparse.SUPPRESS, help=bar)
-    flags.add_options(parser, StudyOptions, but=["name", "at_least"])
+    flags.add_options(parser, StudyOptions, leave_out=["name", "at_least"])
     parser.set_defaults(run=_run)
 
 

@@ -10,7 +10,7 @@ from lexeval._support.display import Table
 from lexeval.cli import flags
 from lexeval.cli.output import print_json
 from lexeval.tasks import LEXGLUE, TaskGroup, expand, get_task
-from lexeval.tasks.layout import Layout
+from lexeval.tasks.layout import FileOptions
 
 _KINDS = {"single": "one label", "multi": "any labels, or None", "choice": "one of its own choices"}
 
@@ -20,7 +20,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("task", nargs="?", metavar="TASK", help="show this task's labels; a file of your own too")
     parser.add_argument("--data", metavar="DIR", help="a LegalBench checkout")
     flags.add_json(parser)
-    flags.add_options(parser, Layout)
+    flags.add_options(parser, FileOptions)
     parser.set_defaults(run=_run)
 
 
@@ -60,7 +60,7 @@ def _all() -> tuple[Any, Table]:
 def _labels(args: argparse.Namespace) -> tuple[Any, Table]:
     if group := expand(args.task, args.data):
         return _group(group)
-    task = get_task(args.task, data=args.data, **flags.values(args, Layout))
+    task = get_task(args.task, data=args.data, **flags.values(args, FileOptions))
     rows = [(str(i), label.name, label.description) for i, label in enumerate(task.labels)]
     table = Table(f"{task.title}: {_KINDS[task.kind]}", ("Number", "Label", "Description"), rows, left=3)
     return {"name": task.name, "kind": task.kind, "labels": list(map(asdict, task.labels))}, table

@@ -35,12 +35,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
 
     def command(
-        name: str, run: Callable[..., int], summary: str, kind: type[Options], *but: str
+        name: str, run: Callable[..., int], summary: str, kind: type[Options], *leave_out: str
     ) -> argparse.ArgumentParser:
         sub: argparse.ArgumentParser = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
         sub.set_defaults(run=lambda args: run(args, kind(**flags.values(args, kind))))
         flags.add_json(sub)
-        flags.add_options(sub, kind, but=but)
+        flags.add_options(sub, kind, leave_out=leave_out)
         return sub
 
     command("generate", _generate, "print a fresh exam, as JSON Lines", ExamOptions, "questions", "shots_from")

@@ -48,7 +48,7 @@ class Arm(Generic[R]):
         self.folder, self.ledger = folder, session.ledger(folder)
         self._share_ledger()
         self.record = folders.resumed(
-            folder, self.record.but(fresh=fresh, files=self.record.files | files), self.ledger
+            folder, self.record.updated(fresh=fresh, files=self.record.files | files), self.ledger
         )
         if isinstance(old, Record) and not experiment.replay:
             folders.carry_over(folder, old)
@@ -134,8 +134,8 @@ class Arm(Generic[R]):
         replies = [output for each in self.outputs for output in each if output and not output.failed]
         sent = sorted({json.dumps(output.parameters, sort_keys=True) for output in replies})
         served = Served(models=sorted({each.model for each in replies} - {""}), parameters=list(map(json.loads, sent)))
-        self.record = self.record.but(served=served, budget=budget, spend=self.ledger.spend)
-        self.record = self.record.but(complete=(run := self.result()).complete)
+        self.record = self.record.updated(served=served, budget=budget, spend=self.ledger.spend)
+        self.record = self.record.updated(complete=(run := self.result()).complete)
         if self.folder:
             folders.update(self.folder, self.record, {name: of(run) for name, of in self.experiment.products.items()})
 

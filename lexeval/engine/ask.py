@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from typing import TypeVar
 
 from lexeval.errors import RequestError
-from lexeval.models.access import Sampling
+from lexeval.models.access import RequestOptions
 from lexeval.models.base import Completion, Model, Request
 from lexeval.models.batch import Pending
 from lexeval.models.client import Client, Notice
@@ -37,7 +37,7 @@ class Role:
     """A model in its part, such as `main` or `grader`."""
 
     client: Client
-    sampling: Sampling
+    sampling: RequestOptions
     refused: tuple[Overflow, ...] = ()
     """This example's requests that were too long for the server."""
 

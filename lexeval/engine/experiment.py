@@ -12,9 +12,9 @@ from typing import Any, Generic, Protocol, TypeVar, runtime_checkable
 
 from lexeval.engine import folder as folders
 from lexeval.engine.ask import Ask, Roles
-from lexeval.engine.options import Running
+from lexeval.engine.options import RunOptions
 from lexeval.errors import LexevalWarning, PriceError
-from lexeval.models.access import Access, Sampling
+from lexeval.models.access import AccessOptions, RequestOptions
 from lexeval.models.base import Model, Request
 from lexeval.models.local import DEFAULT_MODEL, LocalModel
 from lexeval.models.prices import Price
@@ -66,33 +66,33 @@ class Judge(Protocol):
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Priced:
+class PricedModel:
     """A model, its price and how it is reached. Experiments that share one share its rate limits."""
 
     model: Model
     price: Price
-    access: Access
+    access: AccessOptions
     named: str = ""
     """What the user called it; empty for a function or an object."""
 
     @classmethod
-    def of(cls, model: ModelLike, access: Access) -> Priced:
+    def of(cls, model: ModelLike, access: AccessOptions) -> PricedModel:
         """From what a user calls a model. Nothing is loaded or sent."""
         found, price = resolve(model, access)
-        if isinstance(found, LocalModel) and isinstance(access, Running) and access.out and access.cache:
+        if isinstance(found, LocalModel) and isinstance(access, RunOptions) and access.out and access.cache:
             begun = [(each.get("model"), each.get("precision")) for each in folders.settings_in(access.out)]
             found.integers &= (DEFAULT_MODEL, "float32") not in begun  # a run goes on as it began
         return cls(found, price, access, model if isinstance(model, str) else "")
 
     @classmethod
     def all(
-        cls, models: Sequence[ModelLike], access: Access, *, judge: ModelLike | None, judge_price: Any, part: str
-    ) -> tuple[list[Priced], Priced | None]:
+        cls, models: Sequence[ModelLike], access: AccessOptions, *, judge: ModelLike | None, judge_price: Any, part: str
+    ) -> tuple[list[PricedModel], PricedModel | None]:
         """Models, and their judge in its `part`. A server, key or price is for the first API model's provider alone."""
         named = [*models, *([] if judge is None else [judge])]
         first = next((each for each in named if isinstance(each, str) and not is_local(each)), None)
 
-        def reach(model: ModelLike) -> Access:
+        def reach(model: ModelLike) -> AccessOptions:
             if first is None or same_provider(model, first):
                 return access
             return replace(access_for(model, first, access), price=None if isinstance(model, str) else access.price)
@@ -126,8 +126,8 @@ class Experiment(Generic[R_co]):
     """The places of the rows as they are asked, such that a run which stops early is a fair sample."""
     solver: Solver[Any] | None
     """None where a judge is added to answers that are stored already."""
-    models: Mapping[str, Priced]
-    sampling: Sampling
+    models: Mapping[str, PricedModel]
+    sampling: RequestOptions
     result: type[R_co]
     """The suite's kind of run, which has its scorer."""
     judge: Judge | None = None
@@ -154,7 +154,7 @@ def shuffled(count: int, seed: int) -> list[int]:
     return order
 
 
-def _warn_if_dearer(judge: ModelLike, access: Access, part: str) -> None:
+def _warn_if_dearer(judge: ModelLike, access: AccessOptions, part: str) -> None:
     if access.price is None or not isinstance(judge, str) or is_local(judge):
         return
     with suppress(PriceError):

@@ -115,7 +115,7 @@ def settings_in(out: str | PathLike[str]) -> list[dict[str, Any]]:
 
 def resumed(folder: Path, record: H, ledger: Ledger) -> H:
     """The record to go on with, unless the folder holds work with other settings."""
-    record, old = record.but(versions=versions()), earlier(folder)
+    record, old = record.updated(versions=versions()), earlier(folder)
     if old is None:
         return record
     begun = any((folder / name).exists() for name in (ANSWERS, _FORMAT_1_FILES["contracts"]))
@@ -125,7 +125,7 @@ def resumed(folder: Path, record: H, ledger: Ledger) -> H:
     _refuse_changes(folder, old, record)
     before, after = (each.model_dump(mode="json", include={"price", "batch", "versions"}) for each in (old, record))
     changed = {name: value for name, value in before.items() if value != after[name]}
-    return record.but(created=old.created, earlier=[*old.earlier, changed] if changed else old.earlier)
+    return record.updated(created=old.created, earlier=[*old.earlier, changed] if changed else old.earlier)
 
 
 def carry_over(folder: Path, old: Record) -> None:
@@ -153,7 +153,9 @@ def update(folder: Path, record: Head, products: Mapping[str, str] | None = None
     with suppress(InputError):
         for name, text in (products or {}).items():
             write_text(folder / name, text)
-            record = record.but(files={**getattr(record, "files", {}), name: _digest(text.encode(errors="replace"))})
+            record = record.updated(
+                files={**getattr(record, "files", {}), name: _digest(text.encode(errors="replace"))}
+            )
         record.write(folder)
 
 
@@ -171,7 +173,7 @@ def save(run: R, folder: Path) -> R:
         pairs = ((repeat, *pair) for repeat, each in enumerate(outputs) for pair in zip(run.rows, each, strict=True))
         lines = (output.line(row, repeat, **more) for repeat, row, output in pairs if output)
         write_text(folder / name, (json.dumps(line) + "\n" for line in lines))
-    record = run.record.but(format=FORMAT, complete=run.complete, versions=versions())
+    record = run.record.updated(format=FORMAT, complete=run.complete, versions=versions())
     record.write(folder)
     return run.read(folder, record)
 

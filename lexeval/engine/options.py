@@ -5,12 +5,12 @@ from __future__ import annotations
 from dataclasses import dataclass
 from os import PathLike
 
-from lexeval.models.access import Access
+from lexeval.models.access import AccessOptions
 from lexeval.options import option
 
 
 @dataclass(frozen=True, kw_only=True)
-class Running(Access):
+class RunOptions(AccessOptions):
     """The run."""
 
     out: str | PathLike[str] | None = option(

@@ -12,11 +12,11 @@ from typing import Any, Generic, NamedTuple, TypeVar
 from lexeval.engine.arm import Arm
 from lexeval.engine.ask import Ask, Role
 from lexeval.engine.estimate import Cost, Plan, calls_of
-from lexeval.engine.experiment import Experiment, Priced
+from lexeval.engine.experiment import Experiment, PricedModel
 from lexeval.errors import BudgetError, LexevalWarning, NothingAnsweredError, ServerError, SetupError, StoppedError
 from lexeval.models.batch import Pending
 from lexeval.models.client import Client
-from lexeval.models.prices import dollars, enough
+from lexeval.models.prices import dollars, suggested_budget
 from lexeval.models.session import Session
 from lexeval.results.result import Result
 
@@ -39,7 +39,7 @@ class Runner(Generic[R]):
         self.session, self._what = session, what
         self.folder: Path | None = None
         """That of the whole study, once it is open."""
-        self._clients: dict[Priced, Client] = {}
+        self._clients: dict[PricedModel, Client] = {}
         self.arms = [
             Arm(each, {name: Role(self._client(priced), each.sampling) for name, priced in each.models.items()})
             for each in experiments
@@ -117,7 +117,7 @@ class Runner(Generic[R]):
         left = len(self._open(arms, upto, failed=failed))
         return await self._explain(stop, arms, left, total) if left else None
 
-    def _client(self, priced: Priced) -> Client:
+    def _client(self, priced: PricedModel) -> Client:
         if priced not in self._clients:
             self._clients[priced] = self.session.client(priced.model, priced.price, priced.access)
         return self._clients[priced]
@@ -131,7 +131,8 @@ class Runner(Generic[R]):
         if isinstance(stop, BudgetError):
             return BudgetError(
                 f"stopped at the {dollars(budget.cap or 0)} budget with {progress}. Run it again with --budget "
-                f"{enough(budget.spent + await self.owed(arms))} to finish; the saved answers are not paid for twice."
+                f"{suggested_budget(budget.spent + await self.owed(arms))} to finish; the saved answers are not "
+                "paid for twice."
             )
         outputs = (output for arm in self.arms for repeat in arm.outputs for output in repeat if output)
         is_fruitless = not budget.spent and all(output.failed for output in outputs)

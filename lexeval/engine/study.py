@@ -15,11 +15,11 @@ from lexeval._support.files import private_folder
 from lexeval.engine import folder as folders
 from lexeval.engine.estimate import Plan, Projection, Quote, project
 from lexeval.engine.experiment import Experiment
-from lexeval.engine.options import Running
+from lexeval.engine.options import RunOptions
 from lexeval.engine.runner import Runner
 from lexeval.errors import BudgetError, LexevalWarning, StoppedError
-from lexeval.models.access import Access
-from lexeval.models.prices import dollars, enough
+from lexeval.models.access import AccessOptions
+from lexeval.models.prices import dollars, suggested_budget
 from lexeval.models.session import Interrupted, Session, run_sync
 from lexeval.results.record import RECORD, GroupRecord, read_record
 from lexeval.results.result import Result
@@ -39,7 +39,7 @@ class Finished(Generic[R]):
     stopped: StoppedError | None
 
 
-def announced(result: T) -> T:
+def warn_if_stopped(result: T) -> T:
     """Pass an early stop on to a caller in Python. Ctrl-C stays Ctrl-C, so that a loop does not go on to spend."""
     stopped = getattr(result, "stopped", None)
     if isinstance(stopped, Interrupted):
@@ -54,7 +54,7 @@ class Study(Generic[R]):
     """With a `group`, each experiment has a folder inside the study's. That one is named from `stem` and `key`."""
 
     experiments: Sequence[Experiment[R]]
-    options: Running
+    options: RunOptions
     stem: str
     group: GroupRecord | None = None
     key: Any = None
@@ -122,7 +122,7 @@ class Study(Generic[R]):
         _allow_files(len(self.experiments))
         async with session:
             runner = Runner(session, self.experiments, self.stem)
-            group = self.group and _open_group(session, top, self.group.but(fresh=fresh))
+            group = self.group and _open_group(session, top, self.group.updated(fresh=fresh))
             runner.folder = top
             for arm in runner.arms:
                 arm.open(session, top / arm.experiment.place if group else top, fresh=fresh)
@@ -136,7 +136,7 @@ class Study(Generic[R]):
                     arm.close(session.budget.cap)
             if group:
                 whole = bool(group.study) or all(arm.record.complete for arm in runner.arms)  # a race ends early
-                folders.update(top, read_record(top).but(complete=stop is None and whole))
+                folders.update(top, read_record(top).updated(complete=stop is None and whole))
         if stop and not known and options.out is None:
             stop = type(stop)(f"{stop} To resume, pass out={str(top)!r}.")
         if session.interrupted and not isinstance(stop, Interrupted):  # the last answers came in meanwhile
@@ -157,12 +157,13 @@ class Study(Generic[R]):
             ):
                 return BudgetError(
                     f"stopped after the pilot, as the {dollars(cap)} budget would not finish the run. Run it again "
-                    f"with --budget {enough(projection.cost_usd_ci[1])}, or without --pilot to get as far as it goes."
+                    f"with --budget {suggested_budget(projection.cost_usd_ci[1])}, or without --pilot to get as "
+                    "far as it goes."
                 )
         return await runner.advance()
 
 
-def wait(access: Access, work: Callable[[Session], Coroutine[Any, Any, T]]) -> T:
+def wait(access: AccessOptions, work: Callable[[Session], Coroutine[Any, Any, T]]) -> T:
     """Do work in a session of its own, from ordinary code. After Ctrl-C there is no result."""
     session = Session(access)
     found = run_sync(session, work(session))
@@ -187,9 +188,9 @@ def _open_group(session: Session, top: Path, group: GroupRecord) -> GroupRecord:
     old = folders.earlier(top)
     private_folder(top)
     kept = [name for name in getattr(old, "runs", ()) if (top / name / RECORD).exists()]
-    group = folders.resumed(top, group.but(runs=list(dict.fromkeys([*kept, *group.runs]))), session.ledger(top))
+    group = folders.resumed(top, group.updated(runs=list(dict.fromkeys([*kept, *group.runs]))), session.ledger(top))
     if isinstance(old, GroupRecord) and old.study:  # it stands until the new one is approved
-        group = group.but(study=old.study, complete=old.complete)
+        group = group.updated(study=old.study, complete=old.complete)
     group.write(top)
     return group
 

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from lexeval._support.display import Shown, Table
+from lexeval._support.display import Displayable, Table
 from lexeval.classification.options import AuditOptions
 from lexeval.classification.run import ClassificationRun
 from lexeval.errors import InputError
@@ -35,7 +35,7 @@ _SHOWN, _CELL = 15, 30_000
 _CAUTION = "Most suspect first. Models share their mistakes, so read a row before you change it."
 
 
-class Audit(Shown):
+class Audit(Displayable):
     """Suspect `rows`, most suspect first. Each row's gold is that of the latest run that has it."""
 
     def __init__(self, runs: Sequence[ClassificationRun], top: int | None = None) -> None:

@@ -13,7 +13,7 @@ from pathlib import Path
 from tempfile import TemporaryFile
 from typing import TYPE_CHECKING, Any
 
-from lexeval._support.display import Shown, Table, percent
+from lexeval._support.display import Displayable, Table, percent
 from lexeval._support.files import shallow
 from lexeval.classification.run import ClassificationRun
 from lexeval.errors import SetupError, StoppedError
@@ -46,7 +46,7 @@ _RANKS = {REVIEW: 0, UNCHECKED: 2, ACCEPTED: 2, REVIEWED: 4}
 _NOT_ANSWERED_RANK = 6
 
 
-class Classified(Shown):
+class Classified(Displayable):
     """A label for each row, in the order given. It can be indexed and iterated as its `labels`."""
 
     def __init__(self, like: Like, corpus: Corpus) -> None:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from lexeval.classification.options import ClassifyOptions
-from lexeval.engine.study import announced
+from lexeval.engine.study import warn_if_stopped
 from lexeval.errors import InputError, StoppedError
 from lexeval.labelling.classified import Classified
 from lexeval.labelling.corpus import Corpus, open_corpus
@@ -27,7 +27,7 @@ def classify(options: ClassifyOptions) -> Classified | Any:
     >>> list(classify(["Rent is due monthly."], ["Payment", "Term"], model=lambda prompt: "Payment", progress=False))
     ['Payment']
     """
-    return announced(classified(options))
+    return warn_if_stopped(classified(options))
 
 
 def classified(options: ClassifyOptions) -> Classified | Estimate:

@@ -16,7 +16,7 @@ from lexeval._support.progress import progress_bar
 from lexeval.classification.options import ClassifyOptions
 from lexeval.errors import DataError
 from lexeval.results.record import read_record
-from lexeval.tasks.layout import Layout
+from lexeval.tasks.layout import FileOptions
 from lexeval.tasks.provenance import CorpusId
 from lexeval.tasks.samples import CELL_LENGTH
 from lexeval.tasks.tables import READERS, Sheet, SheetRow, Stream
@@ -68,7 +68,7 @@ def open_corpus(options: ClassifyOptions, *, usual: str | None, questions: bool)
     if path and (path.is_dir() or (path.exists() and path.suffix.lower() not in tables)):
         options.refuse("text_column", why="documents have no columns")
         return _open_documents(path, options, questions)
-    rows = stream_unlabelled(texts, options.to(Layout), usual=usual, questions=questions)
+    rows = stream_unlabelled(texts, options.to(FileOptions), usual=usual, questions=questions)
     options.refuse("clauses", why=f"{rows.head.origin} has a text a row already", fix="Pass documents, or drop it.")
     return Corpus(rows, rows.head.file.stem if rows.head.file else "")
 
@@ -91,10 +91,10 @@ def _open_documents(path: Path, options: ClassifyOptions, questions: bool) -> Co
         kept = (line["cells"] for line in lines if with_bare or not line["bare"])
         return Sheet(str(path), columns, ()), (SheetRow(number, cells) for number, cells in enumerate(kept, 1))
 
-    rows = stream_unlabelled(partial(reopen, False), Layout(), questions=questions)
+    rows = stream_unlabelled(partial(reopen, False), FileOptions(), questions=questions)
     if options.clauses and (begun := _begun_revisions(options) - {rows.revision}):
         # lexeval 0.2.0 made rows of bare headings too. A job that it began keeps them, so that its folder resumes.
-        every_part = stream_unlabelled(partial(reopen, True), Layout(), questions=questions)
+        every_part = stream_unlabelled(partial(reopen, True), FileOptions(), questions=questions)
         if every_part.revision in begun:
             rows = every_part
     return Corpus(rows, path.resolve().stem, True, unread)

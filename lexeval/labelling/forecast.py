@@ -7,7 +7,7 @@ from statistics import fmean
 
 from lexeval.classification.confidence import ESCALATION
 from lexeval.classification.run import ClassificationRun
-from lexeval.engine.experiment import Priced
+from lexeval.engine.experiment import PricedModel
 from lexeval.models.meter import tokenizer_of
 from lexeval.models.prices import dollars
 from lexeval.models.tokens import billed_tokens
@@ -17,7 +17,7 @@ from lexeval.results.marks import READER
 _ROWS_MEASURED = 1000
 
 
-def with_forecast(estimate: Estimate, run: ClassificationRun, main: Priced) -> Estimate:
+def with_forecast(estimate: Estimate, run: ClassificationRun, main: PricedModel) -> Estimate:
     """The estimate with a forecast: the new prompts at their own length, and replies that cost as the run's did."""
     first = next((cost for cost in estimate.costs if not cost.setting), None)
     prompts = [row.prompt for row in run.rows[:_ROWS_MEASURED] if row.prompt]

@@ -14,7 +14,7 @@ from lexeval.classification.lineage import read_pool, recall
 from lexeval.classification.options import ESCALATE_BELOW, REASONING_TOKENS, ClassifyOptions
 from lexeval.classification.run import ClassificationRun
 from lexeval.classification.score import aimed
-from lexeval.engine.experiment import Priced
+from lexeval.engine.experiment import PricedModel
 from lexeval.errors import InputError
 from lexeval.models.resolve import is_local
 from lexeval.options import flag_name
@@ -23,8 +23,8 @@ from lexeval.results.marks import READER
 from lexeval.results.record import Record
 from lexeval.run import Run, RunGroup, one_run
 from lexeval.tasks import LEXGLUE, Split, Task, get_task
-from lexeval.tasks.layout import Layout
-from lexeval.tasks.own import Own
+from lexeval.tasks.layout import FileOptions
+from lexeval.tasks.own import UserData
 from lexeval.tasks.selection import train_pool
 from lexeval.tasks.task import lender
 from lexeval.tasks.unlabelled import task_of
@@ -55,7 +55,7 @@ class Like:
 
     task: Task
     options: ClassifyOptions
-    roles: list[dict[str, Priced]] = field(default_factory=list)
+    roles: list[dict[str, PricedModel]] = field(default_factory=list)
     pool: Split | None = None
     run: ClassificationRun | None = None
     text_column: str | None = None
@@ -108,9 +108,9 @@ def like_of(options: ClassifyOptions) -> Like:
     if isinstance(lent, Task) and options.multi_label is None:
         task = lent
     else:
-        layout = options.to(Layout, labels=lent or options.labels)
-        task = replace(task_of(layout, "classify"), source=Own(Split((), "the texts", ""), layout))
-    own = task.source if isinstance(task.source, Own) else None
+        layout = options.to(FileOptions, labels=lent or options.labels)
+        task = replace(task_of(layout, "classify"), source=UserData(Split((), "the texts", ""), layout))
+    own = task.source if isinstance(task.source, UserData) else None
     if options.shots and not (options.train_data or (task is lent and task.source)):
         raise InputError("--shots needs labelled rows to show. Add --train-data FILE.")
     pool = train_pool(task, None, options.train_data, ()) if options.shots else None
@@ -128,7 +128,7 @@ def _of_run(found: Run, options: ClassifyOptions) -> Like:
         raise InputError(f"the labels have changed since {found.name} was asked. Evaluate it again on today's.")
     task, target = record.task.task(), options.target_accuracy or record.target_accuracy
     if options.corrections:  # a sample of the corpus needs no confidences from the run
-        run = replace(found, record=record.but(target_accuracy=target))
+        run = replace(found, record=record.updated(target_accuracy=target))
     else:
         run = aimed(replace(found), options.target_accuracy)
     if record.method == "trained":
@@ -152,7 +152,7 @@ def _asked(run: ClassificationRun, options: ClassifyOptions) -> dict[str, Any]:
     """The options that give the run's settings."""
     record, settings = run.record, run.record.settings
     found = {name: settings[name] for name in _TAKEN if settings.get(name) is not None}
-    usual = REASONING_TOKENS if settings.get("cot") else options.ALLOWANCE
+    usual = REASONING_TOKENS if settings.get("cot") else options.DEFAULT_OUTPUT_LIMIT
     found |= {"max_output": None if settings["max_output"] == usual else settings["max_output"]}
     found |= {"temperature": settings["temperature"], "matcher": record.matcher}
     if sure := settings.get("confidence"):
@@ -169,7 +169,7 @@ def _asked(run: ClassificationRun, options: ClassifyOptions) -> dict[str, Any]:
     return found | {"generate": is_local(named["main"]) and record.method == "generated"}
 
 
-def _roles(record: Record, options: ClassifyOptions) -> dict[str, Priced]:
+def _roles(record: Record, options: ClassifyOptions) -> dict[str, PricedModel]:
     """Each model is reached as this user last reached it, unless the options say otherwise."""
     known = {role: recall(code) for role, (_, code) in record.lineage.models.items()}
     ours = known.pop("main", {})
@@ -183,7 +183,7 @@ def _roles(record: Record, options: ClassifyOptions) -> dict[str, Priced]:
     for role, reach in known.items():
         if reach.keys() - {"price"} and not (each := roles[role]).access.base_url:
             reach["price"] = each.access.price
-            roles[role] = Priced.of(each.named, replace(each.access, **reach))
+            roles[role] = PricedModel.of(each.named, replace(each.access, **reach))
     return roles
 
 

@@ -24,7 +24,7 @@ from lexeval.labelling.forecast import with_forecast
 from lexeval.labelling.like import Like
 from lexeval.models.ledger import Ledger
 from lexeval.models.meter import Excess
-from lexeval.models.prices import FREE, dollars, enough
+from lexeval.models.prices import FREE, dollars, suggested_budget
 from lexeval.models.session import Interrupted, Session, lock_folder, run_sync
 from lexeval.report.estimate import SUMMED, Estimate
 from lexeval.results.record import RECORD, GroupRecord, Record, read_record
@@ -130,13 +130,13 @@ class Labelling:
                 answered += run.answered if run else 0
                 yield portion, run
             if not self.whole and self.folder:
-                folders.update(self.folder, read_record(self.folder).but(complete=self.stopped is None))
+                folders.update(self.folder, read_record(self.folder).updated(complete=self.stopped is None))
         self._explain(answered, known)
 
     def _selection(self, portion: Portion) -> Selection:
         rows, examples = self.corpus.rows, portion.examples
         found = Selection.of(self.like.task, Split(examples, rows.head.origin, rows.revision), examples, "test")
-        return replace(found, data=found.data.but(unlabelled=True, paper_rows=None), pool=self.like.pool)
+        return replace(found, data=found.data.updated(unlabelled=True, paper_rows=None), pool=self.like.pool)
 
     def _study(self, portion: Portion) -> Study[ClassificationRun]:
         study = study_on([self._selection(portion)], self.like.roles, self.options)
@@ -186,7 +186,7 @@ class Labelling:
             return None
         record = read_record(self.folder / portion.name)
         assert isinstance(record, Record)
-        return ClassificationRun.read(self.folder / portion.name, record.but(matcher=self.options.matcher))
+        return ClassificationRun.read(self.folder / portion.name, record.updated(matcher=self.options.matcher))
 
     def _ask(self, portion: Portion, fresh: bool) -> ClassificationRun | None:
         session = Session(replace(self.options, budget=self._cap))
@@ -238,7 +238,8 @@ class Labelling:
         if isinstance(stop, BudgetError) and not self.whole:
             stop = BudgetError(
                 f"stopped at the {dollars(self._cap or 0)} budget with {progress}. Run it again with --budget "
-                f"{enough(sum(self._spent.values()) + sum(self._owed.values()))} to finish; the saved answers are not "
+                f"{suggested_budget(sum(self._spent.values()) + sum(self._owed.values()))} to finish; the saved "
+                "answers are not "
                 "paid for twice."
             )
         elif stop and not self.whole:

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from lexeval._support.display import Shown, Table
+from lexeval._support.display import Displayable, Table
 from lexeval.classification.options import ClassifyOptions, PickOptions
 from lexeval.classification.run import ClassificationRun
 from lexeval.errors import InputError
@@ -22,8 +22,8 @@ from lexeval.options import takes
 from lexeval.run import Run, RunGroup, one_run
 from lexeval.tasks import Example, get_task
 from lexeval.tasks.examples import Scheme
-from lexeval.tasks.layout import Layout
-from lexeval.tasks.own import Own
+from lexeval.tasks.layout import FileOptions
+from lexeval.tasks.own import UserData
 from lexeval.tasks.reviewed import REVIEW, REVIEWED
 from lexeval.tasks.samples import DRAW, LABEL_SET, Draw, label_set_cell, spread
 from lexeval.tasks.tables import SheetRow
@@ -75,9 +75,9 @@ def _task_of(options: ClassifyOptions) -> tuple[Scheme, str | None]:
             raise InputError(f"{run.name} is not a run of a classification task. Pass --like a run of `eval`.")
         return run.task, run.record.lineage.text_column
     if like is None:
-        return task_of(options.to(Layout), "sample"), None
+        return task_of(options.to(FileOptions), "sample"), None
     task = lender(like) or get_task(like)
-    if isinstance(task, Task) and isinstance(task.source, Own):
+    if isinstance(task, Task) and isinstance(task.source, UserData):
         return task, task.source.layout.text_column
     return task, None
 
@@ -115,7 +115,7 @@ def _hash(example: Example, seed: int) -> int:
     return int.from_bytes(hashlib.sha256(text.encode(errors="replace")).digest()[:8])
 
 
-class Sample(Shown):
+class Sample(Displayable):
     """Texts to label, in their random order. Each of `rows` has a `text` and its `source`."""
 
     def __init__(self, task: Scheme, corpus: Corpus, drawn: Sequence[_Drawn], options: PickOptions) -> None:

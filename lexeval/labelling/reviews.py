@@ -70,13 +70,13 @@ class Reviews:
             usable = [each for each in usable if each[0].fingerprint in held_out]
 
         rows, outputs, verdicts = zip(*(usable or self._answered.values()), strict=True)
-        data = self._record.data.but(
+        data = self._record.data.updated(
             origin=self._sheets,
             row_ids=[row.id for row in rows],
             split=earlier.record.data.split if earlier and used else None,
             unlabelled=False,
         )
-        record = self._record.but(data=data)
+        record = self._record.updated(data=data)
         folder = earlier.folder if earlier and used else None  # it shows whether a study chose the model on these rows
         run = ClassificationRun(record, rows, [list(outputs)], [list(verdicts)], folder)
         evidence = Evidence.of(run, current=False)

@@ -159,7 +159,7 @@ class Strict:
         letters = option_letters(text, self._exact.get if has_letter_labels else markers.column_of, reply.source)
         if verdict.columns:
             # The rules know no Chinese, and would take "选B, C" or "B和C" for one of the two.
-            is_stated = verdict.announced and verdict.rule != "list"
+            is_stated = verdict.is_announced and verdict.rule != "list"
             for first, second in pairwise(letters):
                 is_listed = text[first.end : second.start].strip() in (",", "/", "和", "或")
                 if is_listed and not is_stated and set(verdict.columns) <= {first.column, second.column}:

@@ -27,7 +27,7 @@ class Verdict:
     rule: str = ""
     unknown: tuple[str, ...] = ()
     guessed: bool = False
-    announced: bool = False
+    is_announced: bool = False
     """Whether it is a conclusion, and not only what the prose had reached."""
     set_aside: tuple[int, ...] = ()
     """With no columns, those that it denies or hedges between."""
@@ -45,7 +45,7 @@ def decide(text: str, scale: Scale) -> Verdict:
         claims = [c for c in claims if c.hedged or (c.rank >= least and c.rule != rules.NONE_FITS.name)]
     verdict = _several(claims) if scale.several else _one(claims, scale)
     one = verdict.columns and not (scale.several or scale.polar.issuperset(verdict.columns))
-    settled = verdict.announced or any(claim.upheld for claim in claims)
+    settled = verdict.is_announced or any(claim.upheld for claim in claims)
     breaks_off = len(said) > 1 and len(said[-1].phrase.shape) > _BRIEF and text[-1].isalpha() and not settled
     if one and (breaks_off or _ends_otherwise(verdict.columns, said[-1].phrase, claims[-1])):
         verdict = replace(verdict, contested=True)
@@ -117,12 +117,12 @@ def _one(claims: Sequence[Claim], scale: Scale) -> Verdict:
     weighing = in_a_breath or (first.rank == Rank.ENTRY and columns[:3] == (0, 1, 2))
     if first.hedged or (len(columns) > 1 and (weighing or len(columns) == scale.count)):
         return Verdict((), rules.HEDGED.name, set_aside=columns)
-    announced = first.rank >= Rank.CONCLUSION
-    columns = first.columns if announced and first.rule != "list" else columns
+    is_announced = first.rank >= Rank.CONCLUSION
+    columns = first.columns if is_announced and first.rule != "list" else columns
     only_last = scale.worked and first.rank < Rank.ENTRY and len({OUTSIDE, *_columns(standing)}) > 2
     guessed = first.rank == Rank.ASIDE or (only_last and first.strength < MARKED)
     rival = any(c.rule == first.rule == rules.STATED.name and _differs(c, columns, first.turn) for c in single)
-    return Verdict(columns, first.rule, () if columns else first.unknown, guessed, announced, contested=rival)
+    return Verdict(columns, first.rule, () if columns else first.unknown, guessed, is_announced, contested=rival)
 
 
 def _differs(claim: Claim, columns: Sequence[int], turn: int = 0) -> bool:

@@ -67,7 +67,7 @@ def read_boxed(text: str, read: Callable[[str], Verdict]) -> Verdict:
         later = read(f"It{rest}")  # the word stands for the box, so that the rest of its sentence opens no list
         # A list of labels after the box explains it, unless one of them stands alone as the last line.
         ends_the_answer = later.rule != "list" or read(rest.rpartition("\n\n")[2].strip()).rule == "unwrapped"
-        if later.columns and later.announced and ends_the_answer:
+        if later.columns and later.is_announced and ends_the_answer:
             return later
         if boxed.columns and later.columns != boxed.columns:
             # The words around the other letter are unknown, and could either choose it or reject it.
@@ -78,7 +78,7 @@ def read_boxed(text: str, read: Callable[[str], Verdict]) -> Verdict:
     is_calculation = set(boxed.columns) == {OUTSIDE} and _OPERATOR.search(box[1])
     if not boxed.columns or is_calculation:
         elsewhere = read(_BOXED.sub(r"\1", text))
-        if elsewhere.columns and elsewhere.announced:
+        if elsewhere.columns and elsewhere.is_announced:
             return elsewhere
     return boxed
 

@@ -30,7 +30,7 @@ _RESERVED = {
 
 
 @dataclass(frozen=True, kw_only=True)
-class Access(Options):
+class AccessOptions(Options):
     """Server and money."""
 
     budget: float | None = option(None, "the cap on the whole run, in US dollars", "USD")
@@ -88,10 +88,10 @@ def _field(given: str) -> tuple[str, Any]:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Sampling(Options):
+class RequestOptions(Options):
     """Requests."""
 
-    ALLOWANCE: ClassVar[int] = 100
+    DEFAULT_OUTPUT_LIMIT: ClassVar[int] = 100
 
     context: int | Literal["max"] = option(
         4096, "tokens for prompt and answer together, or max for the model's own window", least=1, choices=["max"]
@@ -104,9 +104,9 @@ class Sampling(Options):
     system: str | None = option(None, "a system prompt", "TEXT_OR_FILE")
 
     @property
-    def allowance(self) -> int:
+    def output_limit(self) -> int:
         """The tokens that a reply is first given."""
-        return self.max_output or self.ALLOWANCE
+        return self.max_output or self.DEFAULT_OUTPUT_LIMIT
 
     @cached_property
     def system_text(self) -> str:
@@ -137,7 +137,7 @@ class Sampling(Options):
         if not self.system_text:
             return whole
         system = tokenizer.count(self.system_text) + tokenizer.framing(2) - tokenizer.framing(1)
-        if system + self.allowance >= whole:
+        if system + self.output_limit >= whole:
             raise InputError(f"--system takes {system:,} of {whole:,} tokens. Shorten it, or raise --context.")
         return whole - system
 
@@ -148,13 +148,15 @@ class Sampling(Options):
         elif self.system_text:
             messages = (Message("system", self.system_text), *messages)
         grows = self.max_output is None
-        return replace(Request(messages, self.allowance, self._temperature, self.reasoning_effort, grows=grows), **more)
+        return replace(
+            Request(messages, self.output_limit, self._temperature, self.reasoning_effort, grows=grows), **more
+        )
 
     def stored(self) -> dict[str, Any]:
         """What decides the answers, as a run stores it."""
         return {
             "context": self.context,
-            "max_output": self.allowance,
+            "max_output": self.output_limit,
             "temperature": self._temperature,
             "reasoning_effort": self.reasoning_effort,
             **({"system": self.system_text} if self.system_text else {}),

@@ -18,7 +18,7 @@ from typing import Any
 from pydantic import TypeAdapter
 
 from lexeval.errors import RequestError, ServerError, StoppedError
-from lexeval.models.access import Access
+from lexeval.models.access import AccessOptions
 from lexeval.models.base import Completion, Fault, Model, Request
 from lexeval.models.batch_api import MAX_BYTES, MAX_REQUESTS, QUEUE_FULL, URL, BatchApi, GoneError, QueueFull
 from lexeval.models.cache import Saved
@@ -59,7 +59,7 @@ class BatchClient(Client):
 
     model: OpenAIModel
 
-    def __init__(self, model: Model, price: Price, shared: Shared, access: Access) -> None:
+    def __init__(self, model: Model, price: Price, shared: Shared, access: AccessOptions) -> None:
         super().__init__(model, price, shared, access)
         self._api = BatchApi(self.model, access.retries)
         self._wanted: dict[Ledger, dict[str, Request]] = {}
@@ -341,7 +341,7 @@ class BatchClient(Client):
         cost = meter.charge(reply, ticket.usd)
         reply = replace(reply, usd=cost)
         if request:
-            reply = self._allowance.note(request, reply)
+            reply = self._output_limits.note(request, reply)
         self._shared.cache.put(ticket.key, Saved(reply, ticket.id, cost))
         return reply
 

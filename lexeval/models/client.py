@@ -12,8 +12,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from lexeval.errors import BudgetError, InputError, LexevalWarning, RequestError, ServerError, StoppedError
-from lexeval.models.access import Access
-from lexeval.models.allowance import LOCAL_STEPS, STEPS, Allowance
+from lexeval.models.access import AccessOptions
 from lexeval.models.api import ApiModel
 from lexeval.models.base import Completion, Fault, Model, Request
 from lexeval.models.budget import Budget
@@ -23,6 +22,7 @@ from lexeval.models.ledger import Ledger, Ticket
 from lexeval.models.meter import Meter
 from lexeval.models.notes import unheeded_in
 from lexeval.models.open_batches import OpenBatches
+from lexeval.models.output_limit import LOCAL_STEPS, STEPS, OutputLimits
 from lexeval.models.prices import Price, dollars
 from lexeval.models.quoting import quoted
 from lexeval.models.throttle import Throttle, backoff
@@ -40,7 +40,7 @@ Notice = Callable[[str], object]
 class Shared:
     """What the clients under one cap have in common. Once `halt` is set, nothing more is sent."""
 
-    access: Access
+    access: AccessOptions
     budget: Budget
     cache: Cache
     claims: Claims
@@ -87,7 +87,7 @@ class Order:
 class Client:
     """One model behind the cap, the cache and the one layer of retries. `Session.client` makes it."""
 
-    def __init__(self, model: Model, price: Price, shared: Shared, access: Access) -> None:
+    def __init__(self, model: Model, price: Price, shared: Shared, access: AccessOptions) -> None:
         self.model, self.price, self.meter, self.watch = model, price, Meter(model, price), Watch()
         self.access = access
         self.concurrency: int = getattr(model, "concurrency", None) or access.concurrency
@@ -95,7 +95,7 @@ class Client:
         self._identity = getattr(model, "identity", None)
         probe = not price.is_free or isinstance(model, ApiModel)
         self._throttle = Throttle(self.concurrency, access.rpm, access.tpm, probe=probe)
-        self._allowance = Allowance(LOCAL_STEPS if hasattr(model, "ranks") else STEPS)
+        self._output_limits = OutputLimits(LOCAL_STEPS if hasattr(model, "ranks") else STEPS)
         self._claims = shared.claims if self._identity and access.cache and not price.is_free else None
         self._steps = lru_cache(_KEYED)(self._keyed_steps)
         self._flying = shared.flying if self._identity else {}
@@ -270,7 +270,7 @@ class Client:
     def _keyed_steps(self, request: Request) -> dict[str, Request]:
         """The request with each allowance that it may get, by key."""
         identity = self._identity or {"name": self.model.name}
-        return {request_key(identity, step): step for step in self._allowance.ladder(request)}
+        return {request_key(identity, step): step for step in self._output_limits.ladder(request)}
 
     def _with_logprobs(self, request: Request) -> Request | None:
         """The same request with log-probabilities, if it has none and the model gives them."""
@@ -314,7 +314,7 @@ class Client:
                 fragment, left = reply, ladder[at + 1 :]
             elif self.batch_of(key, ledger):
                 return step
-        return self._allowance.first(left)
+        return self._output_limits.first(left)
 
     async def _send(self, order: Order) -> Completion:
         fault, faults = None, 0
@@ -431,7 +431,7 @@ class Client:
 
     def _keep(self, ticket: Ticket, request: Request, reply: Completion, ledger: Ledger, tokens: int) -> Completion:
         """Learn from a priced reply, and save it in both places, even if one cannot be written."""
-        reply, cost = self._allowance.note(request, reply), reply.usd or 0.0
+        reply, cost = self._output_limits.note(request, reply), reply.usd or 0.0
         try:
             if self._identity:
                 self._shared.cache.put(ticket.key, Saved(reply, ticket.id, cost))

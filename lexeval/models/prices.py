@@ -72,7 +72,7 @@ def dollars(usd: float) -> str:
     return f"${whole}.{fraction.rstrip('0'):0<2}"
 
 
-def enough(usd: float) -> str:
+def suggested_budget(usd: float) -> str:
     """A round `--budget` that is not below this sum."""
     places = 2 if usd >= 0.1 or usd <= 0 else 1 - math.floor(math.log10(usd))
     return f"{math.ceil(round(usd * 10**places, 9)) / 10**places:.{places}f}"

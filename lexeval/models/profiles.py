@@ -82,8 +82,8 @@ def retirement(model: str, profile: Profile) -> tuple[str, bool]:
 def _shutdown(model: str) -> str | None:
     """OpenAI's SDK documents the day on which an alias such as gpt-4o goes, where the profiles have only snapshots."""
     text = pkgutil.get_data("openai", "types/chat/completion_create_params.py") or b""
-    announced = rf'"{re.escape(model)}"[^:]*: Announced shutdown date: (\d{{4}}-\d\d-\d\d)'
-    found = re.search(announced, " ".join(text.decode().split()))
+    notice_pattern = rf'"{re.escape(model)}"[^:]*: Announced shutdown date: (\d{{4}}-\d\d-\d\d)'
+    found = re.search(notice_pattern, " ".join(text.decode().split()))
     return found[1] if found else None
 
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from lexeval.errors import InputError, LexevalWarning, PriceError
 from lexeval.models import prices
-from lexeval.models.access import Access
+from lexeval.models.access import AccessOptions
 from lexeval.models.api import ApiModel
 from lexeval.models.base import Model
 from lexeval.models.function import FunctionModel
@@ -45,7 +45,7 @@ def same_provider(one: ModelLike, other: ModelLike) -> bool:
     return _provider(one) is not None and _provider(one) == _provider(other)
 
 
-def access_for(model: ModelLike, main: ModelLike, access: Access) -> Access:
+def access_for(model: ModelLike, main: ModelLike, access: AccessOptions) -> AccessOptions:
     """How a grader or a reader is reached, where `access` is for `main`. Another provider gets none of its server."""
     if _provider(model) and (same_provider(model, main) or not _provider(main)):
         return access
@@ -53,13 +53,13 @@ def access_for(model: ModelLike, main: ModelLike, access: Access) -> Access:
     return away if _provider(model) else replace(away, rpm=None, tpm=None, batch=False, wait=False)
 
 
-def destination(model: ModelLike, access: Access) -> tuple[str, str] | None:
+def destination(model: ModelLike, access: AccessOptions) -> tuple[str, str] | None:
     """The variable whose key is sent ("" for none) and the host that gets it; None for a model in this process."""
     found = _api_model(model, access) if isinstance(model, str) and _provider(model) else model
     return (found.key_variable, found.address.host) if isinstance(found, ApiModel) else None
 
 
-def resolve(model: ModelLike, access: Access) -> tuple[Model, prices.Price]:
+def resolve(model: ModelLike, access: AccessOptions) -> tuple[Model, prices.Price]:
     """The model and its price. Nothing is loaded or sent."""
     if isinstance(model, str) and is_local(model):
         return _local(model, access), prices.FREE
@@ -82,7 +82,7 @@ def _provider(model: ModelLike) -> str | None:
     return prefix if colon and prefix in PROVIDERS else "openai"
 
 
-def _api_model(given: str, access: Access, *, needs_key: bool = True) -> ApiModel:
+def _api_model(given: str, access: AccessOptions, *, needs_key: bool = True) -> ApiModel:
     provider = _provider(given) or "openai"
     if not (name := given.strip().removeprefix(f"{provider}:").strip()):
         raise InputError("--model is empty. Give an API model's name, local, or hf:REPO_OR_FOLDER.")
@@ -120,7 +120,7 @@ def _priced(model: ApiModel, given: prices.Price | None, *, batch: bool) -> pric
     return price
 
 
-def _local(name: str, access: Access) -> Model:
+def _local(name: str, access: AccessOptions) -> Model:
     fix = "Drop it, or name the server's model with --model."
     access.refuse("base_url", "api_key_env", "param", "batch", "rpm", "tpm", why=f"{name} runs in process", fix=fix)
     from lexeval.models.local import DEFAULT_MODEL, LocalModel

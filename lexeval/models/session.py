@@ -16,7 +16,7 @@ from typing import Any, Self, TypeVar
 
 from lexeval._support.progress import progress_bar
 from lexeval.errors import InputError, LexevalError, LexevalWarning, ServerError, StoppedError
-from lexeval.models.access import Access
+from lexeval.models.access import AccessOptions
 from lexeval.models.api import ApiModel
 from lexeval.models.base import Model
 from lexeval.models.batch import BatchClient, Pending
@@ -27,7 +27,7 @@ from lexeval.models.client import Client, Shared
 from lexeval.models.ledger import FILE as LEDGER
 from lexeval.models.ledger import Ledger, Spend
 from lexeval.models.open_batches import OpenBatches
-from lexeval.models.prices import Price, dollars, enough
+from lexeval.models.prices import Price, dollars, suggested_budget
 from lexeval.models.providers.openai import OpenAIModel
 from lexeval.options import check_number
 
@@ -44,7 +44,7 @@ class Interrupted(StoppedError):
 class Session:
     """Use it with `async with`, on one event loop."""
 
-    def __init__(self, access: Access) -> None:
+    def __init__(self, access: AccessOptions) -> None:
         self.access, self.budget = access, Budget(access.budget)
         cache = Cache()
         self._shared = Shared(access, self.budget, cache, Claims(access.timeout), OpenBatches(cache))
@@ -66,7 +66,7 @@ class Session:
                 if close := getattr(client.model, "aclose", None):
                     await close()
 
-    def client(self, model: Model, price: Price, access: Access | None = None) -> Client:
+    def client(self, model: Model, price: Price, access: AccessOptions | None = None) -> Client:
         """A client under this cap, for what `resolve` returns. `access` gives it limits and retries of its own."""
         access = access or self.access
         kind = BatchClient if isinstance(model, OpenAIModel) else Client
@@ -126,8 +126,8 @@ class Session:
             check_number("budget", self.budget.cap, 0, whole=False)
         if self.budget.cap is None:
             raise InputError(
-                f"this can cost up to {dollars(total)}, so it needs a cap. Add --budget {enough(total)} "
-                f"(in Python: budget={enough(total)})."
+                f"this can cost up to {dollars(total)}, so it needs a cap. Add --budget {suggested_budget(total)} "
+                f"(in Python: budget={suggested_budget(total)})."
             )
         if not self.budget.fits(most):
             warnings.warn(

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from lexeval._support.display import Shown, Table, percent
+from lexeval._support.display import Displayable, Table, percent
 from lexeval.errors import InputError
 from lexeval.results.marks import Marks
 from lexeval.results.pairing import pair
@@ -26,7 +26,7 @@ SHOWN = 10
 
 
 @dataclass(frozen=True, repr=False)
-class Comparison(Shown):
+class Comparison(Displayable):
     """Differences are `a` less `b`, on the `n` examples that both have scored."""
 
     a: Result

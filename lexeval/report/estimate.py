@@ -6,11 +6,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from typing import TYPE_CHECKING, Any
 
-from lexeval._support.display import Shown, Table
+from lexeval._support.display import Displayable, Table
 from lexeval.engine.estimate import Cost, Projection
 from lexeval.engine.study import Study
 from lexeval.errors import InputError
-from lexeval.models.access import Access
+from lexeval.models.access import AccessOptions
 from lexeval.models.prices import Price, dollars
 from lexeval.models.resolve import ModelLike, current_models
 from lexeval.options import listed
@@ -32,7 +32,7 @@ SUMMED = (
 
 
 @dataclass(frozen=True, repr=False)
-class Estimate(Shown):
+class Estimate(Displayable):
     """The cost of each run. Where the models are `alternatives`, the totals are the first one's."""
 
     costs: Sequence[Cost]
@@ -155,7 +155,7 @@ class Estimate(Shown):
         return note
 
 
-def to_price(model: ModelLike | Sequence[ModelLike] | None, access: Access) -> list[ModelLike]:
+def to_price(model: ModelLike | Sequence[ModelLike] | None, access: AccessOptions) -> list[ModelLike]:
     """The models that an estimate is for: those named, or else current ones. A price or server is for one alone."""
     if model is not None:
         return listed(model)

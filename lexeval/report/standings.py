@@ -89,14 +89,16 @@ def marked(name: str, marks: Iterable[str]) -> str:
 
 
 def entries(
-    runs: Mapping[str, Result], guessers: Mapping[str, Scores], published: Mapping[str, Mapping[str, float]]
+    runs: Mapping[str, Result], chance_baselines: Mapping[str, Scores], published: Mapping[str, Mapping[str, float]]
 ) -> list[Entry]:
     """Of the guessers, the strongest kind comes first."""
     found = []
     for name, run in runs.items():
         source: Origin = "trained" if run.record.method == "trained" else "model"
         found.append(Entry(name, source, run.scores.values, run.scores.intervals, run.scores.n, run))
-    found += [Entry(name, "guesser", each.values, each.intervals, each.n) for name, each in [*guessers.items()][::-1]]
+    found += [
+        Entry(name, "guesser", each.values, each.intervals, each.n) for name, each in [*chance_baselines.items()][::-1]
+    ]
     return found + [Entry(f"{name} (published)", "published", values, {}) for name, values in published.items()]
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from statistics import fmean
 from typing import TYPE_CHECKING, Any
 
-from lexeval._support.display import Shown, Table, percent
+from lexeval._support.display import Displayable, Table, percent
 from lexeval.report import trust
 from lexeval.report.comparison import Comparison, shared
 from lexeval.report.decision import Decision, across, decide, filled
@@ -40,7 +40,7 @@ class StudySummary:
 
 
 @dataclass(frozen=True, repr=False)
-class Report(Shown):
+class Report(Displayable):
     """What `write_report` wrote to `path`. If it is of `one_study` alone, that study's decision is its own."""
 
     title: str

@@ -79,8 +79,8 @@ def _notes(task: Standings) -> list[str]:
     if task.task.labels and any(run.record.method != "trained" for run in runs.values()):
         said[0] += f" Answers are read by the {task.first.matcher} matcher."
     if len({frozenset(run.rows[i].fingerprint for i in run.marks().places) for run in runs.values()}) > 1:
-        guessers = f" The guessers are on those of {next(iter(runs))}." if task.first.baselines else ""
-        said.append(f"The runs are on different rows.{guessers}")
+        chance_baselines = f" The guessers are on those of {next(iter(runs))}." if task.first.baselines else ""
+        said.append(f"The runs are on different rows.{chance_baselines}")
     said += _of_some(task, "", {name: notes.averaged(run) for name, run in runs.items()})
     said += _of_some(task, "", {name: [notes.RANKED] for name, run in runs.items() if run.record.method == "ranked"})
     if task.is_lexglue:

@@ -16,8 +16,8 @@ from lexeval.results.result import Result
 from lexeval.results.rows import Row
 from lexeval.tasks import Data, Example, Task
 from lexeval.tasks.examples import each_file
-from lexeval.tasks.layout import Layout
-from lexeval.tasks.own import Own
+from lexeval.tasks.layout import FileOptions
+from lexeval.tasks.own import UserData
 from lexeval.tasks.reviewed import KEY
 from lexeval.tasks.tables import READERS, read_table
 
@@ -41,7 +41,7 @@ class CurrentGold:
     labelled: Mapping[str, Collection[str]] = field(default_factory=dict)
 
 
-def gold_record(task: Task, named: Any, layout: Layout, data: Data = None) -> GoldRecord | None:
+def gold_record(task: Task, named: Any, layout: FileOptions, data: Data = None) -> GoldRecord | None:
     """How to read a task's labels again. None unless they are from a file of the user's.
 
     Args:
@@ -51,7 +51,7 @@ def gold_record(task: Task, named: Any, layout: Layout, data: Data = None) -> Go
         data: Another file that was evaluated in place of the task's own.
     """
     source = task.source
-    if not isinstance(source, Own) or source.path is None:
+    if not isinstance(source, UserData) or source.path is None:
         return None
     file = source.path
     if data is not None:

@@ -86,10 +86,12 @@ def regold(run: R, today: Record, rows: Sequence[Row], pairs: Pairs) -> tuple[R,
     if asked := run.record.asked:
         columns = [None if column is None else columns[column] for column in asked.columns]
     kept = [replace(run.rows[i], gold=rows[j].gold, provenance=rows[j].provenance) for i, j in pairs]
-    data = run.record.data.but(revision=today.data.revision, row_ids=[row.id for row in kept])
-    record = run.record.but(task=today.task, data=data, label_counts=today.label_counts, created=now())
+    data = run.record.data.updated(revision=today.data.revision, row_ids=[row.id for row in kept])
+    record = run.record.updated(task=today.task, data=data, label_counts=today.label_counts, created=now())
     if old != new:
-        record = record.but(asked=AskedLabels(task=asked.task if asked else run.record.task, columns=tuple(columns)))
+        record = record.updated(
+            asked=AskedLabels(task=asked.task if asked else run.record.task, columns=tuple(columns))
+        )
     outputs, verdicts = ([[each[i] for i, _ in pairs] for each in kind] for kind in (run.outputs, run.verdicts))
     said = [f"{before!r} is read as {after!r}" for before, after in renamed.items()]
     if corrected := sum({renamed.get(name, name) for name in before} != after for before, after in golds):

@@ -33,7 +33,7 @@ class Stored(BaseModel):
 
     model_config = ConfigDict(frozen=True, defer_build=True)
 
-    def but(self, **changes: Any) -> Self:
+    def updated(self, **changes: Any) -> Self:
         """A copy with these changes."""
         return self.model_copy(update=changes)
 

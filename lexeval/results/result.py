@@ -158,7 +158,7 @@ class Result:
         if key not in self._marks:
             outputs = [None if output and output.failed else output for output in self.outputs[repeat]]
             verdicts = self.verdicts[repeat] if self.verdicts else [None] * self.n
-            marks = self.scorer(self.record.but(matcher=key[0])).score(self.rows, outputs, verdicts)
+            marks = self.scorer(self.record.updated(matcher=key[0])).score(self.rows, outputs, verdicts)
             texts = text_numbers(self.rows[place] for place in marks.places)
             self._marks[key] = replace(marks, tallies=replace(marks.tallies, texts=texts))
         return self._marks[key]

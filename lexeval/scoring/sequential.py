@@ -49,13 +49,13 @@ class Lap:
 def race(running: Lineup, *, entered: int) -> Lap:
     """Judge the arms still `running`, of `entered` at the start. A true best is ever dropped at most 1 time in 20.
 
-    Against each arm there is an equal bet on every rival, and the arm goes when together they have won enough.
+    Against each arm there is an equal bet on every rival, and the arm goes when together they have won sufficient.
     """
-    names, enough = running.names, math.log(max(entered - 1, 1) / RISK)
+    names, sufficient = running.names, math.log(max(entered - 1, 1) / RISK)
     best = max(names, key=running.score)
     others = [name for name in names if name != best]
     against = {name: [_ahead(running.gaps(rival, name)) for rival in names if rival != name] for name in others}
-    dropped = tuple(name for name in others if np.logaddexp.reduce(against[name]) >= enough)
+    dropped = tuple(name for name in others if np.logaddexp.reduce(against[name]) >= sufficient)
     return Lap(best, tuple(name for name in others if name not in dropped), dropped)
 
 
@@ -109,15 +109,15 @@ def at_least(arms: Lineup, bar: float, *, costs: Mapping[str, float]) -> AtLeast
 
     Over all arms and all looks, one below the bar is said to reach it at most 1 time in 20, and so the other way.
     """
-    enough = math.log(len(arms.names) / RISK)
-    found = {name: _reach(arms.parts(name), bar, enough) for name in arms.names}
+    sufficient = math.log(len(arms.names) / RISK)
+    found = {name: _reach(arms.parts(name), bar, sufficient) for name in arms.names}
     order = sorted(found, key=costs.__getitem__)
     cheapest = next((name for name in order if found[name].status == "reaches"), None)
     limit = math.inf if cheapest is None else costs[cheapest]
     return AtLeast(cheapest, found, tuple(n for n in order if found[n].status == "undecided" and costs[n] < limit))
 
 
-def _reach(tasks: Sequence[tuple[Tallies, str]], bar: float, enough: float) -> Reach:
+def _reach(tasks: Sequence[tuple[Tallies, str]], bar: float, sufficient: float) -> Reach:
     if bar <= 0:
         return Reach("reaches")
     if not all(len(tallies) for tallies, _ in tasks):
@@ -134,9 +134,11 @@ def _reach(tasks: Sequence[tuple[Tallies, str]], bar: float, enough: float) -> R
         rows = min(rows, z_of(0.95) ** 2 * end * (1 - end) / max((end - score) ** 2, 1e-12))
     stakes = _BAR_STAKES if above else -_BAR_STAKES
     each_row = stakes * score - np.log1p(bar * np.expm1(stakes))
-    if _mixed(rows * each_row, _BAR_SHARES) >= enough:
+    if _mixed(rows * each_row, _BAR_SHARES) >= sufficient:
         return Reach("reaches" if above else "below")
     sizes = (
-        size for size in rounds(_MOST_ROWS) if size > n and _mixed(rows * size / n * each_row, _BAR_SHARES) >= enough
+        size
+        for size in rounds(_MOST_ROWS)
+        if size > n and _mixed(rows * size / n * each_row, _BAR_SHARES) >= sufficient
     )
     return Reach("undecided", next((size - n for size in sizes), None))

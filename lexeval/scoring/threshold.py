@@ -177,14 +177,14 @@ def _rows_needed(curve: CoverageCurve, rate: float, risk: float) -> int | None:
     def is_enough(rows: int) -> bool:
         return _last_shown(sizes * rows // curve.n, wrong * rows / curve.n, rate, risk) is not None
 
-    too_few, enough = curve.n, 2 * curve.n
-    while not is_enough(enough):
-        if enough >= _MOST_ROWS:
+    too_few, sufficient = curve.n, 2 * curve.n
+    while not is_enough(sufficient):
+        if sufficient >= _MOST_ROWS:
             return None
-        too_few, enough = enough, 2 * enough
-    candidates = range(too_few + 1, enough, 1 + too_few // 40)
+        too_few, sufficient = sufficient, 2 * sufficient
+    candidates = range(too_few + 1, sufficient, 1 + too_few // 40)
     place = bisect_left(candidates, True, key=is_enough)
-    return candidates[place] if place < len(candidates) else enough
+    return candidates[place] if place < len(candidates) else sufficient
 
 
 def _blocking_rows(curve: CoverageCurve, rate: float, risk: float) -> tuple[int, ...]:

@@ -12,9 +12,9 @@ from typing import Any
 
 from lexeval._support.display import printable
 from lexeval.engine import folder as folders
-from lexeval.engine.options import Running
+from lexeval.engine.options import RunOptions
 from lexeval.engine.runner import Runner
-from lexeval.engine.study import Study, announced
+from lexeval.engine.study import Study, warn_if_stopped
 from lexeval.errors import InputError, SetupError, StoppedError, unknown
 from lexeval.options import listed, takes
 from lexeval.report.estimate import Estimate
@@ -22,7 +22,7 @@ from lexeval.results.record import RECORD, GroupRecord, StudyRecord, read_record
 from lexeval.run import Run
 from lexeval.scoring.metrics import applicable
 from lexeval.studies import confirmation, study_file
-from lexeval.studies.arms import Cast, check_hashes
+from lexeval.studies.arms import StudyPlan, check_hashes
 from lexeval.studies.design import (
     DECIDING,
     ROWS,
@@ -34,7 +34,7 @@ from lexeval.studies.design import (
     only,
     without,
 )
-from lexeval.studies.options import Deciding, StudyOptions
+from lexeval.studies.options import DecisionOptions, StudyOptions
 from lexeval.studies.result import StudyResult
 from lexeval.studies.rounds import Contest
 
@@ -56,7 +56,7 @@ def study(options: StudyOptions) -> StudyResult | Any:
         if options.progress:
             print(printable(repr(estimate)), file=sys.stderr)
 
-    return announced(studied(options, show))
+    return warn_if_stopped(studied(options, show))
 
 
 def studied(options: StudyOptions, show: Callable[[Estimate], None]) -> StudyResult | Estimate:
@@ -68,12 +68,12 @@ def studied(options: StudyOptions, show: Callable[[Estimate], None]) -> StudyRes
         )
     out = options.out or (file.parent if file and _holds_study(file.parent) else None)
     with ExitStack() as resources:
-        cast = Cast(design, {name: getattr(options, name) for name in RUNNING}, resources)
+        cast = StudyPlan(design, {name: getattr(options, name) for name in RUNNING}, resources)
         record = _record(design, cast, options)
         if file:
             check_hashes(design.hashes, cast.hashes, file)
         in_rounds = record.race or record.at_least is not None
-        running = options.to(Running, out=out, price=None, progress=options.progress and not in_rounds)
+        running = options.to(RunOptions, out=out, price=None, progress=options.progress and not in_rounds)
         places = [*cast.experiments, *cast.baselines]
         group = GroupRecord(suite=SUITE, settings={}, runs=places, skipped=cast.skipped, study=record)
         stem = "-".join([SUITE, *cast.records] if len(cast.records) < 4 else [SUITE, f"{len(cast.records)}-tasks"])
@@ -91,13 +91,13 @@ def studied(options: StudyOptions, show: Callable[[Estimate], None]) -> StudyRes
         return _run(planned, cast, design, progress=options.progress)
 
 
-def _run(planned: Study[Any], cast: Cast, design: Design, *, progress: bool) -> StudyResult:
+def _run(planned: Study[Any], cast: StudyPlan, design: Design, *, progress: bool) -> StudyResult:
     baselines: dict[str, Run] = {}
     earlier: dict[str, Run] = {}
 
     async def drive(runner: Runner[Any]) -> StoppedError | None:
         def keep(record: StudyRecord) -> None:
-            folders.update(top, read_record(top).but(study=record, complete=False))
+            folders.update(top, read_record(top).updated(study=record, complete=False))
 
         assert runner.folder and planned.group and planned.group.study
         top, record = runner.folder, planned.group.study
@@ -150,8 +150,8 @@ def _design(options: StudyOptions) -> tuple[Design, Path | None]:
     return Design([task | rows for task in design.tasks], arms, design.deciding | only(given, DECIDING), hashes), file
 
 
-def _record(design: Design, cast: Cast, options: StudyOptions) -> StudyRecord:
-    deciding = Deciding.of(design.deciding)
+def _record(design: Design, cast: StudyPlan, options: StudyOptions) -> StudyRecord:
+    deciding = DecisionOptions.of(design.deciding)
     metric = deciding.metric and str(deciding.metric).lower().replace("-", "_")
     for task, record in cast.records.items():
         if metric and metric not in (known := applicable(record.task.kind)):
@@ -171,7 +171,7 @@ def _is_decided(planned: Study[Any], record: StudyRecord) -> bool:
     old = read_record(folder)
     if not (isinstance(old, GroupRecord) and old.complete and old.study):
         return False
-    if old.study.but(arms=[arm.but(dropped_at=None) for arm in old.study.arms]) != record:
+    if old.study.updated(arms=[arm.updated(dropped_at=None) for arm in old.study.arms]) != record:
         return False
     for experiment in planned.experiments:
         own = folder / experiment.place
@@ -191,7 +191,9 @@ def _with_losses(record: StudyRecord, old: StudyRecord | None) -> StudyRecord:
     if not (record.race and losses.keys() <= {arm.place for arm in record.arms}):
         return record
     names = {arm.name for arm in record.arms if not losses.get(arm.place)}
-    return record.but(arms=[arm if arm.name in names else arm.but(dropped_at=losses[arm.place]) for arm in record.arms])
+    return record.updated(
+        arms=[arm if arm.name in names else arm.updated(dropped_at=losses[arm.place]) for arm in record.arms]
+    )
 
 
 def _holds_study(folder: Path) -> bool:

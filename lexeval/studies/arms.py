@@ -16,23 +16,23 @@ from lexeval.classification.experiments import roles_of, study_on
 from lexeval.classification.options import BaselineOptions, EvalOptions, RowOptions
 from lexeval.classification.selection import Selection, digest, select, tasks_of
 from lexeval.classification.trained import Training
-from lexeval.engine.experiment import Experiment, Priced
+from lexeval.engine.experiment import Experiment, PricedModel
 from lexeval.engine.folder import save
 from lexeval.errors import DataError, InputError, PriceError, unknown
-from lexeval.models.access import Access
+from lexeval.models.access import AccessOptions
 from lexeval.models.resolve import same_provider
 from lexeval.options import Options, base_type
 from lexeval.results.record import ArmRecord, Record
 from lexeval.results.rows import Row
 from lexeval.run import Run
-from lexeval.studies.design import GUESSERS, Design, Keys, baseline_of, model_name, names_of, only, without
+from lexeval.studies.design import CHANCE_BASELINES, Design, Keys, baseline_of, model_name, names_of, only, without
 from lexeval.studies.guessing import guessing_run
 from lexeval.training import TRAINERS
 
 Kind = TypeVar("Kind", bound=Options)
 
 
-class Cast:
+class StudyPlan:
     """Every arm on every task, by the place of its folder. Making it checks all that can be checked for free."""
 
     def __init__(self, design: Design, running: Keys, resources: ExitStack) -> None:
@@ -44,7 +44,7 @@ class Cast:
         """One for each task."""
         self.hashes: dict[str, str] = {}
         self.skipped: dict[str, str] = {}
-        self._running, self._resources, self._models = running, resources, dict[Any, Priced]()
+        self._running, self._resources, self._models = running, resources, dict[Any, PricedModel]()
         self._named = dict(zip(names_of(design.arms), design.arms, strict=True))
         self._asked = {name: arm for name, arm in self._named.items() if not baseline_of(arm)}
         self._check(design)
@@ -135,11 +135,11 @@ class Cast:
             yield [name, *same]
 
     @staticmethod
-    def _roles(models: Sequence[Any], options: EvalOptions) -> list[dict[str, Priced]]:
+    def _roles(models: Sequence[Any], options: EvalOptions) -> list[dict[str, PricedModel]]:
         try:
             return roles_of(models, options, options)
         except PriceError:
-            for name in (model for model in models if model in (*GUESSERS, *TRAINERS)):
+            for name in (model for model in models if model in (*CHANCE_BASELINES, *TRAINERS)):
                 raise InputError(f"{name} is not a model. For the baseline, write --model baseline:{name}.") from None
             raise
 
@@ -152,7 +152,7 @@ class Cast:
     def _add(self, name: str, task: str, made: Experiment[Any]) -> None:
         if made.record.suite != "classification" and name == next(iter(self._asked)):
             self._task(task, made.record, made.rows)
-        main, record = made.models["main"], made.record.but(name=name)
+        main, record = made.models["main"], made.record.updated(name=name)
         apart = [record.settings, record.matcher, record.judge and record.judge.name, main.identity or name]
         place = self._place(name, task, apart)
         models = {role: self._shared(priced) for role, priced in made.models.items()}
@@ -161,7 +161,7 @@ class Cast:
 
     def _baseline(self, name: str, selection: Selection, keys: Keys) -> None:
         kind = str(baseline_of(keys))
-        if kind in GUESSERS:
+        if kind in CHANCE_BASELINES:
             run = guessing_run(kind, selection, _made(RowOptions, keys).seed)
             self.baselines[self._place(name, selection.task.name, run.record.settings)] = lambda out: save(run, out)
         else:
@@ -177,9 +177,9 @@ class Cast:
         self.arms.append(ArmRecord(name=name, model=model, task=task, place=place))
         return place
 
-    def _shared(self, priced: Priced) -> Priced:
+    def _shared(self, priced: PricedModel) -> PricedModel:
         """One model is loaded once and has one rate limit, in however many arms it is."""
-        key = json.dumps(priced.settings(), sort_keys=True), priced.price, repr(priced.access.to(Access))
+        key = json.dumps(priced.settings(), sort_keys=True), priced.price, repr(priced.access.to(AccessOptions))
         return self._models.setdefault(key, priced) if priced.identity else priced
 
 

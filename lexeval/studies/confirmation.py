@@ -8,7 +8,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from lexeval.engine.estimate import Cost
-from lexeval.engine.experiment import Priced
+from lexeval.engine.experiment import PricedModel
 from lexeval.engine.study import Study
 from lexeval.errors import InputError, PriceError
 from lexeval.models.resolve import destination, resolve
@@ -71,7 +71,7 @@ def check_file(study: Study[Any], options: StudyOptions, file: Path) -> None:
         raise InputError(f"{said} Nothing was sent. If that is right, add {flags}.")
 
 
-def _is_underpriced(priced: Priced) -> bool:
+def _is_underpriced(priced: PricedModel) -> bool:
     try:
         usual = resolve(priced.model, replace(priced.access, price=None))[1]
     except PriceError:
@@ -79,7 +79,7 @@ def _is_underpriced(priced: Priced) -> bool:
     return usual.input > priced.price.input or usual.output > priced.price.output
 
 
-def _routes(study: Study[Any]) -> dict[Priced, tuple[str, str]]:
+def _routes(study: Study[Any]) -> dict[PricedModel, tuple[str, str]]:
     """For each model on a server, in any role: the variable whose key is sent, and the host."""
     models = dict.fromkeys(priced for each in study.experiments for priced in each.models.values())
     return {priced: route for priced in models if (route := destination(priced.model, priced.access))}

@@ -13,19 +13,19 @@ from lexeval.classification.options import RowOptions
 from lexeval.errors import InputError, unknown
 from lexeval.models.resolve import same_provider
 from lexeval.options import flag_name, listed
-from lexeval.studies.options import Deciding
+from lexeval.studies.options import DecisionOptions
 from lexeval.training import TRAINERS
-from lexeval.training.job import FineTuning
+from lexeval.training.job import FineTuningOptions
 
 Keys = dict[str, Any]
-GUESSERS = ("random", "biased", "majority")
+CHANCE_BASELINES = ("random", "biased", "majority")
 MOST_ARMS = 500
 
 ROWS = {each.name for each in fields(RowOptions)} - {"task"} | {"prompts", "exam", "questions", "store", "tasks"}
 """What decides the rows. It belongs to a task, since all arms get the same."""
 SERVER = ("base_url", "api_key_env", "api_version", "param", "price", "rpm", "tpm")
 """What belongs to one provider."""
-DECIDING = {each.name for each in fields(Deciding)}
+DECIDING = {each.name for each in fields(DecisionOptions)}
 RUNNING = {"budget", "ask_budget", "out", "cache", "progress", "batch", "wait", "pilot"}
 """What whoever pays decides, and never a file."""
 GRID = (
@@ -42,7 +42,7 @@ GRID = (
 )
 """Where a list gives an arm for each value."""
 
-_FINE_TUNING = {each.name for each in fields(FineTuning)}
+_FINE_TUNING = {each.name for each in fields(FineTuningOptions)}
 _CASCADE = ("escalate_to", "escalate_below", "escalation_price")
 _NEEDS: dict[str, tuple[str, Any]] = {
     **dict.fromkeys(("demos", "demo_tokens", "shots_from"), ("shots", None)),
@@ -78,8 +78,8 @@ def baseline_of(arm: Keys) -> str | None:
     model = arm["model"]
     if not (isinstance(model, str) and model.startswith("baseline:")):
         return None
-    if (name := model.removeprefix("baseline:")) not in (*GUESSERS, *TRAINERS):
-        raise InputError(unknown("baseline", name, (*GUESSERS, *TRAINERS)))
+    if (name := model.removeprefix("baseline:")) not in (*CHANCE_BASELINES, *TRAINERS):
+        raise InputError(unknown("baseline", name, (*CHANCE_BASELINES, *TRAINERS)))
     return name
 
 

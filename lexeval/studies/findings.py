@@ -42,8 +42,8 @@ class Findings:
 
     def on(self, task: str) -> Findings:
         """One task by itself. The race and the bar are for the mean, and say nothing of it."""
-        arms = [arm.but(dropped_at=None) for arm in self.record.arms]
-        return Findings(self.record.but(arms=arms, race=False, at_least=None), {task: self.runs[task]})
+        arms = [arm.updated(dropped_at=None) for arm in self.record.arms]
+        return Findings(self.record.updated(arms=arms, race=False, at_least=None), {task: self.runs[task]})
 
     def lineup(self, names: Collection[str], rows: Mapping[str, Sequence[int]] | None = None) -> Lineup:
         """These arms, on these rows of each task or else on all that they have."""

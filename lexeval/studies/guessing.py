@@ -10,7 +10,7 @@ from lexeval.classification.run import ClassificationRun
 from lexeval.classification.selection import Selection, digest
 from lexeval.errors import InputError
 from lexeval.results.rows import Output
-from lexeval.scoring.guessers import guesses
+from lexeval.scoring.chance_baselines import guesses
 from lexeval.tasks import NONE
 
 

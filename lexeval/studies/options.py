@@ -10,14 +10,14 @@ from typing import TYPE_CHECKING, Any, Self
 from lexeval.classification.options import EvalOptions
 from lexeval.models.access import MODEL_HELP
 from lexeval.options import Options, option
-from lexeval.training.job import FineTuning
+from lexeval.training.job import FineTuningOptions
 
 if TYPE_CHECKING:
     from lexeval.models.resolve import ModelLike
 
 
 @dataclass(frozen=True, kw_only=True)
-class Deciding(Options):
+class DecisionOptions(Options):
     """The decision."""
 
     metric: str | None = option(None, "such as macro_f1 or accuracy (default: each task's main one)")
@@ -35,7 +35,7 @@ class OtherSuites(Options):
 
 
 @dataclass(frozen=True, kw_only=True)
-class StudyOptions(Deciding, OtherSuites, FineTuning, EvalOptions):
+class StudyOptions(DecisionOptions, OtherSuites, FineTuningOptions, EvalOptions):
     """The study."""
 
     task: Any = field(kw_only=False)

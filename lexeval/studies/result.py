@@ -32,7 +32,7 @@ class StudyResult(RunGroup[Run]):
         assert group.study
         self._group, self._arms = group, [arm for arm in group.study.arms if arm.place in runs]
         own = {arm.place: {"name": arm.name, "metric": group.study.metric} for arm in self._arms}
-        named = {place: replace(runs[place], record=runs[place].record.but(**own[place])) for place in own}
+        named = {place: replace(runs[place], record=runs[place].record.updated(**own[place])) for place in own}
         super().__init__(list(named.values()), folder, stopped, group.skipped)
         self._record = group.study
 

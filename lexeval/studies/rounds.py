@@ -91,9 +91,9 @@ class Contest:
             self._racing = [name for name in self._racing if name not in out]
             ends = dict.fromkeys(out, size) | ({lap.best: None} if findings.dropped.get(lap.best, 0) <= size else {})
             ends |= dict.fromkeys(self._racing) if len(self._racing) == 1 else {}
-            arms = [arm.but(dropped_at=ends.get(arm.name, arm.dropped_at)) for arm in self.record.arms]
+            arms = [arm.updated(dropped_at=ends.get(arm.name, arm.dropped_at)) for arm in self.record.arms]
             if arms != self.record.arms:
-                self.record = self.record.but(arms=arms)
+                self.record = self.record.updated(arms=arms)
                 keep(self.record)
         wanted = {*(self._racing if len(self._racing) > 1 else ()), *(findings.bar.open if findings.bar else ())}
         return [name for name in self._names if name in wanted - failed]

@@ -12,14 +12,14 @@ from lexeval.options import flag_name, takes
 from lexeval.tasks import legalbench
 from lexeval.tasks.adapters import LEXGLUE
 from lexeval.tasks.examples import Data
-from lexeval.tasks.layout import Layout
+from lexeval.tasks.layout import FileOptions
 from lexeval.tasks.task import Task
 
 TaskLike = str | PathLike[str] | Task
 
 
 @dataclass(frozen=True)
-class _TaskAndLayout(Layout):
+class _TaskAndLayout(FileOptions):
     task: TaskLike
     data: Data = field(default=None, kw_only=True)
 
@@ -27,7 +27,7 @@ class _TaskAndLayout(Layout):
 @takes(_TaskAndLayout)
 def get_task(given: _TaskAndLayout) -> Task:
     """A task by its name, by `legalbench:<name>`, or from a file."""
-    task, layout = given.task, given.to(Layout)
+    task, layout = given.task, given.to(FileOptions)
     name = "" if isinstance(task, Task) else str(task)
     plain = name.lower().replace("-", "_")
     is_legalbench = plain.startswith("legalbench:")

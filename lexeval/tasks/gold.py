@@ -22,7 +22,7 @@ def read_gold(
 ) -> tuple[Sheet, bool]:
     """Return the labelled rows, with a list of names in `column`, and whether a text may have several.
 
-    `multi` and `empty_labels` are the user's choices, as in `Layout`, or None to tell them from the file.
+    `multi` and `empty_labels` are the user's choices, as in `FileOptions`, or None to tell them from the file.
     """
     if empty_labels == "skip":
         labelled = [row for row in table.rows if not _is_empty(row.cells.get(column))]

@@ -16,7 +16,7 @@ def typed_files(names: Sequence[str]) -> Files:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Layout(Options):
+class FileOptions(Options):
     """A file of your own."""
 
     text_column: str | None = option(None, "the column with the texts (default: text)")

@@ -16,7 +16,7 @@ from lexeval.tasks.examples import Data, Example, Files, Label, Scheme, Split
 from lexeval.tasks.exports import plain_table
 from lexeval.tasks.gold import read_gold
 from lexeval.tasks.label_set import check_label_set, read_labels, spellings
-from lexeval.tasks.layout import Layout
+from lexeval.tasks.layout import FileOptions
 from lexeval.tasks.samples import DRAW, LABEL_SET, added_column, joined, provenances, recorded_labels
 from lexeval.tasks.tables import Sheet, fold, read_table
 
@@ -24,14 +24,14 @@ _NO_LABELS = "Name the one with the labels with --label-column."
 
 
 @dataclass(frozen=True, slots=True)
-class Own:
+class UserData:
     """The source of a user's task: one split, already read. Other files are read in the same way.
 
     The rows in `training` come from reviews that were not drawn at random. They are learnt from, and never tested on.
     """
 
     rows: Split
-    layout: Layout
+    layout: FileOptions
     path: Path | None = None
     train_data: Files = None
     training: Sequence[Example] = ()
@@ -52,21 +52,21 @@ class Own:
         return source.rows
 
 
-def _label_names(layout: Layout) -> tuple[str, ...]:
+def _label_names(layout: FileOptions) -> tuple[str, ...]:
     return (layout.label_column,) if layout.label_column else ("label", "labels", "cats")
 
 
-def read_sheet(path: str | PathLike[str], layout: Layout) -> Sheet:
+def read_sheet(path: str | PathLike[str], layout: FileOptions) -> Sheet:
     """Read a file that has these columns."""
     return read_table(path, (layout.text_column or "text", *_label_names(layout), "question", "choices", "answer"))
 
 
-def text_column(table: Sheet, layout: Layout) -> str:
+def text_column(table: Sheet, layout: FileOptions) -> str:
     """The column that holds the texts."""
     return table.column(layout.text_column or "text", fix="Name the one with the texts with --text-column.")
 
 
-def read(table: Sheet, name: str, layout: Layout) -> tuple[Scheme, Own]:
+def read(table: Sheet, name: str, layout: FileOptions) -> tuple[Scheme, UserData]:
     """The task in a table; its labels are the given ones, or else those that the table uses."""
     given = read_labels(layout.labels) if layout.labels is not None else recorded_labels(table)
     sheet = joined(table)
@@ -92,7 +92,7 @@ def read(table: Sheet, name: str, layout: Layout) -> tuple[Scheme, Own]:
         note += f" {len(training):,} reviewed row(s) were not drawn at random, so they are used only for training."
         tested = {example.identity for example in examples}
         training = [example for example in training if example.identity not in tested]
-    return task, Own(Split.of(examples, table.origin, note.strip()), layout, table.file, training=training)
+    return task, UserData(Split.of(examples, table.origin, note.strip()), layout, table.file, training=training)
 
 
 def _with_provenance(examples: Sequence[Example], sheet: Sheet, labelled: Sheet) -> list[Example]:
@@ -140,7 +140,7 @@ def _examples(task: Scheme, table: Sheet, text: str, column: str) -> list[Exampl
     return examples
 
 
-def _questions(table: Sheet, name: str, layout: Layout, listed: Sequence[str]) -> tuple[Scheme, list[Example]]:
+def _questions(table: Sheet, name: str, layout: FileOptions, listed: Sequence[str]) -> tuple[Scheme, list[Example]]:
     text = (not layout.text_column and not table.find("text") and table.find("question")) or text_column(table, layout)
     named = table.find(*_label_names(layout)) or (not layout.label_column and table.find("answer"))
     column = named or table.column(*_label_names(layout), fix=_NO_LABELS)

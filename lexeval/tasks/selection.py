@@ -13,7 +13,7 @@ from lexeval.tasks import parts
 from lexeval.tasks.examples import Data, Example, Files, Split, each_file
 from lexeval.tasks.legalbench import LegalBench
 from lexeval.tasks.lexglue import LexGlue
-from lexeval.tasks.own import Own
+from lexeval.tasks.own import UserData
 from lexeval.tasks.task import Task
 
 
@@ -53,18 +53,24 @@ def draw(
 
     With no `split`, a user's own file is evaluated whole; with one, only that part of it.
     """
-    if split is None or not isinstance(task.source, Own) or data is not None:
+    if split is None or not isinstance(task.source, UserData) or data is not None:
         rows = task.load(split or "test", data)
         examples = pick(rows.examples, n, seed)
         lent = train_pool(task, data, train_data, examples) if pool else None
-        enough = lent is None or len({example.identity for example in lent.examples}) >= pool
-        if enough or not isinstance(task.source, Own) or train_data or task.source.train_data or data is not None:
+        has_enough = lent is None or len({example.identity for example in lent.examples}) >= pool
+        if (
+            has_enough
+            or not isinstance(task.source, UserData)
+            or train_data
+            or task.source.train_data
+            or data is not None
+        ):
             return Drawn(rows, split or "test", examples, lent, rows.note)
     return _draw_part(task, task.source, split, train_data, n, seed, pool)
 
 
 def _draw_part(
-    task: Task, own: Own, split: str | None, train_data: Files, n: int | None, seed: int, pool: int
+    task: Task, own: UserData, split: str | None, train_data: Files, n: int | None, seed: int, pool: int
 ) -> Drawn:
     if split not in (None, *parts.SHARES):
         raise InputError(unknown("split", str(split), parts.SHARES))
@@ -102,7 +108,7 @@ def train_pool(
     task: Task, data: Data, train_data: Files, evaluated: Sequence[Example], *, split: str | None = None, seed: int = 42
 ) -> Split:
     """The rows to learn from. A user's task lends those that are neither evaluated nor, with a `split`, held out."""
-    if isinstance(task.source, Own):
+    if isinstance(task.source, UserData):
         held_out = parts.divide(task.source.rows.examples, seed)["test"] if split and data is None else []
         return without(_own_training(task, task.source, train_data), [*evaluated, *held_out])
     if isinstance(task.source, LegalBench):
@@ -122,7 +128,7 @@ def read_training(task: Task, files: Files) -> Split:
     return _merged([split.examples for split in splits], " and ".join(split.origin for split in splits))
 
 
-def _own_training(task: Task, own: Own, train_data: Files) -> Split:
+def _own_training(task: Task, own: UserData, train_data: Files) -> Split:
     """The training files of a user's task, or else its own rows; and then the reviewed rows that are for training."""
     files = train_data or own.train_data
     rows = read_training(task, files) if files else own.rows
@@ -150,7 +156,7 @@ def without(pool: Split, evaluated: Sequence[Example]) -> Split:
 def label_counts(task: Task, data: Data, train_data: Files) -> LabelCounts | None:
     """Counts from `train_data`, or of the whole train split; None if neither is to be had."""
     source = task.source
-    if isinstance(source, Own):
+    if isinstance(source, UserData):
         train_data = train_data or source.train_data
         if not train_data:
             return _count(task, source.rows)

@@ -13,7 +13,7 @@ from lexeval.options import takes
 from lexeval.tasks import own, tables, task_file
 from lexeval.tasks.examples import NONE, Data, Kind, Label, Scheme, Split
 from lexeval.tasks.label_set import LabelsLike, read_labels
-from lexeval.tasks.layout import Layout
+from lexeval.tasks.layout import FileOptions
 
 __all__ = ["NONE", "Data", "Label", "RowSource", "Task"]
 
@@ -28,18 +28,18 @@ class RowSource(Protocol):
 
 
 @dataclass(frozen=True)
-class _FromFile(Layout):
+class _FromFile(FileOptions):
     path: str | PathLike[str]
 
 
 @dataclass(frozen=True)
-class _FromPandas(Layout):
+class _FromPandas(FileOptions):
     frame: Any
     name: str = field(default="own", kw_only=True)
 
 
 @dataclass(frozen=True)
-class _FromDataset(Layout):
+class _FromDataset(FileOptions):
     dataset: Any
     name: str = field(default="own", kw_only=True)
 
@@ -62,7 +62,7 @@ class Task(Scheme):
     @takes(_FromFile)
     def from_file(given: _FromFile) -> Task:
         """Your own task, from a CSV, TSV, xlsx, JSON, JSON Lines, parquet or TOML file."""
-        file, layout = Path(given.path).expanduser(), given.to(Layout)
+        file, layout = Path(given.path).expanduser(), given.to(FileOptions)
         is_toml = file.suffix.lower() == ".toml"
         spec = task_file.read(file, layout) if is_toml else task_file.TaskFile(file.stem, file, layout)
         layout = borrowing(spec.layout)
@@ -73,14 +73,14 @@ class Task(Scheme):
     @takes(_FromPandas)
     def from_pandas(given: _FromPandas) -> Task:
         """Your own task, from a `pandas.DataFrame`."""
-        return Task.of(*own.read(tables.from_pandas(given.frame), given.name, borrowing(given.to(Layout))))
+        return Task.of(*own.read(tables.from_pandas(given.frame), given.name, borrowing(given.to(FileOptions))))
 
     @staticmethod
     @takes(_FromDataset)
     def from_dataset(given: _FromDataset) -> Task:
         """Your own task, from one split of a `datasets.Dataset`."""
         table = tables.from_dataset(given.dataset, "the data set")
-        return Task.of(*own.read(table, given.name, borrowing(given.to(Layout))))
+        return Task.of(*own.read(table, given.name, borrowing(given.to(FileOptions))))
 
     @staticmethod
     def of(scheme: Scheme, source: RowSource, template: str = "") -> Task:
@@ -90,7 +90,7 @@ class Task(Scheme):
     def save(self, path: str | PathLike[str]) -> None:
         """Write a task made from a file as a small TOML file that can be shared and rerun."""
         source = self.source
-        if not isinstance(source, own.Own) or source.path is None:
+        if not isinstance(source, own.UserData) or source.path is None:
             raise InputError(
                 "only a task read from a file can be saved. Write its rows to one, and use Task.from_file."
             )
@@ -116,14 +116,14 @@ def lender(labels: LabelsLike | None) -> Scheme | None:
     """The task, where one or its file stands in the place of labels. A file that lists them needs no rows."""
     if not isinstance(labels, str | PathLike) or Path(labels).suffix.lower() != ".toml":
         return labels if isinstance(labels, Scheme) else None
-    spec = task_file.read(Path(labels).expanduser(), Layout())
+    spec = task_file.read(Path(labels).expanduser(), FileOptions())
     if spec.layout.labels is None or spec.data.is_file():
         return Task.from_file(labels)
     kind: Kind = "multi" if spec.layout.multi_label else "single"
     return Task(spec.name, spec.name, kind, read_labels(spec.layout.labels), template=spec.template)
 
 
-def borrowing(layout: Layout) -> Layout:
+def borrowing(layout: FileOptions) -> FileOptions:
     """The layout, with the labels and the kind of the task that it names as its labels."""
     if (task := lender(layout.labels)) is None:
         return layout

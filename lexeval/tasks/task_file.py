@@ -11,7 +11,7 @@ from typing import Any
 from lexeval._support.outputs import Target
 from lexeval.errors import DataError, InputError, unknown
 from lexeval.tasks.examples import Files, each_file
-from lexeval.tasks.layout import Layout
+from lexeval.tasks.layout import FileOptions
 from lexeval.tasks.tables import read_text
 
 FORMAT = 1
@@ -37,17 +37,17 @@ class TaskFile:
 
     name: str
     data: Path
-    layout: Layout
+    layout: FileOptions
     train_data: Files = None
     template: str = ""
 
 
-def read(file: Path, overrides: Layout) -> TaskFile:
+def read(file: Path, overrides: FileOptions) -> TaskFile:
     """Read a task file. What `overrides` sets takes the place of the file's own."""
     spec = _parse(file)
     for key in spec.keys() & {"corrections", "train_data"}:
         spec[key] = _beside(file, spec[key])
-    unset = {each.name for each in fields(Layout)}.difference(overrides.changed())
+    unset = {each.name for each in fields(FileOptions)}.difference(overrides.changed())
     layout = replace(overrides, **{key: spec[key] for key in unset & spec.keys()})
     template = spec.get("template", "")
     if template and "{" not in template:
@@ -79,7 +79,7 @@ def write(task: TaskFile, file: Path) -> None:
         "format": FORMAT,
         "name": task.name,
         **{key: _relative(to, file) for key, to in paths.items() if to},
-        **{each.name: getattr(task.layout, each.name) for each in fields(Layout) if each.name not in paths},
+        **{each.name: getattr(task.layout, each.name) for each in fields(FileOptions) if each.name not in paths},
         "template": task.template or None,
     }
     text = tomli_w.dumps({key: value for key, value in spec.items() if value is not None}, multiline_strings=True)

@@ -17,7 +17,7 @@ from lexeval.tasks.cells import as_text, other_cells, own_text
 from lexeval.tasks.choices import choice_columns, choices_of
 from lexeval.tasks.examples import Example
 from lexeval.tasks.label_set import check_label_set, read_labels
-from lexeval.tasks.layout import Layout
+from lexeval.tasks.layout import FileOptions
 from lexeval.tasks.own import text_column
 from lexeval.tasks.tables import Sheet, SheetRow, Stream, fold
 from lexeval.tasks.task import Task, borrowing, lender
@@ -52,7 +52,7 @@ class Unlabelled:
 
 
 def stream_unlabelled(
-    texts: Texts | Callable[[], Stream], layout: Layout, *, usual: str | None = None, questions: bool = False
+    texts: Texts | Callable[[], Stream], layout: FileOptions, *, usual: str | None = None, questions: bool = False
 ) -> Unlabelled:
     """Go through the rows once, so that a fault in the last one is found before anything is paid for.
 
@@ -88,7 +88,7 @@ def stream_unlabelled(
     return Unlabelled(head, text_column(head, layout), count, filled, total.hexdigest(), reopen, listed, digest)
 
 
-def task_of(layout: Layout, name: str) -> Task:
+def task_of(layout: FileOptions, name: str) -> Task:
     """A task with no rows. Where `layout.labels` names a task or its file, it has that task's template."""
     built_in = LEXGLUE.get(layout.labels.lower()) if isinstance(layout.labels, str) else None
     lent = built_in or lender(layout.labels)

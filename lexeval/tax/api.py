@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import asyncio
 
-from lexeval.engine.study import Study, announced
+from lexeval.engine.study import Study, warn_if_stopped
 from lexeval.options import listed, takes
 from lexeval.report.estimate import Estimate, to_price
 from lexeval.tax.experiment.options import TaxOptions
@@ -32,14 +32,14 @@ def evaluate(options: TaxOptions) -> TaxRun:
     >>> evaluate(model=lambda prompt: "Answer: (1)", exam="usc", n=30, progress=False).by_type["usc_basis"]
     0.2
     """
-    return announced(planned(options, grid=False).run().runs[0])
+    return warn_if_stopped(planned(options, grid=False).run().runs[0])
 
 
 @takes(TaxOptions)
 async def aevaluate(options: TaxOptions) -> TaxRun:
     """`evaluate`, on the running event loop."""
     study = await asyncio.to_thread(planned, options, grid=False)
-    return announced((await study.arun()).runs[0])
+    return warn_if_stopped((await study.arun()).runs[0])
 
 
 @takes(TaxOptions)
@@ -53,7 +53,7 @@ def grid(options: TaxOptions) -> Grid:
     4
     """
     done = planned(options, grid=True).run()
-    return announced(Grid(done.runs, done.folder, done.stopped))
+    return warn_if_stopped(Grid(done.runs, done.folder, done.stopped))
 
 
 def planned(options: TaxOptions, *, grid: bool | None) -> Study[TaxRun]:

@@ -21,7 +21,7 @@ Account = tuple[str, dict[str, Any]]
 
 
 @dataclass(frozen=True, kw_only=True)
-class FineTuning(Options):
+class FineTuningOptions(Options):
     """The options of `--train encoder`."""
 
     encoder: str = option(LEGAL_BERT, "a BERT-like model on the Hugging Face hub, or its folder", "NAME")
@@ -47,7 +47,7 @@ class Job:
     seed: int
     folder: Path
     """Where the weights, and any unfinished work, are kept."""
-    fine_tuning: FineTuning = field(default_factory=FineTuning)
+    fine_tuning: FineTuningOptions = field(default_factory=FineTuningOptions)
     progress: bool = True
 
 

@@ -56,17 +56,19 @@ def test_a_run_is_scored_on_the_gold_as_it_is_now(cli):
     assert "gold" in Path("both.md").read_text(encoding="utf-8")
 
 
-@pytest.mark.parametrize(("allowance", "score", "cut"), [(None, 1, 0), (100, 0, 60)])
-def test_a_fragment_of_reasoning_is_not_read_as_an_answer(server, allowance, score, cut):
+@pytest.mark.parametrize(("output_limit", "score", "cut"), [(None, 1, 0), (100, 0, 60)])
+def test_a_fragment_of_reasoning_is_not_read_as_an_answer(server, output_limit, score, cut):
     def answer(call):
         thought = "It might be Payment. "
         return (
-            Reply(thought, "length", tokens=100) if call.allowance < 300 else f"{thought}Answer: {right(call.prompt)}"
+            Reply(thought, "length", tokens=100)
+            if call.output_limit < 300
+            else f"{thought}Answer: {right(call.prompt)}"
         )
 
     server.answer = answer
     template = write("think.txt", "Think aloud, and then choose from {{ options | join(', ') }}: {{ text }}")
-    run = lexeval.evaluate(clauses(), template=template, max_output=allowance, **PAID)
+    run = lexeval.evaluate(clauses(), template=template, max_output=output_limit, **PAID)
     assert (run.scores.accuracy, run.to_json()["answers_cut"]) == (score, cut)
     assert run.cost_usd == pytest.approx(server.bill)
 

@@ -86,7 +86,7 @@ def test_of_a_long_contract_the_parts_that_matter_are_sent(stored, server):
     result = contracts.fill("store", **MODEL, budget=1, context=3000)
     (call,) = server.calls
     assert all(words in call.prompt for words in ("Done at Portland", "law books of Maine"))
-    assert call.prompt_tokens + call.allowance <= 3000
+    assert call.prompt_tokens + call.output_limit <= 3000
     assert (result.unreadable, result.kept) == (1, {})
 
 

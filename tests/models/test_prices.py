@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from lexeval.errors import PriceError
 from lexeval.models.base import Usage
-from lexeval.models.prices import dollars, enough, given, look_up
+from lexeval.models.prices import dollars, given, look_up, suggested_budget
 from lexeval.models.providers.openai import OpenAIModel
 
 
@@ -75,4 +75,4 @@ def test_a_small_sum_is_not_shown_as_nothing(usd, shown):
 
 @for_any(st.floats(1e-7, 1e5))
 def test_the_budget_that_is_suggested_is_enough_and_not_much_more(usd):
-    assert usd - 1e-12 <= float(enough(usd)) <= 1.11 * usd
+    assert usd - 1e-12 <= float(suggested_budget(usd)) <= 1.11 * usd

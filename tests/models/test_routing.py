@@ -4,7 +4,7 @@ import pytest
 
 import lexeval
 from lexeval.errors import InputError, PriceError, SetupError
-from lexeval.models.access import Access
+from lexeval.models.access import AccessOptions
 from lexeval.models.providers.openai import OpenAIModel
 from lexeval.models.resolve import resolve
 
@@ -86,7 +86,7 @@ def test_the_prefix_shares_answers_and_the_folder_with_the_bare_name(openai):
 def test_an_estimate_needs_no_provider_and_a_missing_price_suggests_one(openai):
     assert lexeval.estimate("ledgar", model="llama3.1", price="1,2", data="sample").max_cost_usd > 0
     with pytest.raises(PriceError, match="Did you mean azure:legal"):
-        resolve("azure/legal", Access())
+        resolve("azure/legal", AccessOptions())
 
 
 @pytest.mark.parametrize("model", ["llama3.1:8b", "mistral:7b", "google/gemma-3-4b-it", "openai:azure/gpt-6-luna"])

@@ -19,7 +19,7 @@ def llama_cpp(bench, reply_tokens, start="At first sight Taxes, but"):
         if call.prompt_tokens >= CONTEXT:
             error = {"type": "exceed_context_size_error", "n_prompt_tokens": call.prompt_tokens, "n_ctx": CONTEXT}
             return Error(400, whole={"error": error})
-        room = min(CONTEXT - call.prompt_tokens, call.allowance)
+        room = min(CONTEXT - call.prompt_tokens, call.output_limit)
         if room < reply_tokens:
             return Reply(start, "length", tokens=room)
         return Reply("Waivers" if bench.row(call) % 2 else "Notices", tokens=reply_tokens)
@@ -47,7 +47,7 @@ def test_a_reply_that_runs_into_the_context_truncates_the_document(bench, server
     server.answer = llama_cpp(bench, reply_tokens=90, start=start)
     run = bench.run(n="all", max_output=max_output)
     assert any(CONTEXT - 90 < call.prompt_tokens < CONTEXT for call in server.calls)
-    assert (run.scores.accuracy, run.answers_cut) == (1, 0) and {call.allowance for call in server.calls} == {100}
+    assert (run.scores.accuracy, run.answers_cut) == (1, 0) and {call.output_limit for call in server.calls} == {100}
     assert run.cost_usd == pytest.approx(server.bill)
 
 

@@ -179,7 +179,7 @@ def test_a_rare_blank_is_counted_and_the_run_goes_on(bench, server):
 
 
 def test_a_larger_allowance_mends_blank_answers(bench, server):
-    server.fault = lambda call: BLANK if call.allowance < 500 else None
+    server.fault = lambda call: BLANK if call.output_limit < 500 else None
     bench.run(out=None)
     assert bench.run(out=None, max_output=500, reasoning_effort="low").scores.micro_f1 == 1
     assert server.calls[-1].body["reasoning_effort"] == "low"

@@ -228,8 +228,8 @@ def test_the_forecast_for_new_texts_follows_their_length(bench, server, sentence
 @pytest.mark.filterwarnings("ignore:The model ignores reasoning_effort")
 def test_the_forecast_for_a_model_that_reasons_may_pass_the_maximum(bench, server):
     def reason(call):
-        if call.allowance < 900:
-            return Reply("", finish_reason="length", tokens=math.inf, reasoning=call.allowance)
+        if call.output_limit < 900:
+            return Reply("", finish_reason="length", tokens=math.inf, reasoning=call.output_limit)
         return Reply("Notices", reasoning=800)
 
     server.count = lambda model, text: Approximate().count(text)

@@ -9,7 +9,7 @@ import pytest
 
 import lexeval
 from lexeval.errors import BudgetError, InputError, SetupError
-from lexeval.models.access import Access
+from lexeval.models.access import AccessOptions
 from lexeval.models.base import Message, Request
 from lexeval.models.resolve import resolve
 from tests.fake_openai import Broken, Error, Reply
@@ -24,7 +24,7 @@ each_provider = pytest.mark.parametrize("model", [LUNA, CLAUDE, GEMINI, ROUTED],
 @each_provider
 def test_a_name_and_a_budget_are_enough_and_the_cost_is_the_bill(at, model):
     bench, server = at(model, price=None)
-    price = resolve(model, Access())[1]
+    price = resolve(model, AccessOptions())[1]
     server.price, right = (price.input, price.output, price.cached), server.answer
     server.answer = lambda call: Reply(right(call), cached=5 * call.number)
     run = bench.run(n=12)
@@ -47,7 +47,7 @@ def test_an_allowance_that_the_user_gave_is_kept_and_a_fragment_is_not_read(at, 
     bench, server = at(model)
     server.answer = Reply("Notices", "length", tokens=math.inf)
     run = bench.run(n=6, max_output=50)
-    assert {call.allowance for call in server.calls} == {50} and (run.answers_cut, run.scores.accuracy) == (6, 0)
+    assert {call.output_limit for call in server.calls} == {50} and (run.answers_cut, run.scores.accuracy) == (6, 0)
 
 
 @each_provider
@@ -208,7 +208,7 @@ def test_log_probabilities_come_with_the_reply_and_are_stored(at, model):
 
     _, server = at(model)
     server.answer = Reply("Notices", edit=edit)
-    found, _ = resolve(model, Access(base_url=server.url))
+    found, _ = resolve(model, AccessOptions(base_url=server.url))
 
     async def ask():
         try:
@@ -229,7 +229,7 @@ def test_log_probabilities_come_with_the_reply_and_are_stored(at, model):
 @pytest.mark.parametrize("model", [CLAUDE, ROUTED], ids=lambda name: name[:6])
 def test_a_batch_is_refused_where_there_is_no_batch_api(model):
     with pytest.raises(InputError, match="--batch needs"):
-        resolve(model, Access(batch=True))
+        resolve(model, AccessOptions(batch=True))
 
 
 @pytest.mark.parametrize("model", ["gpt-6.2-sol", CLAUDE, GEMINI, ROUTED], ids=lambda name: name[:6])
@@ -239,7 +239,7 @@ def test_four_providers_give_the_score_of_the_papers_answers_and_each_cost_is_it
     prompts = lexeval.preview("ledgar", data=data, model="unknown", n="all")
     answers = {each["prompt"]: row["prediction"] or "" for each, row in zip(prompts, read_jsonl(paper), strict=True)}
     faults = [Error(429), Error(500), Error(503), Reply(choices=False), Reply("Waivers", "error")]
-    (_, server), price, luck = at(model), resolve(model, Access())[1], random.Random(model)
+    (_, server), price, luck = at(model), resolve(model, AccessOptions())[1], random.Random(model)
     server.price = (price.input, price.output, price.cached)
     server.answer = lambda call: Reply(answers[call.prompt], cached=128 * (call.number % 2))
     if "sol" in model:

@@ -9,7 +9,7 @@ import pytest
 
 import lexeval
 from lexeval.errors import InputError, LexevalWarning, SetupError
-from lexeval.models.access import Access
+from lexeval.models.access import AccessOptions
 from lexeval.models.base import Message, Request
 from lexeval.models.prices import Price
 from lexeval.models.resolve import current_models, resolve
@@ -35,7 +35,7 @@ def test_estimate_lists_models_of_three_providers_that_none_has_retired():
         warnings.simplefilter("error", LexevalWarning)
         estimate = lexeval.estimate("ledgar", data="sample")
     assert len(estimate.prices) == len(current_models())
-    assert {resolve(name, Access())[0].SELLER for name in current_models()} == {"openai", "anthropic", "google"}
+    assert {resolve(name, AccessOptions())[0].SELLER for name in current_models()} == {"openai", "anthropic", "google"}
 
 
 @pytest.mark.parametrize(
@@ -50,7 +50,7 @@ def test_a_retired_name_is_said_to_be(model, day):
 @pytest.mark.filterwarnings("ignore::lexeval.errors.LexevalWarning")
 def test_a_retired_model_is_refused_at_its_provider_and_explained_elsewhere(at):
     with pytest.raises(SetupError, match="gpt-5-mini was retired on 2026-12-11"):
-        resolve("gpt-5-mini", Access())[0].check()
+        resolve("gpt-5-mini", AccessOptions())[0].check()
     bench, server = at("gpt-5-mini")
     server.fault = Error(404, "model_not_found")
     with pytest.raises(SetupError, match="was retired on 2026-12-11"):
@@ -69,7 +69,7 @@ def test_the_estimate_for_a_model_of_a_known_family_is_within_15_percent(at, sha
 
 def test_another_makers_model_is_not_sent_to_openai():
     with pytest.raises(SetupError, match="Did you mean anthropic:claude-haiku-5-5"):
-        resolve("claude-haiku-5-5", Access())[0].check()
+        resolve("claude-haiku-5-5", AccessOptions())[0].check()
 
 
 def test_the_default_tier_is_asked_for(at):
@@ -97,21 +97,21 @@ def test_a_tier_that_the_user_asks_for_is_in_the_estimate(at):
 
 @pytest.mark.parametrize(("model", "rate"), [("gpt-6-luna", 1.1), ("gpt-5.4-mini", 1.1), ("gpt-5.2", 1)])
 def test_a_regional_endpoint_costs_a_tenth_more_for_models_since_march_2026(model, rate):
-    usual, regional = (resolve(model, Access(base_url=url))[1] for url in (None, "https://eu.api.openai.com/v1"))
+    usual, regional = (resolve(model, AccessOptions(base_url=url))[1] for url in (None, "https://eu.api.openai.com/v1"))
     assert regional.most(1000, 100) == pytest.approx(rate * usual.most(1000, 100))
 
 
 def test_a_spent_allowance_that_comes_as_a_400_grows_or_names_the_flag(at):
     bench, server = at("gpt-6.2-sol", out=None)
     spent = "Could not finish the message because max_tokens or model output limit was reached."
-    server.fault = lambda call: Error(400, message=spent, billed=True) if call.allowance < 700 else None
+    server.fault = lambda call: Error(400, message=spent, billed=True) if call.output_limit < 700 else None
     run = bench.run(n=24)
     assert run.outcomes == {"ok": 24} and len(server.calls) <= 40 and run.cost_usd >= server.bill
     assert "--max-output" in str(bench.run(max_output=90).stopped)
 
 
 def test_an_allowance_stops_growing_at_the_models_own_limit(bench, server):
-    server.fault = lambda call: Error(400, "invalid_value", "max_tokens") if call.allowance > 2000 else None
+    server.fault = lambda call: Error(400, "invalid_value", "max_tokens") if call.output_limit > 2000 else None
     server.answer = lambda call: Reply("Notices and", "length") if bench.row(call) == 3 else "Notices"
     run = bench.run()
     assert run.complete and run.outcomes == {"ok": 39, "cut": 1}
@@ -183,7 +183,7 @@ def test_claude_runs_without_the_temperature_that_it_refuses(at, model):
 def test_a_thinking_budget_above_the_allowance_grows_it(at):
     bench, server = at("anthropic:claude-haiku-4-5")
     refusal = Error(400, message="`max_tokens` must be greater than `thinking.budget_tokens`.")
-    server.fault = lambda call: refusal if call.allowance <= call.wire["thinking"]["budget_tokens"] else None
+    server.fault = lambda call: refusal if call.output_limit <= call.wire["thinking"]["budget_tokens"] else None
     run = bench.run(n=4, reasoning_effort="low")
     assert run.outcomes == {"ok": 4} and run.cost_usd == pytest.approx(server.bill)
 
@@ -239,7 +239,7 @@ def test_a_flagged_input_is_that_rows_refusal(at, model, reply):
 
 def test_openrouter_needs_the_maker_in_a_name():
     with pytest.raises(InputError, match="openrouter:MAKER/gpt-6-luna"):
-        resolve("openrouter:gpt-6-luna", Access())
+        resolve("openrouter:gpt-6-luna", AccessOptions())
 
 
 def test_openrouters_403_for_a_spent_key_is_no_rows_refusal(at):

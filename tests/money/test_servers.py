@@ -8,7 +8,7 @@ import pytest
 
 from lexeval._support.home import home
 from lexeval.errors import InputError, SetupError
-from lexeval.models.access import Access
+from lexeval.models.access import AccessOptions
 from lexeval.models.resolve import destination
 from tests.fake_openai import KEY, Server
 from tests.money.conftest import Bench
@@ -66,7 +66,7 @@ def test_a_key_given_in_place_of_its_variable_is_not_shown(other):
     ],
 )
 def test_only_openais_own_addresses_are_meant_to_get_its_key(url, variable):
-    assert destination("gpt-6-luna", Access(base_url=url))[0] == variable
+    assert destination("gpt-6-luna", AccessOptions(base_url=url))[0] == variable
 
 
 def test_each_query_has_its_own_answers_and_is_not_stored(bench, server):

@@ -7,8 +7,8 @@ import pytest
 
 import lexeval
 from lexeval.scoring.arms import Lineup, from_best
+from lexeval.scoring.chance_baselines import chance_baselines
 from lexeval.scoring.curves import calibration, coverage_curve
-from lexeval.scoring.guessers import guessers
 from lexeval.scoring.measure import by_label, credit_interval, differences, mcnemar, measure, wilson
 from lexeval.scoring.metrics import METRICS, Tallies
 from lexeval.scoring.sequential import at_least, race
@@ -34,7 +34,7 @@ def test_copies_narrow_no_interval_of_a_label_a_share_a_band_or_a_guesser():
     def intervals(rows):
         tallies, confidence = A.only(rows), np.linspace(0.5, 1, 20)[rows] // 0.2
         shares = label_shares(tallies, "abcdef", [10**8] * 6, 6 * 10**8)
-        guessed = guessers(tallies.gold, multi=False, metrics=["accuracy"], texts=tallies.texts)
+        guessed = chance_baselines(tallies.gold, multi=False, metrics=["accuracy"], texts=tallies.texts)
         return [
             *(label.f1_ci for label in by_label(tallies, "abcdef")),
             *(share.ci for share in shares),

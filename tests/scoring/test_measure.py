@@ -6,7 +6,7 @@ from scipy.stats import beta, binom, binomtest
 from sklearn import metrics
 
 from lexeval.scoring.binomial import LEAN, share_interval
-from lexeval.scoring.guessers import guessers
+from lexeval.scoring.chance_baselines import chance_baselines
 from lexeval.scoring.measure import by_label, differences, mcnemar, measure, wilson
 from lexeval.scoring.metrics import METRICS, Tallies, value
 from lexeval.scoring.published import HARMONIC_MEANS, PUBLISHED, ZERO_SHOT, means
@@ -129,7 +129,7 @@ def test_a_guessers_score_is_that_of_really_guessing(name):
         return np.column_stack([given, ~given.any(1)]).astype(float)
 
     gold, drawn = guess([0.3, 0.1, 0.05]), guess({"random": 0.5, "biased": [0.2, 0.1, 0.1]}[name])
-    ours = guessers(gold, multi=True, counts=[20, 10, 10], rows=100, unlabelled=65, metrics=F1)[name]
+    ours = chance_baselines(gold, multi=True, counts=[20, 10, 10], rows=100, unlabelled=65, metrics=F1)[name]
     assert ours.micro_f1 == pytest.approx(metrics.f1_score(gold, drawn, average="micro"), abs=0.01)
     assert ours.macro_f1 == pytest.approx(metrics.f1_score(gold, drawn, average="macro"), abs=0.01)
 

@@ -8,7 +8,7 @@ import pytest
 
 from lexeval import DataError, Task
 from lexeval.tasks import tables
-from lexeval.tasks.layout import Layout
+from lexeval.tasks.layout import FileOptions
 from lexeval.tasks.unlabelled import stream_unlabelled
 from tests.helpers import write, write_jsonl
 
@@ -111,7 +111,7 @@ def test_a_long_file_is_decoded_block_by_block(encoding, monkeypatch):
     monkeypatch.setattr(tables.base, "BLOCK", 256)
     texts = [f"Le loyer n° {i} est dû.\nÀ régler." for i in range(100)]
     file = write("a.csv", ("text\r\n" + "".join(f'"{text}"\r\n' for text in texts)).encode(encoding))
-    assert [example.text for _, example in stream_unlabelled(file, Layout())] == texts
+    assert [example.text for _, example in stream_unlabelled(file, FileOptions())] == texts
 
 
 @pytest.mark.parametrize(

@@ -42,7 +42,7 @@ def test_both_exams_run_in_every_setting(server, law, asked, right, wrong):
 
 
 def test_the_estimate_sends_nothing_and_bounds_a_bill_of_full_answers(server, law):
-    server.answer = lambda call: Reply("word\n" * (call.allowance // 2), tokens=math.inf)
+    server.answer = lambda call: Reply("word\n" * (call.output_limit // 2), tokens=math.inf)
     options = {**API, "n": 1, "law": law, "context_from": "search", "rewrite": True, "self_check": True}
     options |= {"grader": "gpt-4o-mini", "context": 2000, "max_output": 200}
     estimate = tax.estimate(**options)
@@ -112,7 +112,7 @@ def test_a_grader_is_costed_at_its_own_price(server):
 
 
 def test_a_graders_allowance_grows_unless_it_is_the_users(server):
-    server.answer = lambda call: Reply("CORRECT") if call.allowance > 512 else Reply("", "length", tokens=math.inf)
+    server.answer = lambda call: Reply("CORRECT") if call.output_limit > 512 else Reply("", "length", tokens=math.inf)
     options = {**API, "n": 1, "grader": "gpt-4o-mini", "concurrency": 1}
     with pytest.warns(LexevalWarning, match="Raise --grader-max-output"):
         assert not tax.evaluate(**options, grader_max_output=512).complete

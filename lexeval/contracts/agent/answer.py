@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Any, Literal
 
-from lexeval._support.display import Shown, Table, printable
+from lexeval._support.display import Displayable, Table, printable
 from lexeval.contracts.agent.cells import PROSE, cell_text, heading, parts, passage_text
 from lexeval.contracts.agent.desk import Desk
 from lexeval.contracts.agent.evidence import Citation, Place, cite, named
@@ -31,7 +31,7 @@ class AnswerRow:
 
 
 @dataclass(frozen=True, slots=True, repr=False)
-class Answer(Shown):
+class Answer(Displayable):
     """What came of a question. `answer` is text, and `value` the program's own result.
 
     `attempts` counts the programs that a model wrote, so it is 0 for a fixed question's script.
@@ -93,7 +93,7 @@ class Answer(Shown):
 
     def __repr__(self) -> str:
         code = f"Code\n\n{textwrap.indent(printable(self.code), '    ')}" if self.code else ""
-        return "\n\n".join(filter(None, [Shown.__repr__(self), code, printable(self._account())]))
+        return "\n\n".join(filter(None, [Displayable.__repr__(self), code, printable(self._account())]))
 
     def _repr_html_(self) -> str:
         parts = [

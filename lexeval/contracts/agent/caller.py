@@ -36,7 +36,7 @@ class Caller:
 
     def room(self, messages: int = 1) -> int:
         """The tokens that the context leaves for the text of so many messages."""
-        return self.context - self.role.sampling.allowance - self.tokenizer.framing(messages)
+        return self.context - self.role.sampling.output_limit - self.tokenizer.framing(messages)
 
     def request(self, messages: Sequence[Message]) -> Request:
         """The request for these messages."""

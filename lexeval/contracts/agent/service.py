@@ -18,7 +18,7 @@ from lexeval.contracts.records import ROLES
 from lexeval.contracts.store.reader import Store
 from lexeval.engine.ask import Ask, Role
 from lexeval.errors import BudgetError, InputError, ServerError, SetupError, StoppedError
-from lexeval.models.access import Access
+from lexeval.models.access import AccessOptions
 from lexeval.models.base import Message
 from lexeval.models.client import Client, Notice
 from lexeval.models.ledger import Ledger, Ticket
@@ -66,7 +66,7 @@ class Service:
     """An answerer, and a model if there is one. It lives on one event loop."""
 
     def __init__(self, store: Store, options: AgentOptions) -> None:
-        access, model = options.to(Access, generate=True), options.model
+        access, model = options.to(AccessOptions, generate=True), options.model
         self.answerer = Answerer(store, Toolbox(options.tools), options.to(Limits), options.as_of)
         self.session = Session(access)
         self.client = None if model is None else self.session.client(*resolve(model, access))

@@ -11,7 +11,7 @@ from os import PathLike
 from typing import TYPE_CHECKING, Any, ClassVar, Concatenate, Literal, ParamSpec, TypeVar
 
 from lexeval.errors import InputError
-from lexeval.models.access import MODEL_HELP, Access, Sampling
+from lexeval.models.access import MODEL_HELP, AccessOptions, RequestOptions
 from lexeval.options import Options, option, takes
 
 if TYPE_CHECKING:
@@ -43,10 +43,10 @@ class Limits(Options):
 
 
 @dataclass(frozen=True, kw_only=True)
-class AgentSampling(Sampling):
+class AgentSampling(RequestOptions):
     """Requests."""
 
-    ALLOWANCE: ClassVar[int] = 1024
+    DEFAULT_OUTPUT_LIMIT: ClassVar[int] = 1024
 
     context: int | Literal["max"] = option(
         16384, "tokens for prompt and answer together, or max for the model's own window", least=1, choices=["max"]
@@ -56,13 +56,13 @@ class AgentSampling(Sampling):
         super().__post_init__()
         if self.context != "max" and self.context < (least := least_context(self)):
             raise InputError(
-                f"a context of {self.context:,} tokens cannot hold two summaries of {self.allowance:,} and the one "
+                f"a context of {self.context:,} tokens cannot hold two summaries of {self.output_limit:,} and the one "
                 f"that joins them. Use --context {least} or more, or a lower --max-output."
             )
 
 
 @dataclass(frozen=True, kw_only=True)
-class AgentOptions(Access, AgentSampling, Limits):
+class AgentOptions(AccessOptions, AgentSampling, Limits):
     """The agent."""
 
     store: Store | str | PathLike[str] = field(default="sample", kw_only=False)
@@ -86,9 +86,9 @@ class ServeOptions(AgentOptions):
     port: int = option(8765, "on 127.0.0.1; 0 takes a free one", most=65535)
 
 
-def least_context(sampling: Sampling) -> int:
+def least_context(sampling: RequestOptions) -> int:
     """Room for two summaries and the one that joins them."""
-    return 3 * sampling.allowance + _LEAST_ROOM
+    return 3 * sampling.output_limit + _LEAST_ROOM
 
 
 def then_takes(kind: Callable[P, Group]) -> Callable[[Callable[[First, Group], T]], Callable[Concatenate[First, P], T]]:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from lexeval.contracts.agent.queries import task_named
 from lexeval.contracts.agent.settings import AgentSampling, Limits
-from lexeval.engine.options import Running
+from lexeval.engine.options import RunOptions
 from lexeval.models.access import MODEL_HELP
 from lexeval.options import option
 
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, kw_only=True)
-class BenchOptions(Running, AgentSampling, Limits):
+class BenchOptions(RunOptions, AgentSampling, Limits):
     """Queries."""
 
     store: Store | str | PathLike[str] = field(default="sample", kw_only=False)

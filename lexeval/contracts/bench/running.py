@@ -26,9 +26,9 @@ from lexeval.contracts.opening import open_store
 from lexeval.contracts.store.reader import Store
 from lexeval.contracts.synthetic import known_facts
 from lexeval.engine.ask import Ask, Role
-from lexeval.engine.experiment import Experiment, Priced, shuffled
+from lexeval.engine.experiment import Experiment, PricedModel, shuffled
 from lexeval.engine.runner import Runner
-from lexeval.engine.study import Study, announced, wait
+from lexeval.engine.study import Study, wait, warn_if_stopped
 from lexeval.errors import InputError, StoppedError, unknown
 from lexeval.models.ledger import Ledger
 from lexeval.models.session import Session
@@ -47,7 +47,7 @@ def run_bench(options: BenchOptions) -> BenchResult:
 
     A run that stops early comes back partial, with a warning; the same call resumes it.
     """
-    return announced(benched(options))
+    return warn_if_stopped(benched(options))
 
 
 @takes(BenchOptions)
@@ -76,7 +76,7 @@ def benched(options: BenchOptions, announce: Callable[[Estimate], None] | None =
 
 @contextmanager
 def bench_study(options: BenchOptions) -> Iterator[Study[BenchResult]]:
-    main, as_of = Priced.of(options.model, replace(options, generate=True)), read_day(options.as_of)
+    main, as_of = PricedModel.of(options.model, replace(options, generate=True)), read_day(options.as_of)
     settings = main.settings() | options.stored() | asdict(options.to(Limits)) | {"as_of": as_of.isoformat()}
     settings |= {"n": options.n, "seed": options.seed, "tasks": _tasks(options), "baseline": options.baseline}
     with nullcontext(options.store) if isinstance(options.store, Store) else open_store(options.store) as store:
@@ -91,7 +91,7 @@ def bench_study(options: BenchOptions) -> Iterator[Study[BenchResult]]:
 async def _experiment(
     session: Session,
     engine: Answerer,
-    main: Priced,
+    main: PricedModel,
     settings: dict[str, Any],
     options: BenchOptions,
     begun: Begun | None,

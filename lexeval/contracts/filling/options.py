@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, ClassVar, Literal
 
 from lexeval.contracts.options import PathName
-from lexeval.engine.options import Running
-from lexeval.models.access import MODEL_HELP, Sampling
+from lexeval.engine.options import RunOptions
+from lexeval.models.access import MODEL_HELP, RequestOptions
 from lexeval.options import option
 
 if TYPE_CHECKING:
@@ -15,10 +15,10 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, kw_only=True)
-class FillOptions(Running, Sampling):
+class FillOptions(RunOptions, RequestOptions):
     """The model."""
 
-    ALLOWANCE: ClassVar[int] = 1024
+    DEFAULT_OUTPUT_LIMIT: ClassVar[int] = 1024
 
     store: PathName = field(kw_only=False)
     model: ModelLike = option("local", MODEL_HELP)

@@ -12,7 +12,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, cast
 
-from lexeval._support.display import Shown, Table
+from lexeval._support.display import Displayable, Table
 from lexeval.contracts.extract.readings import null_facts
 from lexeval.contracts.filling.options import FillOptions
 from lexeval.contracts.filling.solver import FACTS, Gaps, GapSolver, read_reply
@@ -20,8 +20,8 @@ from lexeval.contracts.opening import own_folder
 from lexeval.contracts.options import PathName
 from lexeval.contracts.store import writer
 from lexeval.contracts.store.reader import Store
-from lexeval.engine.experiment import Experiment, Priced
-from lexeval.engine.study import Study, announced
+from lexeval.engine.experiment import Experiment, PricedModel
+from lexeval.engine.study import Study, warn_if_stopped
 from lexeval.errors import StoppedError
 from lexeval.models.prices import dollars
 from lexeval.options import takes
@@ -33,7 +33,7 @@ from lexeval.results.rows import Row
 
 
 @dataclass(frozen=True, repr=False)
-class Filled(Shown):
+class Filled(Displayable):
     """What a model added. By fact: how often it was `asked` for, `kept`, or given and `dropped` as not borne out."""
 
     contracts: int
@@ -72,7 +72,7 @@ def fill(options: FillOptions) -> Filled:
 
     A pass that stops early keeps what it has, with a warning; the same call resumes it.
     """
-    return announced(filled(options))
+    return warn_if_stopped(filled(options))
 
 
 @takes(FillOptions)
@@ -100,7 +100,7 @@ def filled(options: FillOptions) -> Filled:
 @contextmanager
 def _study(options: FillOptions) -> Iterator[Study[_Replies]]:
     with Store(own_folder(options.store)) as store:
-        main, solver = Priced.of(options.model, replace(options, generate=True)), GapSolver(store)
+        main, solver = PricedModel.of(options.model, replace(options, generate=True)), GapSolver(store)
         examples = list(_gaps(store))
         asked = json.dumps([solver.identity, sorted((each.contract_id, each.facts) for each in examples)])
         record = Record(

@@ -95,7 +95,7 @@ class GapSolver:
     def _request(self, gaps: Gaps, role: Role) -> Request:
         facts, tokenizer = "\n".join(f"- {fact}: {FACTS[fact].question}" for fact in gaps.facts), role.tokenizer
         own = tokenizer.count(_PROMPT.format(text="", facts=facts)) + tokenizer.framing(1)
-        if (room := role.window - role.sampling.allowance - own - 8) < _FEWEST_TOKENS:
+        if (room := role.window - role.sampling.output_limit - own - 8) < _FEWEST_TOKENS:
             raise InputError("--context leaves no room for a contract. Raise it, or lower --max-output.")
         text = self.store.text(gaps.contract_id)
         shown = _extracts(text, gaps.facts, room * 4)

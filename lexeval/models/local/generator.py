@@ -26,7 +26,7 @@ class Generation:
 
     request: Request
     prompt: Tokens
-    allowance: int
+    output_limit: int
 
 
 class Generator:
@@ -52,16 +52,16 @@ class Generator:
         chosen, lengths = [0], [len(first.prompt)]
         for i in sorted(range(1, len(jobs)), key=lambda i: abs(len(jobs[i].prompt) - len(first.prompt))):
             longest, shortest = (pick(*lengths, len(jobs[i].prompt)) for pick in (max, min))
-            width = longest + first.allowance
-            fits = width * (len(chosen) + 1) <= BATCH_TOKENS and jobs[i].allowance == first.allowance
-            if fits and longest - shortest <= max(PADDING * longest, first.allowance):
+            width = longest + first.output_limit
+            fits = width * (len(chosen) + 1) <= BATCH_TOKENS and jobs[i].output_limit == first.output_limit
+            if fits and longest - shortest <= max(PADDING * longest, first.output_limit):
                 chosen.append(i)
                 lengths.append(len(jobs[i].prompt))
         return chosen
 
     def complete(self, jobs: Sequence[Generation], cancelled: Callable[[], bool]) -> Iterator[Completion]:
         """Answer one batch, giving up as soon as `cancelled()` is true."""
-        if not jobs[0].allowance:
+        if not jobs[0].output_limit:
             yield from (Completion("", "too_long") for _ in jobs)
             return
         width, device = max(len(job.prompt) for job in jobs), self._network.device
@@ -71,7 +71,7 @@ class Generator:
             rows = self._network.generate(
                 torch.tensor(tokens, device=device),
                 attention_mask=torch.tensor(mask, device=device),
-                max_new_tokens=jobs[0].allowance,
+                max_new_tokens=jobs[0].output_limit,
                 do_sample=False,
                 logits_processor=[_Sampler(jobs)],
                 stopping_criteria=[lambda *_, **__: torch.full((len(jobs),), cancelled(), device=device)],
@@ -88,7 +88,7 @@ class Generator:
             "ok" if text or stopped else "blank",
             Usage(len(job.prompt), end + stopped),
             "stop" if stopped else "length",
-            parameters={"temperature": job.request.temperature or 0.0, "max_tokens": job.allowance},
+            parameters={"temperature": job.request.temperature or 0.0, "max_tokens": job.output_limit},
         )
 
 

@@ -22,13 +22,13 @@ _QUOTING = 1.25
 
 @dataclass(frozen=True, slots=True)
 class Grader:
-    """`max_output` is the user's allowance for a verdict, and `allowance` that of the answers."""
+    """`max_output` is the user's allowance for a verdict, and `output_limit` that of the answers."""
 
     max_output: int | None
-    allowance: int
+    output_limit: int
 
     async def plan(self, row: Row, output: Output | None, models: Roles) -> Sequence[Call]:
-        return [Call(self._request(row, output), GRADER, 0, 0 if output else int(_QUOTING * self.allowance), GRADER)]
+        return [Call(self._request(row, output), GRADER, 0, 0 if output else int(_QUOTING * self.output_limit), GRADER)]
 
     async def solve(self, row: Row, output: Output, ask: Ask) -> Output:
         reply = await ask(self._request(row, output), role=GRADER)

@@ -8,9 +8,9 @@ from itertools import product
 from os import PathLike
 from typing import TYPE_CHECKING, ClassVar, Literal
 
-from lexeval.engine.options import Running
+from lexeval.engine.options import RunOptions
 from lexeval.errors import InputError
-from lexeval.models.access import MODEL_HELP, Sampling
+from lexeval.models.access import MODEL_HELP, RequestOptions
 from lexeval.options import Options, listed, option
 from lexeval.tax.exams.question import Question
 from lexeval.tax.setting import CONTEXTS, PAPER, Setting
@@ -59,10 +59,10 @@ class Grading(Options):
 
 
 @dataclass(frozen=True, kw_only=True)
-class TaxOptions(Running, Grading, Sampling, LawOptions, ExamOptions):
+class TaxOptions(RunOptions, Grading, RequestOptions, LawOptions, ExamOptions):
     """Models and settings, where several values give every combination."""
 
-    ALLOWANCE: ClassVar[int] = 1024
+    DEFAULT_OUTPUT_LIMIT: ClassVar[int] = 1024
 
     model: ModelLike | Sequence[ModelLike] | None = option(None, f"{MODEL_HELP} (default: local)", "MODEL", many=True)
     context_from: str | Sequence[str] = option("none", "what law the prompt holds", choices=CONTEXTS, many=True)

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from lexeval.engine import folder as folders
-from lexeval.engine.experiment import Experiment, Priced
+from lexeval.engine.experiment import Experiment, PricedModel
 from lexeval.engine.study import Study
 from lexeval.errors import InputError
 from lexeval.models.resolve import ModelLike
@@ -36,7 +36,9 @@ TASK = TaskRecord(name="tax", title="Tax exams", kind="credit")
 
 def study_of(options: TaxOptions, models: Sequence[ModelLike], *, grid: bool | None) -> Study[TaxRun]:
     """Each model in each setting. With `grid` None, it is one only if there are several runs."""
-    priced, grader = Priced.all(models, options, judge=options.grader, judge_price=options.grader_price, part=GRADER)
+    priced, grader = PricedModel.all(
+        models, options, judge=options.grader, judge_price=options.grader_price, part=GRADER
+    )
     names = [_place(each, options.cells[0]).lower() for each in priced]
     if not names or len(set(names)) < len(names):
         listing = ", ".join(each.model.name for each in priced) or "none"
@@ -57,7 +59,7 @@ def study_of(options: TaxOptions, models: Sequence[ModelLike], *, grid: bool | N
 class TaxPlan:
     """What the runs over one exam share."""
 
-    def __init__(self, options: TaxOptions, grader: Priced | None) -> None:
+    def __init__(self, options: TaxOptions, grader: PricedModel | None) -> None:
         check_retriever(options.retriever or DEFAULT_RETRIEVER)
         self.options, self.grader, self.template = options, grader, question_template(options.template)
         self.exam = Exam(options)
@@ -66,13 +68,13 @@ class TaxPlan:
         self.exam_settings = {"exam": options.exam, "seed": options.seed, "questions": _digest(self._lines)}
         self._prompts: dict[Any, list[TaxPrompt]] = {}
 
-    def experiments(self, models: Sequence[Priced]) -> list[Experiment[TaxRun]]:
+    def experiments(self, models: Sequence[PricedModel]) -> list[Experiment[TaxRun]]:
         """Search is the slow step, so every mistake that the other settings can show is shown first."""
         order = sorted(self.options.cells, key=lambda setting: setting.context_from == "search")
         made = {(model, setting): self._experiment(model, setting) for setting in order for model in models}
         return [made[model, setting] for model in models for setting in self.options.cells]
 
-    def _experiment(self, main: Priced, setting: Setting) -> Experiment[TaxRun]:
+    def _experiment(self, main: PricedModel, setting: Setting) -> Experiment[TaxRun]:
         options, questions, solver = self.options, self.exam.questions, self._solver(main, setting)
         prompter, prompts = solver.prompter, solver.prompts
         extra = [prompter.review] if setting.self_check else []
@@ -107,14 +109,14 @@ class TaxPlan:
             models={"main": main} | ({GRADER: self.grader} if self.grader else {}),
             sampling=options,
             result=TaxRun,
-            judge=Grader(options.grader_max_output, options.allowance) if self.grader else None,
+            judge=Grader(options.grader_max_output, options.output_limit) if self.grader else None,
             place=_place(main, setting),
             setting=str(setting),
             files={"questions.jsonl": "".join(f"{line}\n" for line in self._lines)},
             inputs=[Path(each).expanduser() for each in files if not isinstance(each, Question)],
         )
 
-    def _solver(self, main: Priced, setting: Setting) -> TaxSolver:
+    def _solver(self, main: PricedModel, setting: Setting) -> TaxSolver:
         prompter, search = Prompter(main.model, setting, self.options, self.template), self._search(main, setting)
         kind = (setting, search.retriever, prompter.tokenizer.name, prompter.room)
         if kind not in self._prompts:  # models of one kind share their prompts
@@ -122,7 +124,7 @@ class TaxPlan:
             self._prompts[kind] = [prompter.prompt(q, found, self.exam.shots(q, setting.shots)) for q, found in pairs]
         return TaxSolver(self.exam, self.contexts, prompter, self._prompts[kind], search)
 
-    def _search(self, main: Priced, setting: Setting) -> Search:
+    def _search(self, main: PricedModel, setting: Setting) -> Search:
         """Unless the options say otherwise, a run in `out` goes on with the search that it began with."""
         options, stored = self.options, dict[str, Any]()
         if setting.context_from != "search":
@@ -136,7 +138,7 @@ class TaxPlan:
         return Search(retriever, options.k, rewrite)
 
 
-def _place(main: Priced, setting: Setting) -> str:
+def _place(main: PricedModel, setting: Setting) -> str:
     return re.sub(r"[^\w.+-]+", "-", f"{main.model.name[-80:]}-{setting}").strip("-.")
 
 

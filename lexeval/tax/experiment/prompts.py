@@ -48,9 +48,9 @@ class Prompter:
         self.ranks = getattr(model, "ranks", False) and not setting.needs_text
         self.window = options.window(model)
         self.review = shipped("tax/check").render().strip()
-        self._held = (_RANKED_TOKENS if self.ranks else options.allowance) + self.tokenizer.framing(1)
+        self._held = (_RANKED_TOKENS if self.ranks else options.output_limit) + self.tokenizer.framing(1)
         if setting.self_check:
-            self._held = 2 * options.allowance + self.tokenizer.count(self.review) + self.tokenizer.framing(3)
+            self._held = 2 * options.output_limit + self.tokenizer.count(self.review) + self.tokenizer.framing(3)
         # Many questions share a provision.
         self._count = lru_cache(1024)(self.tokenizer.count)
         self._cut = lru_cache(1024)(lambda text, tokens: cut(text, tokens, "end", self.tokenizer) + CUT)

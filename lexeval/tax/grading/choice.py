@@ -51,7 +51,7 @@ def match_choice(text: str, options: Sequence[str], question: str = "", *, finis
         return decide(plain(mask_unquoted(part, mentions, question)), Scale(len(options), lettered=True, worked=True))
 
     verdict = read_boxed(said, read)
-    if len(verdict.columns) != 1 or OUTSIDE in verdict.columns or not (finished or verdict.announced):
+    if len(verdict.columns) != 1 or OUTSIDE in verdict.columns or not (finished or verdict.is_announced):
         return Match((), "none", rule=verdict.rule)
     [column] = verdict.columns
     if text.strip().removesuffix(f" {options[column]}") in (options[column], f"({column + 1})", str(column + 1)):

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from os import PathLike
 from typing import Any, NamedTuple
 
-from lexeval._support.display import Shown, Table, percent
+from lexeval._support.display import Displayable, Table, percent
 from lexeval.errors import DataError
 from lexeval.tax.exams.generate import exam_of
 from lexeval.tax.exams.question import Question
@@ -24,7 +24,7 @@ class Rate(NamedTuple):
 
 
 @dataclass(frozen=True, repr=False)
-class HitRates(Shown):
+class HitRates(Displayable):
     """`rates[retriever][part]`, where a part is a type, `cfr`, `usc` or `all`."""
 
     k: int

@@ -10,7 +10,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, Protocol
 
-from lexeval._support.display import Shown, Table
+from lexeval._support.display import Displayable, Table
 from lexeval._support.home import home
 from lexeval.errors import InputError, unknown
 from lexeval.models import embeddings
@@ -47,7 +47,7 @@ def law_folder(folder: str | PathLike[str] | None) -> Path:
     return home() / "tax" / "law" if folder is None else Path(folder).expanduser()
 
 
-class Law(Shown):
+class Law(Displayable):
     """A folder that `index` wrote. Its length is its number of documents."""
 
     def __init__(self, folder: str | PathLike[str] | None = None) -> None:

@@ -18,7 +18,7 @@ FEW = 3
 RECENT = 12
 
 
-class Allowance:
+class OutputLimits:
     """What one model's cut replies have shown."""
 
     def __init__(self, steps: tuple[int, ...]) -> None:

@@ -12,7 +12,7 @@ from lexeval.scoring.measure import Scores, measure
 from lexeval.scoring.metrics import Matrix, Tallies
 
 
-def guessers(
+def chance_baselines(
     gold: Matrix,
     *,
     multi: bool,
