@@ -52,7 +52,7 @@ def test_the_vote_is_priced_capped_cached_and_resumed_with_no_further_code(serve
     page = run_page("prompts.md")
     run, options = page["run"], page["options"]
     assert len(blocks("prompts.md")[0].splitlines()) < 30 and Path("vote.html").exists()
-    assert lexeval.estimate("ledgar", **options).total().requests == len(server.calls) == 5 * 24
+    assert lexeval.estimate("ledgar", cache=False, **options).total().requests == len(server.calls) == 5 * 24
     assert set(run.to_pandas().confidence) == {0.6} and run.predictions == [["Notices"]] * 24
     assert lexeval.evaluate("ledgar", out="again", **options).cost_usd == 0
     options |= {"cache": False, "out": "fresh", "price": server.price}

@@ -50,7 +50,7 @@ def test_the_pin_is_for_ci_alone(install, ci):
 
 def test_where_no_torch_fits_the_rest_is_installed_and_the_message_says_what_works(install, capsys):
     _, rest, package = install("Darwin", found="nowhere")
-    assert {"openai", "onnxruntime", "bm25s"} <= set(rest.split())
+    assert {"openai", "onnxruntime", "bm25s"} <= {word.partition(">=")[0] for word in rest.split()}
     assert "torch" not in rest and "sentence-transformers" not in rest
     assert package.endswith("--no-deps --editable .")
     assert "API models work" in capsys.readouterr().err

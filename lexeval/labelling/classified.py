@@ -24,9 +24,9 @@ from lexeval.labelling.reviews import Reviews
 from lexeval.labelling.sheet import ReviewSheet
 from lexeval.models.prices import dollars
 from lexeval.report.trust import blocker_tables, statement
-from lexeval.results.answers import Answer, answers_of
+from lexeval.results.answers import ScoredAnswer, answers_of
 from lexeval.results.evidence import Evidence
-from lexeval.results.guarantee import Decision, Guarantee
+from lexeval.results.guarantee import Guarantee, RowStatus
 from lexeval.results.marks import UNANSWERED
 from lexeval.results.population import Population
 from lexeval.results.trust import has_confidences
@@ -266,7 +266,7 @@ class Classified(Displayable):
             values: dict[str, Any] = {"label": None, "confidence": None, "raw_answer": None, "source": source}
             answer, decision, corrected = None, None, False
             if example is None:
-                decision = Decision(REVIEW, self._corpus.unread.get(source, "there is no text"))
+                decision = RowStatus(REVIEW, self._corpus.unread.get(source, "there is no text"))
             elif example.id in answers:
                 answer, values["raw_answer"] = answers[example.id]
                 values["confidence"] = answer.confidence
@@ -274,7 +274,7 @@ class Classified(Displayable):
                     values["label"] = self._assigned(answer.labels, example.choices)
             if example and (gold := self._reviews.gold(example)) is not None:
                 values["label"] = self._assigned(gold, example.choices)
-                decision = Decision(REVIEWED)
+                decision = RowStatus(REVIEWED)
                 corrected = answer is not None and set(gold) != set(answer.labels)
             shown = self._corpus.shown(row)
             yield {
@@ -286,7 +286,7 @@ class Classified(Displayable):
                 "corrected": corrected,
             }
 
-    def _read(self, run: ClassificationRun) -> dict[int, tuple[Answer, str | None]]:
+    def _read(self, run: ClassificationRun) -> dict[int, tuple[ScoredAnswer, str | None]]:
         """Each answer and its raw text, by the id of its row."""
         try:
             run.marks()
@@ -343,7 +343,7 @@ class Classified(Displayable):
         decision: list[str] | None,
         corrected: bool,
     ) -> None:
-        decided = self.guarantee.decide(Answer(**answer)) if self.guarantee and answer else None
+        decided = self.guarantee.decide(ScoredAnswer(**answer)) if self.guarantee and answer else None
         if decided and decided.status == ACCEPTED:
             self._accepted += 1
             self._corrected += corrected

@@ -38,7 +38,7 @@ _SHOWN_CHARACTERS = 70
 
 
 @dataclass(frozen=True, slots=True)
-class _Drawn:
+class _SampledRow:
     row: SheetRow
     example: Example
 
@@ -82,7 +82,7 @@ def _task_of(options: ClassifyOptions) -> tuple[Scheme, str | None]:
     return task, None
 
 
-def _draw(corpus: Corpus, n: int, seed: int) -> list[_Drawn]:
+def _draw(corpus: Corpus, n: int, seed: int) -> list[_SampledRow]:
     """The first `n` texts in the seed's random order. Only those are held in memory.
 
     It is the same as drawing rows one by one and skipping copies of a text that is already drawn. So a text that
@@ -100,7 +100,7 @@ def _draw(corpus: Corpus, n: int, seed: int) -> list[_Drawn]:
     ranks = {int(place): rank for rank, place in enumerate(first_places[order[:n]])}
 
     drawn = {}
-    with_text = (_Drawn(row, example) for row, example in corpus.rows if example)
+    with_text = (_SampledRow(row, example) for row, example in corpus.rows if example)
     for place, each in enumerate(with_text):
         if place in ranks:
             drawn[ranks[place]] = each
@@ -118,7 +118,7 @@ def _hash(example: Example, seed: int) -> int:
 class Sample(Displayable):
     """Texts to label, in their random order. Each of `rows` has a `text` and its `source`."""
 
-    def __init__(self, task: Scheme, corpus: Corpus, drawn: Sequence[_Drawn], options: PickOptions) -> None:
+    def __init__(self, task: Scheme, corpus: Corpus, drawn: Sequence[_SampledRow], options: PickOptions) -> None:
         self._corpus = corpus
         self._options = options
         self.rows = [{"text": each.example.text, "source": corpus.source(each.row)} for each in drawn]
@@ -190,7 +190,7 @@ class Sample(Displayable):
         return f"Then run: lexeval eval {self.output} --model MODEL --target-accuracy 0.9 --out RUN"
 
 
-def _sheet_of(task: Scheme, corpus: Corpus, drawn: Sequence[_Drawn], seed: int) -> ReviewSheet:
+def _sheet_of(task: Scheme, corpus: Corpus, drawn: Sequence[_SampledRow], seed: int) -> ReviewSheet:
     head, text_column = corpus.rows.head, corpus.rows.column
     texts = [spread(text_column, each.example.text) for each in drawn]
     longest = max(texts, key=len)

@@ -26,7 +26,7 @@ Cells = frozenset[str]
 
 
 @dataclass(frozen=True, slots=True)
-class Place:
+class RowLocation:
     """What tells a row from others with its wording. `own`, `copy` and `neighbours` are as in `RowKey`."""
 
     id: int
@@ -49,7 +49,7 @@ def document_columns(columns: Iterable[str]) -> set[str]:
     return {column_mark(name) for name in columns if _DOCUMENT_COLUMN.fullmatch(fold(name))}
 
 
-def match_rows(earlier: Sequence[Place], current: Sequence[Place], documents: set[str]) -> dict[int, int]:
+def match_rows(earlier: Sequence[RowLocation], current: Sequence[RowLocation], documents: set[str]) -> dict[int, int]:
     """The current id of each edited row that is still there. `documents` comes from `document_columns`."""
     shared = _columns(earlier) & _columns(current)
     before, now = _by_cells(earlier, shared), _by_cells(current, shared)
@@ -66,11 +66,11 @@ def match_rows(earlier: Sequence[Place], current: Sequence[Place], documents: se
     return pairs
 
 
-def _columns(rows: Sequence[Place]) -> set[str]:
+def _columns(rows: Sequence[RowLocation]) -> set[str]:
     return {column_of(mark) for row in rows for mark in row.own}
 
 
-def _by_cells(rows: Sequence[Place], columns: set[str]) -> dict[Cells, list[Place]]:
+def _by_cells(rows: Sequence[RowLocation], columns: set[str]) -> dict[Cells, list[RowLocation]]:
     groups = defaultdict(list)
     for row in rows:
         groups[frozenset(mark for mark in row.own if column_of(mark) in columns)].append(row)
@@ -92,13 +92,13 @@ def _closest(cells: Cells, others: Iterable[Cells], documents: set[str]) -> Cell
     return by_overlap[most][0]
 
 
-def _match_copies(earlier: Sequence[Place], current: Sequence[Place]) -> dict[int, int]:
+def _match_copies(earlier: Sequence[RowLocation], current: Sequence[RowLocation]) -> dict[int, int]:
     """Rows that are the same in every cell are told apart by the rows around them, and then by their order."""
     before = {row.id: row for row in sorted(earlier, key=lambda row: row.copy)}
     now = {row.id: row for row in current}
     pairs: dict[int, int] = {}
 
-    def match_by(feature: Callable[[Place], Hashable]) -> None:
+    def match_by(feature: Callable[[RowLocation], Hashable]) -> None:
         new_ids = _unique(now.values(), feature)
         for value, old_id in _unique(before.values(), feature).items():
             if value and value in new_ids:
@@ -114,7 +114,7 @@ def _match_copies(earlier: Sequence[Place], current: Sequence[Place]) -> dict[in
     return pairs
 
 
-def _unique(rows: Iterable[Place], feature: Callable[[Place], Hashable]) -> dict[Hashable, int]:
+def _unique(rows: Iterable[RowLocation], feature: Callable[[RowLocation], Hashable]) -> dict[Hashable, int]:
     """The id of the row that has each value, for the values that only one row has."""
     ids = defaultdict(list)
     for row in rows:

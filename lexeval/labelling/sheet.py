@@ -21,7 +21,7 @@ from lexeval._support.outputs import Target
 from lexeval.errors import InputError, StoppedError
 from lexeval.labelling.edits import EARLIER_REVIEW, Edits
 from lexeval.labelling.guide import guide_for
-from lexeval.labelling.row_matching import Place, document_columns, match_rows, wording
+from lexeval.labelling.row_matching import RowLocation, document_columns, match_rows, wording
 from lexeval.report.rows_file import check_format, write_rows
 from lexeval.report.workbook import count_formulas
 from lexeval.tasks import tables
@@ -287,14 +287,14 @@ class ReviewSheet:
         places: dict[int, int] = {}
         groups = self._store.execute("SELECT DISTINCT wording FROM earlier WHERE edited AND wording != ''").fetchall()
         for group in groups:
-            earlier: dict[str, Place] = {}  # a row that was pasted twice counts once
+            earlier: dict[str, RowLocation] = {}  # a row that was pasted twice counts once
             query = "SELECT rowid, key FROM earlier WHERE wording = ? ORDER BY edited DESC, rowid"
             for number, text in self._store.execute(query, group):
                 if key := RowKey.read(text):
-                    earlier.setdefault(text, Place(number, key.own, key.copy, key.neighbours, number in edited))
+                    earlier.setdefault(text, RowLocation(number, key.own, key.copy, key.neighbours, number in edited))
             query = f"SELECT rowid, own, copy, {_NEIGHBOURS} FROM rows WHERE wording = ? ORDER BY rowid"
             stored = self._store.execute(query, group)
-            current = [Place(number, split_marks(own), copy, around) for number, own, copy, around in stored]
+            current = [RowLocation(number, split_marks(own), copy, around) for number, own, copy, around in stored]
             places |= match_rows(list(earlier.values()), current, documents)
         return {number: place for number, place in places.items() if number in edited}
 

@@ -28,7 +28,7 @@ _PROMPT_SETTINGS = ("template", "system", "shots", "demos", "demo_tokens", "trai
 
 
 @dataclass(frozen=True, slots=True)
-class Answer:
+class ScoredAnswer:
     """One answer.
 
     Attributes:
@@ -66,7 +66,7 @@ class Answer:
         return None if self.doubt else self.confidence
 
 
-def answers_of(run: Result) -> list[Answer]:
+def answers_of(run: Result) -> list[ScoredAnswer]:
     """The answers of a run, in the order of its marks."""
     marks, truncated = run.marks(), run.truncated
     prompt = prompt_digest(run.record)
@@ -84,7 +84,7 @@ def answers_of(run: Result) -> list[Answer]:
         decisions: Sequence[float] = ()
         if run.task.kind == "multi":
             decisions = _decisions(output, match, columns, len(run.task.labels))
-        answer = Answer(
+        answer = ScoredAnswer(
             text=text_key(row),
             words=len((row.document or "").split()),
             labels=match.labels,

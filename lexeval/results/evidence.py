@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from lexeval.results.answers import Answer, answers_of, prompt_digest
+from lexeval.results.answers import ScoredAnswer, answers_of, prompt_digest
 from lexeval.results.gold import CurrentGold, current_gold
 from lexeval.results.population import Population
 from lexeval.results.record import RECORD, GroupRecord, read_record
@@ -34,7 +34,7 @@ class LabelledAnswer:
     """A labelled row with its answer. Its `gold` is given as the task's columns, like the answer's labels."""
 
     row: Row
-    answer: Answer
+    answer: ScoredAnswer
     gold: tuple[int, ...]
     right: bool
 
@@ -80,7 +80,7 @@ class Evidence:
         return first
 
     @cached_property
-    def answers(self) -> list[Answer]:
+    def answers(self) -> list[ScoredAnswer]:
         """One for each distinct text."""
         return [labelled.answer for labelled in self.texts.values()]
 
@@ -114,7 +114,7 @@ class Evidence:
             return corpora[0]
         return None
 
-    def agrees_with(self, answer: Answer) -> bool | None:
+    def agrees_with(self, answer: ScoredAnswer) -> bool | None:
         """Whether an answer has the labels that a person gave to the same text. None if nobody labelled that text."""
         if evaluated := self.texts.get(answer.text):
             return set(evaluated.gold) == set(answer.labels)
@@ -196,7 +196,7 @@ def _unfinished(run: Result) -> str:
     return ""
 
 
-def _mixed_models(answers: Sequence[Answer]) -> str:
+def _mixed_models(answers: Sequence[ScoredAnswer]) -> str:
     for escalated in (False, True):
         models = {each.model for each in answers if each.confidence is not None and each.is_escalated == escalated}
         if len(models) > 1:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from lexeval.results.answers import Answer
+from lexeval.results.answers import ScoredAnswer
 from lexeval.results.evidence import DRAW_A_SAMPLE, Evidence, LabelledAnswer
 from lexeval.results.population import Population
 from lexeval.scoring.binomial import RISK
@@ -21,7 +21,7 @@ _MANY_COPIES = 10
 _LABELS_NAMED = 5
 
 
-class Decision(NamedTuple):
+class RowStatus(NamedTuple):
     """A row's `status`, and the `reason` for any status other than `accepted`."""
 
     status: str
@@ -103,37 +103,37 @@ class Guarantee:
         thresholds = [side.value for pair in self.by_label.values() for side in (pair.given, pair.withheld)]
         return any(value is not None for value in (self.threshold, *thresholds))
 
-    def decide(self, answer: Answer) -> Decision:
+    def decide(self, answer: ScoredAnswer) -> RowStatus:
         """The status of an answer. Nothing else in lexeval makes a row `accepted`."""
         evidence = self.evidence
         if answer.doubt:
-            return Decision(REVIEW, answer.doubt)
+            return RowStatus(REVIEW, answer.doubt)
         if unseen := self._unseen_label(answer):
-            return Decision(REVIEW, f"no evaluated row has the label {unseen}")
+            return RowStatus(REVIEW, f"no evaluated row has the label {unseen}")
         if self.withheld:
-            return Decision(UNCHECKED, self.withheld)
+            return RowStatus(UNCHECKED, self.withheld)
         if answer.confidence is None:
-            return Decision(REVIEW, f"there is no confidence: {answer.no_confidence or 'the model gave none'}")
+            return RowStatus(REVIEW, f"there is no confidence: {answer.no_confidence or 'the model gave none'}")
         if answer.source not in evidence.sources:
-            return Decision(REVIEW, f"the run did not measure confidences from {answer.source}")
+            return RowStatus(REVIEW, f"the run did not measure confidences from {answer.source}")
         if answer.model != evidence.models.get(answer.is_escalated):
-            return Decision(UNCHECKED, evidence.other_model(answer.model, answer.is_escalated))
+            return RowStatus(UNCHECKED, evidence.other_model(answer.model, answer.is_escalated))
         if answer.prompt != evidence.prompt:
             reason = "The labelled rows had another prompt or matcher. Use the same ones, or evaluate the new ones."
-            return Decision(UNCHECKED, reason)
+            return RowStatus(UNCHECKED, reason)
         if shortfall := self.shortfall(answer):
-            return Decision(REVIEW, shortfall)
+            return RowStatus(REVIEW, shortfall)
 
         agrees = evidence.agrees_with(answer)
         if agrees is False:
-            return Decision(REVIEW, "a labelled row has the same text and another label")
+            return RowStatus(REVIEW, "a labelled row has the same text and another label")
         if agrees is None and answer.text in self.repeated:
-            return Decision(
+            return RowStatus(
                 REVIEW, f"{self.repeated[answer.text]:,} rows have this text, so an error would count often"
             )
-        return Decision(ACCEPTED)
+        return RowStatus(ACCEPTED)
 
-    def shortfall(self, answer: Answer) -> str:
+    def shortfall(self, answer: ScoredAnswer) -> str:
         """Why an answer does not meet the thresholds. It is empty if it does."""
         if self.withheld or answer.doubt:
             return answer.doubt or self.withheld
@@ -177,7 +177,7 @@ class Guarantee:
             "confidence": answer.confidence,
         }
 
-    def _unseen_label(self, answer: Answer) -> str:
+    def _unseen_label(self, answer: ScoredAnswer) -> str:
         if self.evidence.problem:
             return ""
         columns = self.evidence.run.task.columns
@@ -222,7 +222,7 @@ def _for_each_label(evidence: Evidence, target: float, risk: float) -> Guarantee
     return Guarantee(target, evidence, band, len(choosing), by_label=thresholds)
 
 
-def _uncertain_labels(thresholds: Mapping[str, LabelThresholds], answer: Answer) -> str:
+def _uncertain_labels(thresholds: Mapping[str, LabelThresholds], answer: ScoredAnswer) -> str:
     if not answer.decisions:
         return "the model gave no confidence"
     names = []

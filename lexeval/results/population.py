@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lexeval.results.answers import Answer
+from lexeval.results.answers import ScoredAnswer
 from lexeval.tasks.provenance import CorpusId
 
 _FALSE_ALARM = 0.001
@@ -49,7 +49,7 @@ class Population:
     models: set[tuple[bool, str]] = field(default_factory=set)
     _kinds: Counter[_Kind] = field(default_factory=Counter)
 
-    def add(self, answer: Answer) -> None:
+    def add(self, answer: ScoredAnswer) -> None:
         """Count an answer. Copies of a text are not independent, so only the first enters the comparison."""
         self.copies[answer.text] += 1
         if answer.confidence is not None:
@@ -62,7 +62,9 @@ class Population:
         outside = sum(count for kind, count in self._kinds.items() if not set(kind.labels).issubset(labels))
         return outside / max(len(self.copies), 1)
 
-    def differs_from(self, sample: Sequence[Answer], *, by_label: bool, within: Collection[int] | None = None) -> bool:
+    def differs_from(
+        self, sample: Sequence[ScoredAnswer], *, by_label: bool, within: Collection[int] | None = None
+    ) -> bool:
         """Whether some label, confidence or length is far more or less common here than in a supposed sample.
 
         Each is tested with Fisher's exact test, and the tests share one chance of a false alarm.
@@ -94,7 +96,7 @@ class Population:
         tails = [*pooled.cdf(in_sample), *pooled.sf(in_sample - 1)]
         return bool(min(tails) * len(tails) < _FALSE_ALARM)
 
-    def _would_escalate(self, answer: Answer) -> bool:
+    def _would_escalate(self, answer: ScoredAnswer) -> bool:
         if self.added_cascade is None:
             return answer.is_escalated
         return answer.confidence is None or answer.confidence < self.added_cascade
@@ -114,6 +116,6 @@ class Population:
                 yield "confidence below", level
 
 
-def _kind_of(answer: Answer, escalated: bool) -> _Kind:
+def _kind_of(answer: ScoredAnswer, escalated: bool) -> _Kind:
     level = None if answer.confidence is None else bisect_right(_CONFIDENCE_LEVELS, answer.confidence)
     return _Kind(tuple(answer.labels), level, bisect_right(_WORD_COUNTS, answer.words), escalated)

@@ -89,10 +89,11 @@ def test_repeats_ask_afresh_and_report_the_spread(server):
 
     server.answer = answer
     options = {"model": "gpt-4o-mini", "data": data, "repeats": 3}
+    estimated = lexeval.estimate("scotus", **options).total().requests
     spread = lexeval.evaluate("scotus", budget=1, **options).spread
     assert sorted(spread.micro_f1) == [0.5, 1, 1]
     assert (spread.changed_share, spread.micro_f1_sd) == (0.5, pytest.approx(0.2887, abs=1e-4))
-    assert len(server.calls) == lexeval.estimate("scotus", **options).total().requests == 6
+    assert len(server.calls) == estimated == 6
 
 
 def test_evaluate_works_inside_a_running_loop():

@@ -109,7 +109,8 @@ def test_the_budget_is_asked_for_at_a_terminal(server, typed, code, calls):
 
 
 def test_make_passes_its_variables_as_single_arguments():
-    data = write_jsonl("it's my `data`; really.jsonl", [{"text": "A clause.", "label": 1}] * 5).resolve()
+    rows = [{"text": f"Clause {number}.", "label": 1} for number in range(5)]
+    data = write_jsonl("it's my `data`; really.jsonl", rows).resolve()
     make = ["make", "-sC", Path(__file__).parents[2], f"VENV={sys.prefix}", f"--old-file={sys.prefix}/.core"]
     variables = ["TASK=ledgar", f"DATA={data}", "N=3", "MODEL=gpt-4o", "ARGS=--json --repeats 2"]
     done = subprocess.run([*make, "estimate", *variables], capture_output=True, check=True)

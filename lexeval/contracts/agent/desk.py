@@ -11,7 +11,7 @@ from datetime import date
 from typing import Any, TypeVar
 
 from lexeval.contracts.agent.caller import Caller, Progress
-from lexeval.contracts.agent.evidence import Evidence, named
+from lexeval.contracts.agent.evidence import CitedPassages, named
 from lexeval.contracts.agent.mistakes import Mistake
 from lexeval.contracts.amended import Conformed
 from lexeval.contracts.records import Contract, Overview
@@ -32,7 +32,7 @@ class Desk:
     """What is left of the time for tools."""
     progress: Progress
     as_of: date
-    evidence: Evidence = field(default_factory=Evidence)
+    evidence: CitedPassages = field(default_factory=CitedPassages)
     known: dict[str, Overview] = field(default_factory=dict)
     """The outlines that this program has read, by id."""
     _amended: dict[str, Conformed] = field(default_factory=dict)

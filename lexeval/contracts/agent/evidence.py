@@ -44,7 +44,7 @@ class Citation:
     text: str
 
 
-class Evidence:
+class CitedPassages:
     """The records that the tools gave one program, each with the places that it came from."""
 
     def __init__(self) -> None:

@@ -29,7 +29,7 @@ _OVERLAP = 1_000
 
 
 @dataclass(frozen=True, slots=True)
-class _Outline:
+class _WorksheetSize:
     """What openpyxl's read-only mode does not tell of a sheet."""
 
     merges: dict[int, dict[int, int]]
@@ -73,7 +73,7 @@ def _shown(cell: Any) -> str:
     return "" if cell.value is None else str(cell.value).replace("_x000D_", "").replace("\r\n", "\n")
 
 
-def _outline(sheet: Any) -> _Outline:
+def _outline(sheet: Any) -> _WorksheetSize:
     """Scan a sheet's XML, which is far quicker than parsing a million rows that only hold formatting."""
     from openpyxl.utils import range_boundaries
 
@@ -92,7 +92,7 @@ def _outline(sheet: Any) -> _Outline:
             if value_end > len(block) - len(more):
                 last_row = _row_at(block, value_end, open_row)
             open_row = _row_at(block, len(block), open_row)
-    return _Outline(merges, last_row)
+    return _WorksheetSize(merges, last_row)
 
 
 def _row_at(block: bytes, position: int, earlier_row: int | None) -> int | None:
