@@ -6,7 +6,7 @@ import pytest
 import lexeval
 from lexeval.errors import DataError
 from tests.classification.clauses import LABELS, Knowing, labelled, texts, truth, unlabelled
-from tests.classification.test_guarantee import (
+from tests.labelling.test_guarantee import (
     another_label,
     assert_withheld,
     classify,
