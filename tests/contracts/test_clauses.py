@@ -20,7 +20,7 @@ HEADINGS = {
     "authorized persons": "Persons Having Access to the Assets",
     "definitions": "Certain Definitions",
     "duties and responsibilities": "Duties of the Custodian",
-    "evidence of authority": "CitedPassages of Authority",
+    "evidence of authority": "Evidence of Authority",
     "fee schedule": "Schedule of Fees",
     "fees and expenses": "Compensation of the Custodian",
     "foreign custodian and subcustodian": "Foreign Sub-Custodians",

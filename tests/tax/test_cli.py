@@ -43,7 +43,9 @@ def test_one_command_estimates_runs_and_draws_a_grid(cli, server, law):
     assert refused.code == 2 and "nothing was sent" in refused.err and not server.calls
     result = cli(*argv, "--budget", 5, "--out", "grid")
     assert result.code == 0 and len(server.calls) == 2 * 11 * 3
-    assert "91.7" in next(line for line in result.out.splitlines() if line.startswith("gold+cot+3-shot"))
+    assert "91.7" in next(
+        line for line in result.out.splitlines() if "gold+cot+3-shot" in line and "Warning" not in line
+    )
     assert Path("grid/accuracy.png").read_bytes().startswith(b"\x89PNG") and Path("grid/by_type.png").exists()
     assert cli("tax", "report", "grid", "--json").json["cost_usd"] == pytest.approx(server.bill)
     assert len(cli("tax", "report", "grid/gpt-4o-none", "grid/gpt-4o-gold", "--json").json["runs"]) == 2

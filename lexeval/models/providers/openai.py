@@ -68,7 +68,10 @@ class OpenAIModel(ApiModel):
 
     @property
     def may_write_cache(self) -> bool:
-        return _writes_cache(self.name, self.profile)
+        if _SINCE_GPT_5_6.search(self.name):
+            return True
+        # A profile takes a second to load, and says nothing about a model whose maker is unknown.
+        return bool(self.maker and self.profile.get("openai_supports_prompt_cache_breakpoints"))
 
     def objection_to_default(self) -> str:
         """The `objection`, if the user gave neither a prefix nor `--base-url`."""
@@ -198,7 +201,7 @@ class OpenAIModel(ApiModel):
     def _takes_cache_options(self) -> bool:
         if self.seller not in ("openai", "azure", None):
             return False
-        return self._wrote_cache or _writes_cache(self.name, self.profile)
+        return self._wrote_cache or self.may_write_cache
 
     @property
     def _least_effort(self) -> str | None:
@@ -273,10 +276,6 @@ class OpenAIModel(ApiModel):
                     quoted(str(each["id"])) for each in json.loads(sdk.get("/models", cast_to=str))["data"]
                 )
         return frozenset()
-
-
-def _writes_cache(name: str, profile: profiles.Profile) -> bool:
-    return bool(_SINCE_GPT_5_6.search(name) or profile.get("openai_supports_prompt_cache_breakpoints"))
 
 
 def _spelling(label: str) -> str:
