@@ -14,7 +14,8 @@ from lexeval.classification.prompting import Item
 from lexeval.engine.ask import Ask, Roles
 from lexeval.engine.experiment import Call
 from lexeval.matching import Match, Reply, match
-from lexeval.models.base import Completion, Model, Request
+from lexeval.models.adapter import ModelAdapter
+from lexeval.models.base import Completion, Request
 from lexeval.models.reasoning import without_reasoning
 from lexeval.results.answers import CHANCES, ESCALATED, SOURCE
 from lexeval.results.rows import Output
@@ -35,17 +36,17 @@ class ConfidenceSolver:
     role: str = "main"
 
     @classmethod
-    def of(cls, model: Model, samples: int, *, reasons: bool, role: str = "main") -> ConfidenceSolver:
+    def of(cls, model: ModelAdapter, samples: int, *, reasons: bool, role: str = "main") -> ConfidenceSolver:
         """After its reasons, a model gives the label that they lead to, so that label's probability says little."""
-        source = LOGPROBS if getattr(model, "gives_logprobs", False) and not reasons else AGREEMENT
-        return cls(RANKING if getattr(model, "ranks", False) else source, samples, role)
+        source = LOGPROBS if model.gives_logprobs and not reasons else AGREEMENT
+        return cls(RANKING if model.decides else source, samples, role)
 
     @property
     def identity(self) -> Mapping[str, Any]:
         return {"from": self.source, "samples": self.samples}
 
     async def plan(self, item: Item, models: Roles) -> Sequence[Call]:
-        lost = self.source == LOGPROBS and not getattr(models[self.role].model, "gives_logprobs", False)
+        lost = self.source == LOGPROBS and not models[self.role].model.gives_logprobs
         further = range(1, self.samples if lost or self.source == AGREEMENT else 1)
         votes = [Call(self._vote(item, models), self.role, k, part="samples") for k in further]
         return [Call(self._request(item, models), self.role), *votes]

@@ -13,7 +13,6 @@ from lexeval.classification.run import ClassificationRun
 from lexeval.classification.run_set import RunSet
 from lexeval.engine.study import Finished, Study, warn_if_stopped
 from lexeval.errors import SetupError, StoppedError
-from lexeval.models.meter import tokenizer_of
 from lexeval.models.prices import FREE
 from lexeval.options import takes
 from lexeval.report.estimate import Estimate, to_price
@@ -66,7 +65,7 @@ def preview(options: PreviewOptions) -> list[dict[str, Any]]:
             "id": item.example.id,
             "prompt": item.prompt.text,
             "prompt_tokens": item.prompt.tokens,
-            "approximate": not tokenizer_of(each.models["main"].model).exact,
+            "approximate": not each.models["main"].model.tokenizer.exact,
             "truncated": item.prompt.truncated,
             "gold": item.task.names(item.example.gold, item.example.choices),
         }

@@ -19,7 +19,6 @@ from lexeval.engine.experiment import Experiment, PricedModel, Solver, shuffled
 from lexeval.engine.study import Study
 from lexeval.errors import InputError
 from lexeval.models.access import AccessOptions
-from lexeval.models.meter import tokenizer_of
 from lexeval.models.resolve import ModelLike
 from lexeval.results.marks import READER
 from lexeval.results.record import GroupRecord, JudgeRecord, TemplateRecord
@@ -48,7 +47,7 @@ def study_on(
     experiments = []
     for models in roles:
         model = models["main"].model
-        kind = (tokenizer_of(model).name, getattr(model, "ranks", None), options.window(model))
+        kind = (model.tokenizer.name, model.decides, model.is_local, options.window(model))
         if kind not in built:  # models of one kind share their prompts
             built[kind] = [items(rows, model, options, options.seed) for rows in selections]
         experiments += [experiment(*each, models, options) for each in zip(selections, built[kind], strict=True)]
@@ -98,10 +97,10 @@ def experiment(
     record = selection.record(
         options.name or _name(main, stronger, options),
         settings,
-        method="ranked" if getattr(main.model, "ranks", False) else "generated",
+        method="ranked" if main.model.decides else "generated",
         matcher=options.matcher,
         template=template and TemplateRecord(name=template.name, source=template.source, form=task.form(template.name)),
-        tokenizer=tokenizer_of(main.model).name,
+        tokenizer=main.model.tokenizer.name,
         judge=reader and JudgeRecord(name=reader.model.name),
         lineage=lineage_of(task, options, selection.pool.examples if selection.pool else (), models),
         target_accuracy=options.target_accuracy,

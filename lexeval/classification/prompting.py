@@ -11,8 +11,8 @@ from lexeval.classification.selection import Selection, span_of
 from lexeval.engine.ask import Ask, Roles
 from lexeval.engine.experiment import Call
 from lexeval.matching import Reply, match
-from lexeval.models.base import Completion, Message, Model, Request
-from lexeval.models.meter import tokenizer_of
+from lexeval.models.adapter import ModelAdapter
+from lexeval.models.base import Completion, Message, Request
 from lexeval.prompts import demos as demonstrations
 from lexeval.prompts.build import Builder, answer_schema
 from lexeval.prompts.prompt import Prompt, Window
@@ -78,9 +78,9 @@ class OnePrompt:
         return Output.of(await ask(item.request(ask.models)))
 
 
-def items(rows: Selection, model: Model, options: PromptOptions, seed: int) -> list[Item]:
+def items(rows: Selection, model: ModelAdapter, options: PromptOptions, seed: int) -> list[Item]:
     """Make the prompts for one model, refusing any option that it would ignore."""
-    task, examples, tokenizer = rows.task, rows.examples, tokenizer_of(model)
+    task, examples, tokenizer = rows.task, rows.examples, model.tokenizer
     ranks = _ranks(model, options)
     template = None if ranks or options.prompts else load_template(task, options.template, cot=options.cot)
     demos: Sequence[Sequence[Example]] = [()] * len(examples)
@@ -101,14 +101,13 @@ def items(rows: Selection, model: Model, options: PromptOptions, seed: int) -> l
     return [Item(task, example, prompt, options, shown, builder) for example, prompt, shown in each]
 
 
-def _ranks(model: Model, options: PromptOptions) -> bool:
-    ranks = getattr(model, "ranks", None)
-    if ranks is not None:
+def _ranks(model: ModelAdapter, options: PromptOptions) -> bool:
+    if model.is_local:
         options.refuse("structured", "reasoning_effort", why=f"{model.name} runs in process", fix="Use an API model.")
-    if ranks:
+    if model.decides:
         options.refuse(
             *("prompts", "template", "temperature", "repeats", "max_output", "cot", "system"),
             why=f"{model.name} ranks the labels after a short prompt of its own",
             fix="Drop it, add --generate, or name an API model with --model.",
         )
-    return bool(ranks)
+    return model.decides

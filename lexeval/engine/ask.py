@@ -10,11 +10,11 @@ from typing import TypeVar
 
 from lexeval.errors import RequestError
 from lexeval.models.access import RequestOptions
-from lexeval.models.base import Completion, Model, Request
+from lexeval.models.adapter import ModelAdapter
+from lexeval.models.base import Completion, Request
 from lexeval.models.batch import Pending
 from lexeval.models.client import Client, Notice
 from lexeval.models.ledger import Ledger
-from lexeval.models.meter import tokenizer_of
 from lexeval.models.tokens import Tokenizer
 
 T = TypeVar("T")
@@ -42,12 +42,12 @@ class Role:
     """This example's requests that were too long for the server."""
 
     @property
-    def model(self) -> Model:
+    def model(self) -> ModelAdapter:
         return self.client.model
 
     @property
     def tokenizer(self) -> Tokenizer:
-        return tokenizer_of(self.model)
+        return self.model.tokenizer
 
     @property
     def cuts(self) -> int:

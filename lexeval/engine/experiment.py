@@ -15,7 +15,8 @@ from lexeval.engine.ask import Ask, Roles
 from lexeval.engine.options import RunOptions
 from lexeval.errors import LexevalWarning, PriceError
 from lexeval.models.access import AccessOptions, RequestOptions
-from lexeval.models.base import Model, Request
+from lexeval.models.adapter import ModelAdapter
+from lexeval.models.base import Request
 from lexeval.models.local import DEFAULT_MODEL, LocalModel
 from lexeval.models.prices import Price
 from lexeval.models.resolve import ModelLike, access_for, is_local, resolve, same_provider
@@ -69,7 +70,7 @@ class Judge(Protocol):
 class PricedModel:
     """A model, its price and how it is reached. Experiments that share one share its rate limits."""
 
-    model: Model
+    model: ModelAdapter
     price: Price
     access: AccessOptions
     named: str = ""
@@ -108,7 +109,7 @@ class PricedModel:
     @property
     def identity(self) -> Mapping[str, Any]:
         """Empty where nothing tells the model from a namesake, as with a function."""
-        return getattr(self.model, "identity", None) or {}
+        return self.model.identity
 
     def settings(self) -> dict[str, Any]:
         """What of the model decides its answers."""

@@ -156,6 +156,6 @@ def _priced(arms: Sequence[Arm[R]]) -> list[Arm[R]]:
 
 def _sharing_group(arm: Arm[Any], client: Client, *, alternatives: bool) -> object:
     """Equal requests are sent once within a group. Arms share the replies of a model that can be identified."""
-    if not getattr(client.model, "identity", None):
+    if not client.model.identity:
         return arm, client
     return arm.experiment.models.get("main") if alternatives else None

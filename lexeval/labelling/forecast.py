@@ -8,7 +8,6 @@ from statistics import fmean
 from lexeval.classification.confidence import ESCALATION
 from lexeval.classification.run import ClassificationRun
 from lexeval.engine.experiment import PricedModel
-from lexeval.models.meter import tokenizer_of
 from lexeval.models.prices import dollars
 from lexeval.models.tokens import billed_tokens
 from lexeval.report.estimate import Estimate
@@ -27,7 +26,7 @@ def with_forecast(estimate: Estimate, run: ClassificationRun, main: PricedModel)
     shares = _shares_of_rows(run)
     input_usd = sum(shares.get(cost.setting, 1.0) * cost.input_cost_usd for cost in estimate.costs)
 
-    tokenizer = tokenizer_of(main.model)
+    tokenizer = main.model.tokenizer
     framing = tokenizer.framing(1)
     old_length = fmean(billed_tokens(tokenizer, tokenizer.count(prompt)) for prompt in prompts) + framing
     new_length = (first.prompt_tokens - first.repeated_tokens) / first.requests + framing

@@ -12,8 +12,8 @@ from pathlib import Path
 from typing import Any, ClassVar, Literal
 
 from lexeval.errors import DataError, InputError
-from lexeval.models.base import Message, Model, Request
-from lexeval.models.meter import tokenizer_of
+from lexeval.models.adapter import ModelAdapter
+from lexeval.models.base import Message, Request
 from lexeval.models.prices import Price
 from lexeval.options import Options, option
 
@@ -125,9 +125,10 @@ class RequestOptions(Options):
             raise InputError(f"cannot read --system {given}: {getattr(error, 'strerror', error)}") from None
         return text.replace("\r\n", "\n").replace("\r", "\n").strip()
 
-    def window(self, model: Model) -> int:
+    def window(self, model: ModelAdapter) -> int:
         """The tokens that this model's prompt, less the system prompt, and its first allowance may take together."""
-        limit, tokenizer = getattr(model, "context_limit", None), tokenizer_of(model)
+        limit = model.context_limit
+        tokenizer = model.tokenizer
         if self.context != "max":
             whole = min(self.context, limit or self.context)
         elif limit:

@@ -6,7 +6,7 @@ import asyncio
 import json
 import os
 import re
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
@@ -15,6 +15,7 @@ from typing import Any, ClassVar
 
 from lexeval.errors import SetupError
 from lexeval.models import prices, profiles
+from lexeval.models.adapter import ModelAdapter
 from lexeval.models.address import Address
 from lexeval.models.base import CONTEXT_FULL, Completion, Fault, Request, Usage
 from lexeval.models.notes import LIMITS
@@ -34,7 +35,7 @@ _SHORTEST_ECHO = 16
 _NEVER_SENT = {"ConnectError", "ConnectTimeout", "PoolTimeout", "ProxyError"}
 
 
-class ApiModel(ABC):
+class ApiModel(ModelAdapter):
     """A provider sets the class variables, and writes `connect`, `_send` and `aclose`."""
 
     SELLER: ClassVar[str]
@@ -45,7 +46,6 @@ class ApiModel(ABC):
     URL_VARIABLE: ClassVar[str]
     ENDING: ClassVar[str]
     """A pattern for what the client adds to the address."""
-    gives_logprobs = False
     objection = ""
     """Why nothing may be sent, where the user has not named this provider. An estimate can still be made."""
 
@@ -114,11 +114,6 @@ class ApiModel(ABC):
         """Whether the provider may write a prompt to its cache, which costs more than plain input."""
         return False
 
-    @property
-    def highest_surcharge(self) -> float:
-        """The most that `Completion.surcharge` can be. Only a reply tells whether it applies."""
-        return 1.0
-
     def list_price(self, *, batch: bool = False) -> prices.Price:
         """As genai-prices has it."""
         return prices.look_up(self.name, provider=self.seller, batch=batch)
@@ -148,10 +143,6 @@ class ApiModel(ABC):
         if not (self._key.isascii() and self._key.isprintable()):
             raise SetupError(f"{self.key_variable} holds a character that no API key has. Copy the key again.")
         return self._key or "none"
-
-    def serves(self, name: str) -> bool:
-        """Whether the model that a reply called `name` may still be the one that answers."""
-        return True
 
     @abstractmethod
     def connect(self) -> Any:

@@ -19,7 +19,8 @@ from pydantic import TypeAdapter
 
 from lexeval.errors import RequestError, ServerError, StoppedError
 from lexeval.models.access import AccessOptions
-from lexeval.models.base import Completion, Fault, Model, Request
+from lexeval.models.adapter import ModelAdapter
+from lexeval.models.base import Completion, Fault, Request
 from lexeval.models.batch_api import MAX_BYTES, MAX_REQUESTS, QUEUE_FULL, URL, BatchApi, GoneError, QueueFull
 from lexeval.models.cache import Saved
 from lexeval.models.client import Client, Order, Shared, cost_of_fault
@@ -59,7 +60,7 @@ class BatchClient(Client):
 
     model: OpenAIModel
 
-    def __init__(self, model: Model, price: Price, shared: Shared, access: AccessOptions) -> None:
+    def __init__(self, model: ModelAdapter, price: Price, shared: Shared, access: AccessOptions) -> None:
         super().__init__(model, price, shared, access)
         self._api = BatchApi(self.model, access.retries)
         self._wanted: dict[Ledger, dict[str, Request]] = {}

@@ -13,8 +13,9 @@ from pathlib import Path
 
 from lexeval.errors import BudgetError, InputError, LexevalWarning, RequestError, ServerError, StoppedError
 from lexeval.models.access import AccessOptions
+from lexeval.models.adapter import ModelAdapter
 from lexeval.models.api import ApiModel
-from lexeval.models.base import Completion, Fault, Model, Request
+from lexeval.models.base import Completion, Fault, Request
 from lexeval.models.budget import Budget
 from lexeval.models.cache import Cache, Saved, request_key
 from lexeval.models.claims import Claims
@@ -87,19 +88,19 @@ class Order:
 class Client:
     """One model behind the cap, the cache and the one layer of retries. `Session.client` makes it."""
 
-    def __init__(self, model: Model, price: Price, shared: Shared, access: AccessOptions) -> None:
+    def __init__(self, model: ModelAdapter, price: Price, shared: Shared, access: AccessOptions) -> None:
         self.model, self.price, self.meter, self.watch = model, price, Meter(model, price), Watch()
         self.access = access
-        self.concurrency: int = getattr(model, "concurrency", None) or access.concurrency
+        self.concurrency: int = model.concurrency or access.concurrency
         self._shared = shared
-        self._identity = getattr(model, "identity", None)
+        self._identity = model.identity
         probe = not price.is_free or isinstance(model, ApiModel)
         self._throttle = Throttle(self.concurrency, access.rpm, access.tpm, probe=probe)
-        self._output_limits = OutputLimits(LOCAL_STEPS if hasattr(model, "ranks") else STEPS)
+        self._output_limits = OutputLimits(LOCAL_STEPS if model.is_local else STEPS)
         self._claims = shared.claims if self._identity and access.cache and not price.is_free else None
         self._steps = lru_cache(_KEYED)(self._keyed_steps)
         self._flying = shared.flying if self._identity else {}
-        self._shares_logprobs = bool(self._identity and getattr(model, "gives_logprobs", False))
+        self._shares_logprobs = bool(self._identity and model.gives_logprobs)
         self._gone: set[str] = set()
         """Other runs' batches that the server does not show to this one."""
         self.failure: ServerError | None = None
@@ -175,7 +176,7 @@ class Client:
             self._shared.budget.book(found.usd - ticket.usd)
             return found.reply
         # A batch is billed whether or not it is picked up, so its own reply is waited for.
-        usable = self.access.cache and key not in ledger.batched and self._serves(found.reply.model)
+        usable = self.access.cache and key not in ledger.batched and self.model.serves(found.reply.model)
         if usable:
             self._reused.add(found.reply.model)
         return found.reply if usable else None
@@ -188,7 +189,7 @@ class Client:
     def check_served(self, names: Iterable[str]) -> None:
         """Refuse to go on from answers with these `Completion.model` names, if the server now has another model."""
         for name in set(names):
-            if not self._serves(name):
+            if not self.model.serves(name):
                 raise InputError(self._another_model(name))
             self._reused.add(name)
 
@@ -246,9 +247,6 @@ class Client:
                     payer.forget(key)
             if self._identity:
                 self._shared.cache.drop(key)
-
-    def _serves(self, name: str) -> bool:
-        return not isinstance(self.model, ApiModel) or self.model.serves(name)
 
     def _another_model(self, earlier: str) -> str:
         return (
@@ -381,8 +379,7 @@ class Client:
         held, cost = await self._reserve(request, tokens), 0.0
         try:
             self._check()
-            if isinstance(self.model, ApiModel):
-                self.model.connect()  # a missing key must not leave an attempt open
+            self.model.connect()  # a missing key must not leave an attempt open
             (ticket,) = ledger.reserve([(key, min(held, self.meter.most(request, tokens)))])
             cost, sent = ticket.usd, time.monotonic()  # from here on, a kill or a cancellation costs the worst case
             try:

@@ -8,16 +8,17 @@ from collections.abc import Callable
 from typing import Any
 
 from lexeval.errors import InputError
+from lexeval.models.adapter import ModelAdapter
 from lexeval.models.base import Completion, Fault, Request
 from lexeval.models.quoting import quoted, without_keys
 
 
-class FunctionModel:
+class FunctionModel(ModelAdapter):
     """A plain function is called one prompt at a time, an async one concurrently. Its code may change: no cache."""
 
     def __init__(self, function: Callable[[str], Any]) -> None:
         self.function = function
-        self.name: str = getattr(function, "__name__", type(function).__name__).strip("<>")
+        self.name = getattr(function, "__name__", type(function).__name__).strip("<>")
         self.concurrency = None if any(map(inspect.iscoroutinefunction, (function, type(function).__call__))) else 1
 
     async def complete(self, request: Request) -> Completion:

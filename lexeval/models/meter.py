@@ -6,19 +6,14 @@ import json
 import math
 from typing import NamedTuple
 
-from lexeval.models.api import ApiModel
-from lexeval.models.base import Completion, Model, Request, Usage
+from lexeval.models.adapter import ModelAdapter
+from lexeval.models.base import Completion, Request, Usage
 from lexeval.models.prices import CACHE_WRITE_RATE, Price, tier_rate
-from lexeval.models.tokens import Approximate, Tokenizer, billed_tokens, most_tokens
+from lexeval.models.tokens import billed_tokens, most_tokens
 
 _SCHEMA_FRAMING = 64
 _MARGIN, _SURPRISE = 4, 8192
 """Times the worst case, and further output tokens, that are held where the bound is in doubt."""
-
-
-def tokenizer_of(model: Model) -> Tokenizer:
-    """The model's tokenizer, or the approximate one."""
-    return getattr(model, "tokenizer", None) or Approximate()
 
 
 class Excess(NamedTuple):
@@ -33,12 +28,10 @@ class Excess(NamedTuple):
 class Meter:
     """Bounds a model's bill for a request, and raises the bound if the server is seen to count more."""
 
-    def __init__(self, model: Model, price: Price) -> None:
+    def __init__(self, model: ModelAdapter, price: Price) -> None:
         self.model, self.price = model, price
-        rate = max(self._tier_rate(getattr(model, "tier", None), Usage(1, 1)), 1)
-        if isinstance(model, ApiModel):
-            rate *= model.highest_surcharge
-        self.excess = Excess(rate=rate)
+        rate = max(self._tier_rate(model.tier, Usage(1, 1)), 1)
+        self.excess = Excess(rate=rate * model.highest_surcharge)
         self._doubted = False
 
     @property
@@ -49,18 +42,18 @@ class Meter:
     @property
     def unbounded(self) -> bool:
         """Whether the model is known to bill reasoning past its allowance."""
-        return getattr(self.model, "bounded", None) is False and not self.price.is_free
+        return self.model.bounded is False and not self.price.is_free
 
     def prompt_tokens(self, request: Request) -> int:
         """A count of input tokens that the bill should not pass, chat framing included."""
-        tokenizer = tokenizer_of(self.model)
+        tokenizer = self.model.tokenizer
         schema = most_tokens(tokenizer, json.dumps(request.schema)) + _SCHEMA_FRAMING if request.schema else 0
         text = sum(most_tokens(tokenizer, message.content, message.tokens) for message in request.messages)
         return text + schema + tokenizer.framing(len(request.messages))
 
     def likely_tokens(self, request: Request) -> int:
         """What a rate limit counts: the prompt and the whole allowance."""
-        tokenizer = tokenizer_of(self.model)
+        tokenizer = self.model.tokenizer
         text = sum(message.tokens or tokenizer.count(message.content) for message in request.messages)
         return billed_tokens(tokenizer, text) + tokenizer.framing(len(request.messages)) + request.max_output
 
@@ -91,7 +84,7 @@ class Meter:
         if not (usage := reply.usage) or not (listed := self.price.cost(usage)):
             return False
         rate = round((reply.usd or 0) / listed, 6)
-        self._doubted |= rate > self.excess.rate or (usage.reasoning > 0 and not getattr(self.model, "bounded", True))
+        self._doubted |= rate > self.excess.rate or (usage.reasoning > 0 and not self.model.bounded)
         if usage.cache_write and not self.price.cache_write:
             rate = max(rate, CACHE_WRITE_RATE)
         # Twice the longest, as one answer's reasoning bounds no other's.

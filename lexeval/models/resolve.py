@@ -10,6 +10,7 @@ from typing import Any
 from lexeval.errors import InputError, LexevalWarning, PriceError
 from lexeval.models import prices
 from lexeval.models.access import AccessOptions
+from lexeval.models.adapter import ModelAdapter, UserModel
 from lexeval.models.api import ApiModel
 from lexeval.models.base import Model
 from lexeval.models.function import FunctionModel
@@ -59,7 +60,7 @@ def destination(model: ModelLike, access: AccessOptions) -> tuple[str, str] | No
     return (found.key_variable, found.address.host) if isinstance(found, ApiModel) else None
 
 
-def resolve(model: ModelLike, access: AccessOptions) -> tuple[Model, prices.Price]:
+def resolve(model: ModelLike, access: AccessOptions) -> tuple[ModelAdapter, prices.Price]:
     """The model and its price. Nothing is loaded or sent."""
     if isinstance(model, str) and is_local(model):
         return _local(model, access), prices.FREE
@@ -70,9 +71,17 @@ def resolve(model: ModelLike, access: AccessOptions) -> tuple[Model, prices.Pric
         raise InputError("--batch needs an API model of OpenAI, Azure or a server with their Batch API. Drop it.")
     if isinstance(model, ApiModel):
         return model, _priced(model, price, batch=access.batch)
-    if not isinstance(model, Model) and not callable(model):
-        raise InputError(f"a model is a name, a Model or a str -> str function, not a {type(model).__name__}.")
-    return model if isinstance(model, Model) else FunctionModel(model), price or prices.FREE
+    return _adapt(model), price or prices.FREE
+
+
+def _adapt(model: object) -> ModelAdapter:
+    if isinstance(model, ModelAdapter):
+        return model
+    if isinstance(model, Model):
+        return UserModel(model)
+    if callable(model):
+        return FunctionModel(model)
+    raise InputError(f"a model is a name, a Model or a str -> str function, not a {type(model).__name__}.")
 
 
 def _provider(model: ModelLike) -> str | None:
@@ -120,7 +129,7 @@ def _priced(model: ApiModel, given: prices.Price | None, *, batch: bool) -> pric
     return price
 
 
-def _local(name: str, access: AccessOptions) -> Model:
+def _local(name: str, access: AccessOptions) -> ModelAdapter:
     fix = "Drop it, or name the server's model with --model."
     access.refuse("base_url", "api_key_env", "param", "batch", "rpm", "tpm", why=f"{name} runs in process", fix=fix)
     from lexeval.models.local import DEFAULT_MODEL, LocalModel

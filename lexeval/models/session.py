@@ -17,8 +17,7 @@ from typing import Any, Self, TypeVar
 from lexeval._support.progress import progress_bar
 from lexeval.errors import InputError, LexevalError, LexevalWarning, ServerError, StoppedError
 from lexeval.models.access import AccessOptions
-from lexeval.models.api import ApiModel
-from lexeval.models.base import Model
+from lexeval.models.adapter import ModelAdapter
 from lexeval.models.batch import BatchClient, Pending
 from lexeval.models.budget import Budget
 from lexeval.models.cache import Cache
@@ -63,10 +62,9 @@ class Session:
             self._shared.cache.close()
             self._shared.claims.close()
             for client in self._clients:
-                if close := getattr(client.model, "aclose", None):
-                    await close()
+                await client.model.aclose()
 
-    def client(self, model: Model, price: Price, access: AccessOptions | None = None) -> Client:
+    def client(self, model: ModelAdapter, price: Price, access: AccessOptions | None = None) -> Client:
         """A client under this cap, for what `resolve` returns. `access` gives it limits and retries of its own."""
         access = access or self.access
         kind = BatchClient if isinstance(model, OpenAIModel) else Client
@@ -118,8 +116,7 @@ class Session:
         if not most:
             return
         for client in self._clients:
-            if isinstance(client.model, ApiModel):
-                client.model.check()
+            client.model.check()
         total = self.budget.spent + most
         if self.budget.cap is None and self.access.ask_budget:
             self.budget.cap = self.in_caller(partial(self.access.ask_budget, total))

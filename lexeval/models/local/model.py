@@ -10,6 +10,7 @@ from os import PathLike
 from typing import TYPE_CHECKING, Any
 
 from lexeval.errors import InputError
+from lexeval.models.adapter import ModelAdapter
 from lexeval.models.base import Completion, Request
 from lexeval.models.local import hardware
 from lexeval.models.local.checkpoint import DEFAULT_MODEL, Checkpoint, locate
@@ -22,18 +23,19 @@ METHOD = 1
 """Raised whenever the same request would get another answer, so that no stale one is taken from the cache."""
 
 
-class LocalModel:
+class LocalModel(ModelAdapter):
     """A causal language model, by its folder or as `REPO[@REVISION]`. Weights load at the first request.
 
     With `ranks`, classification ranks the labels by likelihood; without it, the model generates its answer.
     """
 
     concurrency = 16
+    is_local = True
 
     def __init__(self, repo_or_folder: str | PathLike[str] = DEFAULT_MODEL, *, ranks: bool = True) -> None:
         self._source = str(repo_or_folder)
         self.name = "local" if self._source == DEFAULT_MODEL else f"hf:{self._source}"
-        self.ranks = ranks
+        self.decides = ranks
         self.integers = self._source == DEFAULT_MODEL
         """Whether to multiply in integers where that is faster. Only this model is known to lose little by it."""
         self._engine: Engine | None = None

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from lexeval.errors import InputError
-from lexeval.models.base import Message, Model, Request
-from lexeval.models.meter import tokenizer_of
+from lexeval.models.adapter import ModelAdapter
+from lexeval.models.base import Message, Request
 from lexeval.models.ranking import Candidate, Cue, Ranking
 from lexeval.models.reasoning import without_reasoning
 from lexeval.prompts.jinja import Template, shipped
@@ -36,7 +36,7 @@ class TaxPrompt:
 class Prompter:
     """Makes the requests of one setting for one model."""
 
-    def __init__(self, model: Model, setting: Setting, options: TaxOptions, template: Template) -> None:
+    def __init__(self, model: ModelAdapter, setting: Setting, options: TaxOptions, template: Template) -> None:
         needed = {"question": True, "options": True, "documents": setting.context_from != "none"}
         needed |= {"shots": bool(setting.shots), "cot": setting.cot}
         if missing := [name for name, needs in needed.items() if needs and name not in template.uses]:
@@ -44,8 +44,8 @@ class Prompter:
                 f"template {template.name} never uses `{missing[0]}`, which the setting {setting} needs. Add it."
             )
         self.setting, self._options, self._template = setting, options, template
-        self.tokenizer = tokenizer_of(model)
-        self.ranks = getattr(model, "ranks", False) and not setting.needs_text
+        self.tokenizer = model.tokenizer
+        self.ranks = model.decides and not setting.needs_text
         self.window = options.window(model)
         self.review = shipped("tax/check").render().strip()
         self._held = (_RANKED_TOKENS if self.ranks else options.output_limit) + self.tokenizer.framing(1)
