@@ -7,11 +7,11 @@ import warnings
 from dataclasses import replace
 from typing import Any
 
-from lexeval.classification.experiments import study_of
+from lexeval.classification.experiments import workload_of
 from lexeval.classification.options import EstimateOptions, EvalOptions, PreviewOptions
 from lexeval.classification.run import ClassificationRun
 from lexeval.classification.run_set import RunSet
-from lexeval.engine.study import Finished, Study, warn_if_stopped
+from lexeval.engine.workload import Finished, Workload, warn_if_stopped
 from lexeval.errors import SetupError, StoppedError
 from lexeval.models.prices import FREE
 from lexeval.options import takes
@@ -34,8 +34,8 @@ def evaluate(options: EvalOptions) -> ClassificationRun | Any:
 @takes(EvalOptions)
 async def aevaluate(options: EvalOptions) -> ClassificationRun | Any:
     """`evaluate`, on the running event loop."""
-    study = await asyncio.to_thread(study_of, options, [options.model])
-    return warn_if_stopped(scored(study, await study.arun()))
+    workload = await asyncio.to_thread(workload_of, options, [options.model])
+    return warn_if_stopped(scored(workload, await workload.arun()))
 
 
 @takes(EstimateOptions)
@@ -45,7 +45,7 @@ def estimate(options: EstimateOptions) -> Estimate:
     >>> estimate("ledgar", model="gpt-6-luna", data="sample").n
     24
     """
-    return estimate_of(study_of(options, to_price(options.model, options)))
+    return estimate_of(workload_of(options, to_price(options.model, options)))
 
 
 @takes(PreviewOptions)
@@ -58,7 +58,7 @@ def preview(options: PreviewOptions) -> list[dict[str, Any]]:
     with warnings.catch_warnings():
         if not options.changed("model"):  # the paper's model only lends its tokenizer
             warnings.filterwarnings("ignore", f"{options.model} was retired")
-        study = study_of(replace(options, price=FREE), [options.model])
+        workload = workload_of(replace(options, price=FREE), [options.model])
     return [
         {
             "task": item.task.name,
@@ -69,33 +69,33 @@ def preview(options: PreviewOptions) -> list[dict[str, Any]]:
             "truncated": item.prompt.truncated,
             "gold": item.task.names(item.example.gold, item.example.choices),
         }
-        for each in study.experiments
+        for each in workload.experiments
         for item in each.examples
     ]
 
 
 def evaluated(options: EvalOptions) -> ClassificationRun | RunSet:
     """The run, whose early stop is left for the caller to pass on."""
-    study = study_of(options, [options.model])
-    return scored(study, study.run())
+    workload = workload_of(options, [options.model])
+    return scored(workload, workload.run())
 
 
-def estimate_of(study: Study[ClassificationRun]) -> Estimate:
-    """What each of a study's models would cost."""
-    records = [each.record for each in study.experiments]
+def estimate_of(workload: Workload[ClassificationRun]) -> Estimate:
+    """What each of a workload's models would cost."""
+    records = [each.record for each in workload.experiments]
     notes = {
         "These are the rows of the model-written sample, not the benchmark's.": records[0].data.is_sample,
         "The reader is priced as if every answer were doubtful.": records[0].judge,
         "The cascade is priced as if every row were escalated.": "escalate_to" in records[0].settings,
     }
-    return Estimate.of(study, list(filter(notes.get, notes)), alternatives=True)
+    return Estimate.of(workload, list(filter(notes.get, notes)), alternatives=True)
 
 
-def scored(study: Study[ClassificationRun], done: Finished[ClassificationRun]) -> ClassificationRun | RunSet:
-    """A study's run or set of runs, with its answers read."""
+def scored(workload: Workload[ClassificationRun], done: Finished[ClassificationRun]) -> ClassificationRun | RunSet:
+    """a workload's run or set of runs, with its answers read."""
     try:
         for run in done.runs:
             run.marks()
     except SetupError as error:
         raise StoppedError(f"the answers are saved in {done.folder}, but not scored: {error}") from None
-    return RunSet(done.runs, done.folder, done.stopped, study.group.skipped) if study.group else done.runs[0]
+    return RunSet(done.runs, done.folder, done.stopped, workload.group.skipped) if workload.group else done.runs[0]

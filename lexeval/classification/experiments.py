@@ -16,7 +16,7 @@ from lexeval.classification.run import ClassificationRun
 from lexeval.classification.scorer import Preloader, Reader
 from lexeval.classification.selection import Selection, digest, select, tasks_of
 from lexeval.engine.experiment import Experiment, PricedModel, Solver, shuffled
-from lexeval.engine.study import Study
+from lexeval.engine.workload import Workload
 from lexeval.errors import InputError
 from lexeval.models.access import AccessOptions
 from lexeval.models.resolve import ModelLike
@@ -28,20 +28,20 @@ Asking = EvalOptions | EstimateOptions
 _SETTINGS = ("seed", "shots", "demos", "demo_tokens", "truncate", "repeats", "structured")
 
 
-def study_of(options: Asking, models: Sequence[ModelLike]) -> Study[ClassificationRun]:
+def workload_of(options: Asking, models: Sequence[ModelLike]) -> Workload[ClassificationRun]:
     """Each model on each task that the options name. All that can be checked for free is checked."""
     tasks, group = tasks_of(options)
     roles = roles_of(models, options, options)
     selections = [select(task, options, pool=options.shots, prompts=options.prompts) for task in tasks]
-    return study_on(selections, roles, options, group)
+    return workload_on(selections, roles, options, group)
 
 
-def study_on(
+def workload_on(
     selections: Sequence[Selection],
     roles: Sequence[dict[str, PricedModel]],
     options: Asking,
     group: TaskGroup | None = None,
-) -> Study[ClassificationRun]:
+) -> Workload[ClassificationRun]:
     """The same on rows that are chosen already."""
     built: dict[Any, list[list[Item]]] = {}
     experiments = []
@@ -53,10 +53,10 @@ def study_on(
         experiments += [experiment(*each, models, options) for each in zip(selections, built[kind], strict=True)]
     stem = f"{group.name if group else selections[0].task.name}-{roles[0]['main'].model.name}"
     if not group:
-        return Study(experiments, options, stem)
+        return Workload(experiments, options, stem)
     suite, runs = "lexglue" if group.name == "all" else "legalbench", [each.place for each in experiments]
     record = GroupRecord(suite=suite, settings={"task": group.name}, runs=runs, skipped=dict(group.skipped))
-    return Study(experiments, options, stem, record)
+    return Workload(experiments, options, stem, record)
 
 
 def roles_of(

@@ -13,7 +13,7 @@ from lexeval.classification.scorer import Reader
 from lexeval.classification.selection import Selection, select
 from lexeval.engine import folder as folders
 from lexeval.engine.experiment import Experiment, PricedModel
-from lexeval.engine.study import Study, warn_if_stopped
+from lexeval.engine.workload import Workload, warn_if_stopped
 from lexeval.errors import InputError
 from lexeval.models.access import RequestOptions
 from lexeval.models.session import lock_folder
@@ -191,10 +191,10 @@ def _read_by_model(found: Scored, options: ScoreOptions) -> Scored:
         for run in (found.runs if isinstance(found, RunSet) else [found])
     ]
     group = read_record(found.folder).updated(format=FORMAT)
-    study = Study(
+    workload = Workload(
         experiments, replace(options, out=found.folder), READER, group if isinstance(group, GroupRecord) else None
     )
-    done = study.run()
+    done = workload.run()
     if isinstance(found, RunSet):
         return RunSet(done.runs, done.folder, done.stopped, found.skipped)
     return done.runs[0]

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from lexeval.classification.options import ClassifyOptions
-from lexeval.engine.study import warn_if_stopped
+from lexeval.engine.workload import warn_if_stopped
 from lexeval.errors import InputError, StoppedError
 from lexeval.labelling.classified import Classified
 from lexeval.labelling.corpus import Corpus, open_corpus

@@ -10,14 +10,14 @@ from pathlib import Path
 
 from lexeval import training
 from lexeval.classification.evaluate import estimate_of
-from lexeval.classification.experiments import study_on
+from lexeval.classification.experiments import workload_on
 from lexeval.classification.run import ClassificationRun
 from lexeval.classification.selection import Selection
 from lexeval.classification.trained import output_of
 from lexeval.engine import folder as folders
 from lexeval.engine.estimate import Cost
 from lexeval.engine.runner import Runner
-from lexeval.engine.study import Study
+from lexeval.engine.workload import Workload
 from lexeval.errors import BudgetError, InputError, ServerError, StoppedError
 from lexeval.labelling.corpus import Corpus
 from lexeval.labelling.forecast import with_forecast
@@ -86,43 +86,45 @@ class Labelling:
                 [Cost(self.like.task.name, name, "", self.corpus.rows.texts, 0, 0, 0, 0, 0, 0, False)], {name: FREE}
             )
         portions = self.portions()
-        study = self._study(first_portion := next(portions))
-        stem, fresh, known = self._naming(study)
+        workload = self._workload(first_portion := next(portions))
+        stem, fresh, known = self._naming(workload)
         top = folders.resumable(
-            self.options.out, stem, [study.experiments[0].record.settings], fresh=fresh, known=known
+            self.options.out, stem, [workload.experiments[0].record.settings], fresh=fresh, known=known
         )
         if self.whole:
-            first = estimate_of(self._placed(study, top, stem))
+            first = estimate_of(self._placed(workload, top, stem))
         else:
-            first = estimate_of(self._placed(study, top and top / first_portion.name, stem))
-        later = (self._placed(self._study(each), top and top / each.name, stem).quote().costs for each in portions)
+            first = estimate_of(self._placed(workload, top and top / first_portion.name, stem))
+        later = (self._placed(self._workload(each), top and top / each.name, stem).quote().costs for each in portions)
         sums: dict[tuple[str, str], Cost] = {}
         for cost in chain(first.costs, chain.from_iterable(later)):
             old = sums.get(key := (cost.model, cost.setting))
             sums[key] = replace(cost, **{name: getattr(cost, name) + getattr(old, name, 0) for name in _SUMMED})
         estimate = replace(first, costs=list(sums.values()))
         if self.like.run:
-            return with_forecast(estimate, self.like.run, study.experiments[0].models["main"])
+            return with_forecast(estimate, self.like.run, workload.experiments[0].models["main"])
         return estimate
 
-    def _naming(self, study: Study[ClassificationRun]) -> tuple[str, bool, bool]:
+    def _naming(self, workload: Workload[ClassificationRun]) -> tuple[str, bool, bool]:
         """The stem of the folder's name, whether the answers must be fresh, and whether the model is identifiable."""
-        main = study.experiments[0].models["main"]
+        main = workload.experiments[0].models["main"]
         known = bool(main.identity)
         stem = "-".join(filter(None, ["classify", self.corpus.name, main.model.name]))
         return stem, not (self.options.cache and known), known
 
-    def _placed(self, study: Study[ClassificationRun], folder: Path | None, stem: str) -> Study[ClassificationRun]:
-        return replace(study, options=replace(self.options, out=folder or self.options.out), stem=stem)
+    def _placed(
+        self, workload: Workload[ClassificationRun], folder: Path | None, stem: str
+    ) -> Workload[ClassificationRun]:
+        return replace(workload, options=replace(self.options, out=folder or self.options.out), stem=stem)
 
     def __iter__(self) -> Iterator[tuple[Portion, ClassificationRun | None]]:
         if not self.like.roles:
             yield from self._trained()
             return
-        study, answered = self._study(next(self.portions())), 0
+        workload, answered = self._workload(next(self.portions())), 0
         with ExitStack() as held:
-            fresh, known = self._place(study, held)
-            del study
+            fresh, known = self._place(workload, held)
+            del workload
             for portion in self.portions():
                 run = self._saved(portion)
                 if not (self._halted or (run and run.record.complete and not (self.whole or self.options.reader))):
@@ -138,10 +140,10 @@ class Labelling:
         found = Selection.of(self.like.task, Split(examples, rows.head.origin, rows.revision), examples, "test")
         return replace(found, data=found.data.updated(unlabelled=True, paper_rows=None), pool=self.like.pool)
 
-    def _study(self, portion: Portion) -> Study[ClassificationRun]:
-        study = study_on([self._selection(portion)], self.like.roles, self.options)
-        self.like.check(study.experiments[0].record)
-        return replace(study, experiments=[replace(each, files={}) for each in study.experiments])
+    def _workload(self, portion: Portion) -> Workload[ClassificationRun]:
+        workload = workload_on([self._selection(portion)], self.like.roles, self.options)
+        self.like.check(workload.experiments[0].record)
+        return replace(workload, experiments=[replace(each, files={}) for each in workload.experiments])
 
     def _trained(self) -> Iterator[tuple[Portion, ClassificationRun]]:
         run, task = self.like.run, self.like.task
@@ -156,11 +158,11 @@ class Labelling:
             rows = [replace(row, truncated=given.truncated) for row, given in pairs]
             yield portion, ClassificationRun(selection.record(run.name, {}, method="trained"), rows, [outputs])
 
-    def _place(self, study: Study[ClassificationRun], held: ExitStack) -> tuple[bool, bool]:
+    def _place(self, workload: Workload[ClassificationRun], held: ExitStack) -> tuple[bool, bool]:
         """Find the folder, and what each part has spent and may still cost."""
-        options, (first,) = self.options, study.experiments
+        options, (first,) = self.options, workload.experiments
         settings = first.record.settings
-        stem, fresh, known = self._naming(study)
+        stem, fresh, known = self._naming(workload)
         self.folder = top = folders.place(options.out, stem, [settings], fresh=fresh, known=known)
         if self.whole:
             return fresh, known
@@ -177,7 +179,7 @@ class Labelling:
             folder = top / portion.name
             self._spent[portion.name] = folders.spend_in(folder).usd
             if not ((folder / RECORD).exists() and read_record(folder).complete):
-                left = self._placed(self._study(portion), folder, stem).quote().costs
+                left = self._placed(self._workload(portion), folder, stem).quote().costs
                 self._owed[portion.name] = sum(cost.max_cost_usd for cost in left)
         return fresh, known
 
@@ -208,13 +210,13 @@ class Labelling:
 
     async def _advance(self, session: Session, portion: Portion, fresh: bool) -> ClassificationRun:
         assert self.folder
-        study, name = self._study(portion), portion.name
+        workload, name = self._workload(portion), portion.name
         session.budget.book(sum(usd for part, usd in self._spent.items() if part != name))
         async with session:
             what = (
                 self.folder.name if self.whole else f"rows {portion.examples[0].id + 1:,}+ of {self.corpus.rows.rows:,}"
             )
-            runner = Runner(session, study.experiments, what)
+            runner = Runner(session, workload.experiments, what)
             (arm,) = runner.arms
             arm.open(session, self.folder if self.whole else self.folder / name, fresh=fresh)
             for role in arm.models.values():  # what a server was found to bill past the bound holds in every part
@@ -224,7 +226,7 @@ class Labelling:
                 if not self._approved:
                     await runner.approve(elsewhere=sum(usd for part, usd in self._owed.items() if part != name))
                     self._cap, self._approved = session.budget.cap, True
-                stop = await study.drive(runner, approved=True)
+                stop = await workload.drive(runner, approved=True)
                 self._owed[name] = await runner.owed() if stop and not self.whole else 0.0
             finally:
                 arm.close(session.budget.cap)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from lexeval._support.display import Displayable, Table
 from lexeval.engine.estimate import Cost, Projection
-from lexeval.engine.study import Study
+from lexeval.engine.workload import Workload
 from lexeval.errors import InputError
 from lexeval.models.access import AccessOptions
 from lexeval.models.prices import Price, dollars
@@ -48,20 +48,20 @@ class Estimate(Displayable):
     @classmethod
     def of(
         cls,
-        study: Study[Any],
+        workload: Workload[Any],
         notes: Sequence[str] = (),
         *,
         alternatives: bool = False,
         **more: Any,
     ) -> Estimate:
         """Price what a study would send now. Only a pilot sends anything."""
-        models = [each.models["main"] for each in study.experiments if "main" in each.models]
+        models = [each.models["main"] for each in workload.experiments if "main" in each.models]
         prices = {each.model.name: each.price for each in models}
-        if study.options.pilot and alternatives and len(prices) > 1:
+        if workload.options.pilot and alternatives and len(prices) > 1:
             raise InputError("--pilot asks one model for real. Name it with --model.")
-        pilot = study.pilot() if study.options.pilot else None
-        quote = study.quote(alternatives=alternatives)
-        roles = (each.models for each in study.experiments if "main" in each.models)
+        pilot = workload.pilot() if workload.options.pilot else None
+        quote = workload.quote(alternatives=alternatives)
+        roles = (each.models for each in workload.experiments if "main" in each.models)
         helpers = {(of["main"].model.name, role): (it.model.name, it.price) for of in roles for role, it in of.items()}
         return cls(quote.costs, prices, [*notes, *quote.notes], alternatives, pilot, helpers=helpers, **more)
 

@@ -14,7 +14,7 @@ from lexeval._support.display import printable
 from lexeval.engine import folder as folders
 from lexeval.engine.options import RunOptions
 from lexeval.engine.runner import Runner
-from lexeval.engine.study import Study, warn_if_stopped
+from lexeval.engine.workload import Workload, warn_if_stopped
 from lexeval.errors import InputError, SetupError, StoppedError, unknown
 from lexeval.options import listed, takes
 from lexeval.report.estimate import Estimate
@@ -77,7 +77,7 @@ def studied(options: StudyOptions, show: Callable[[Estimate], None]) -> StudyRes
         places = [*cast.experiments, *cast.baselines]
         group = GroupRecord(suite=SUITE, settings={}, runs=places, skipped=cast.skipped, study=record)
         stem = "-".join([SUITE, *cast.records] if len(cast.records) < 4 else [SUITE, f"{len(cast.records)}-tasks"])
-        planned = Study(list(cast.experiments.values()), running, stem, group, key=sorted(places))
+        planned = Workload(list(cast.experiments.values()), running, stem, group, key=sorted(places))
         if in_rounds and _is_decided(planned, record):
             planned = replace(planned, decided=True)
         if options.estimate and not cast.experiments:
@@ -91,7 +91,7 @@ def studied(options: StudyOptions, show: Callable[[Estimate], None]) -> StudyRes
         return _run(planned, cast, design, progress=options.progress)
 
 
-def _run(planned: Study[Any], cast: StudyPlan, design: Design, *, progress: bool) -> StudyResult:
+def _run(planned: Workload[Any], cast: StudyPlan, design: Design, *, progress: bool) -> StudyResult:
     baselines: dict[str, Run] = {}
     earlier: dict[str, Run] = {}
 
@@ -163,7 +163,7 @@ def _record(design: Design, cast: StudyPlan, options: StudyOptions) -> StudyReco
     return StudyRecord(arms=cast.arms, metric=metric, race=deciding.race, at_least=deciding.at_least)
 
 
-def _is_decided(planned: Study[Any], record: StudyRecord) -> bool:
+def _is_decided(planned: Workload[Any], record: StudyRecord) -> bool:
     """Whether the folder holds this very contest, run to its end. Replaying that asks nothing new."""
     folder = planned.resumed_folder()
     if folder is None:

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from lexeval.classification.baselines import share_of_own_file
-from lexeval.classification.experiments import roles_of, study_on
+from lexeval.classification.experiments import roles_of, workload_on
 from lexeval.classification.options import BaselineOptions, EvalOptions, RowOptions
 from lexeval.classification.selection import Selection, digest, select, tasks_of
 from lexeval.classification.trained import Training
@@ -86,7 +86,7 @@ class StudyPlan:
             self.hashes |= {f"{each.task.name} demonstrations": each.pool.revision[:16]} if each.pool else {}
         for names in self._alike():
             models, options = [self._asked[name]["model"] for name in names], asking[names[0]]
-            made = iter(study_on(selections, self._roles(models, options), options).experiments)
+            made = iter(workload_on(selections, self._roles(models, options), options).experiments)
             for name in names:
                 for each in selections:
                     self._add(name, each.task.name, next(made))
@@ -96,23 +96,23 @@ class StudyPlan:
 
     def _tax(self, keys: Keys) -> None:
         from lexeval.tax.experiment.options import TaxOptions
-        from lexeval.tax.experiment.plan import study_of
+        from lexeval.tax.experiment.plan import workload_of
 
         task, exam = keys["name"].lower(), keys["name"].lower().partition(":")[2]
         for name, arm in self._asked.items():
             options = _made(TaxOptions, self._keys(arm) | without(keys, ["name"]) | ({"exam": exam} if exam else {}))
             if len(options.cells) > 1:
                 raise InputError("an arm has one setting. List context_from, cot, shots or self_check instead.")
-            (made,) = study_of(options, [arm["model"]], grid=False).experiments
+            (made,) = workload_of(options, [arm["model"]], grid=False).experiments
             self._add(name, task, made)
 
     def _contracts(self, keys: Keys) -> None:
         from lexeval.contracts.bench.options import BenchOptions
-        from lexeval.contracts.bench.running import bench_study
+        from lexeval.contracts.bench.running import bench_workload
 
         for name, arm in self._asked.items():  # only the agent is scored, so the model is not also asked without tools
             options = _made(BenchOptions, {"baseline": False} | self._keys(arm) | without(keys, ["name"]))
-            (made,) = self._resources.enter_context(bench_study(options)).experiments
+            (made,) = self._resources.enter_context(bench_workload(options)).experiments
             self._add(name, "contracts", made)
 
     def _keys(self, arm: Keys) -> Keys:

@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 
 from lexeval.engine.estimate import Cost
 from lexeval.engine.experiment import PricedModel
-from lexeval.engine.study import Study
+from lexeval.engine.workload import Workload
 from lexeval.errors import InputError, PriceError
 from lexeval.models.resolve import destination, resolve
 from lexeval.options import listed
@@ -19,20 +19,20 @@ from lexeval.studies.options import StudyOptions
 _THIS_MACHINE = ("localhost", "127.0.0.1", "::1")
 
 
-def estimate_of(study: Study[Any], *, rounds: bool, pilot: int | None = None) -> Estimate:
+def estimate_of(workload: Workload[Any], *, rounds: bool, pilot: int | None = None) -> Estimate:
     """What is left to pay, with a line for each arm, whatever the number of tasks."""
     routes: dict[tuple[str, str], dict[str, None]] = {}
-    for priced, route in _routes(study).items():
+    for priced, route in _routes(workload).items():
         routes.setdefault(route, {})[priced.model.name] = None
     notes = [
         f"{f'The key in {key}' if key else 'No key'} goes to {host}, for {', '.join(models)}."
         for (key, host), models in routes.items()
     ]
-    if study.decided:
+    if workload.decided:
         notes.append("The study is already decided, so its remaining rows are not asked.")
     elif rounds:
         notes.append("Arms that are decided early cost less.")
-    found = Estimate.of(replace(study, options=replace(study.options, pilot=pilot)), notes)
+    found = Estimate.of(replace(workload, options=replace(workload.options, pilot=pilot)), notes)
     lines: dict[tuple[str, str], list[Cost]] = {}
     for cost in found.costs:
         lines.setdefault((cost.model, cost.setting), []).append(cost)
@@ -45,18 +45,18 @@ def estimate_of(study: Study[Any], *, rounds: bool, pilot: int | None = None) ->
     return replace(found, costs=[cost for each in merged for cost in listed(each)])
 
 
-def is_free(study: Study[Any]) -> bool:
+def is_free(workload: Workload[Any]) -> bool:
     """Whether there is nothing to confirm."""
-    return not _routes(study) and all(
-        priced.price.is_free for each in study.experiments for priced in each.models.values()
+    return not _routes(workload) and all(
+        priced.price.is_free for each in workload.experiments for priced in each.models.values()
     )
 
 
-def check_file(study: Study[Any], options: StudyOptions, file: Path) -> None:
+def check_file(workload: Workload[Any], options: StudyOptions, file: Path) -> None:
     """A file can name any server, key variable and price, so whoever runs it must agree to what is unusual."""
     allowed = {urlsplit(each if "//" in each else f"//{each}").hostname for each in listed(options.allow_host)}
     doubts: dict[str, str] = {}
-    for priced, (key, host) in _routes(study).items():
+    for priced, (key, host) in _routes(workload).items():
         access, name = priced.access, str(urlsplit(f"//{host}").hostname)
         capped = options.budget is not None or not priced.price.is_free
         if name in allowed or (name in _THIS_MACHINE and (capped or not key)):
@@ -79,7 +79,7 @@ def _is_underpriced(priced: PricedModel) -> bool:
     return usual.input > priced.price.input or usual.output > priced.price.output
 
 
-def _routes(study: Study[Any]) -> dict[PricedModel, tuple[str, str]]:
+def _routes(workload: Workload[Any]) -> dict[PricedModel, tuple[str, str]]:
     """For each model on a server, in any role: the variable whose key is sent, and the host."""
-    models = dict.fromkeys(priced for each in study.experiments for priced in each.models.values())
+    models = dict.fromkeys(priced for each in workload.experiments for priced in each.models.values())
     return {priced: route for priced in models if (route := destination(priced.model, priced.access))}

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import asyncio
 
-from lexeval.engine.study import Study, warn_if_stopped
+from lexeval.engine.workload import Workload, warn_if_stopped
 from lexeval.options import listed, takes
 from lexeval.report.estimate import Estimate, to_price
 from lexeval.tax.experiment.options import TaxOptions
-from lexeval.tax.experiment.plan import study_of
+from lexeval.tax.experiment.plan import workload_of
 from lexeval.tax.results.grid import Grid
 from lexeval.tax.results.run import TaxRun
 
@@ -20,7 +20,7 @@ def estimate(options: TaxOptions) -> Estimate:
     >>> estimate(model="gpt-6-luna", exam="cfr", context_from="notes").n
     300
     """
-    return estimate_of(study_of(options, to_price(options.model, options), grid=None), options)
+    return estimate_of(workload_of(options, to_price(options.model, options), grid=None), options)
 
 
 @takes(TaxOptions)
@@ -38,8 +38,8 @@ def evaluate(options: TaxOptions) -> TaxRun:
 @takes(TaxOptions)
 async def aevaluate(options: TaxOptions) -> TaxRun:
     """`evaluate`, on the running event loop."""
-    study = await asyncio.to_thread(planned, options, grid=False)
-    return warn_if_stopped((await study.arun()).runs[0])
+    workload = await asyncio.to_thread(planned, options, grid=False)
+    return warn_if_stopped((await workload.arun()).runs[0])
 
 
 @takes(TaxOptions)
@@ -56,17 +56,17 @@ def grid(options: TaxOptions) -> Grid:
     return warn_if_stopped(Grid(done.runs, done.folder, done.stopped))
 
 
-def planned(options: TaxOptions, *, grid: bool | None) -> Study[TaxRun]:
+def planned(options: TaxOptions, *, grid: bool | None) -> Workload[TaxRun]:
     """The study of the models that the options name, or else of `local`."""
-    return study_of(options, listed("local" if options.model is None else options.model), grid=grid)
+    return workload_of(options, listed("local" if options.model is None else options.model), grid=grid)
 
 
-def estimate_of(study: Study[TaxRun], options: TaxOptions) -> Estimate:
+def estimate_of(workload: Workload[TaxRun], options: TaxOptions) -> Estimate:
     """What a run or a grid would send now."""
     notes = {
         "The grader is priced as if every answer were unclear.": options.grader and options.grade == "unclear",
         "The model writes each search query, and 'At most' has the results fill the context; --no-rewrite searches "
-        "for the question alone.": any(each.record.settings.get("rewrite") for each in study.experiments),
+        "for the question alone.": any(each.record.settings.get("rewrite") for each in workload.experiments),
     }
     unscored: dict[str, object] = {"accuracy": None, "by_type": {}, "cost_usd": 0.0}
-    return Estimate.of(study, list(filter(notes.get, notes)), alternatives=options.model is None, keys=unscored)
+    return Estimate.of(workload, list(filter(notes.get, notes)), alternatives=options.model is None, keys=unscored)

@@ -28,7 +28,7 @@ from lexeval.contracts.synthetic import known_facts
 from lexeval.engine.ask import Ask, Role
 from lexeval.engine.experiment import Experiment, PricedModel, shuffled
 from lexeval.engine.runner import Runner
-from lexeval.engine.study import Study, wait, warn_if_stopped
+from lexeval.engine.workload import Workload, wait, warn_if_stopped
 from lexeval.errors import InputError, StoppedError, unknown
 from lexeval.models.ledger import Ledger
 from lexeval.models.session import Session
@@ -53,29 +53,29 @@ def run_bench(options: BenchOptions) -> BenchResult:
 @takes(BenchOptions)
 def estimate_bench(options: BenchOptions) -> Estimate:
     """What is left to pay for `run_bench` with the same arguments. Nothing is sent."""
-    with bench_study(options) as study:
-        return Estimate.of(study, _NOTES)
+    with bench_workload(options) as workload:
+        return Estimate.of(workload, _NOTES)
 
 
 def benched(options: BenchOptions, announce: Callable[[Estimate], None] | None = None) -> BenchResult:
     """The run, whose early stop is left for the caller to pass on. `announce` gets the estimate before any request."""
 
     async def drive(runner: Runner[BenchResult]) -> StoppedError | None:
-        (experiment,) = study.experiments
+        (experiment,) = workload.experiments
         if announce:
             main = experiment.models["main"]
             announce(Estimate(await runner.costs(), {main.model.name: main.price}, _NOTES))
         await runner.approve()
         if isinstance(experiment.judge, TextJudge):
             await experiment.judge.load()  # before anything is spent
-        return await study.drive(runner, approved=True)
+        return await workload.drive(runner, approved=True)
 
-    with bench_study(options) as study:
-        return study.run(drive).runs[0]
+    with bench_workload(options) as workload:
+        return workload.run(drive).runs[0]
 
 
 @contextmanager
-def bench_study(options: BenchOptions) -> Iterator[Study[BenchResult]]:
+def bench_workload(options: BenchOptions) -> Iterator[Workload[BenchResult]]:
     main, as_of = PricedModel.of(options.model, replace(options, generate=True)), read_day(options.as_of)
     settings = main.settings() | options.stored() | asdict(options.to(Limits)) | {"as_of": as_of.isoformat()}
     settings |= {"n": options.n, "seed": options.seed, "tasks": _tasks(options), "baseline": options.baseline}
@@ -85,7 +85,7 @@ def bench_study(options: BenchOptions) -> Iterator[Study[BenchResult]]:
             options, settings = replace(options, out=begun.folder), begun.run.record.settings
         with closing(engine.sandbox):
             experiment = wait(options, lambda session: _experiment(session, engine, main, settings, options, begun))
-            yield Study([experiment], options, f"contracts-{main.model.name}", key=experiment.record.settings)
+            yield Workload([experiment], options, f"contracts-{main.model.name}", key=experiment.record.settings)
 
 
 async def _experiment(

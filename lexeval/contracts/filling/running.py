@@ -21,7 +21,7 @@ from lexeval.contracts.options import PathName
 from lexeval.contracts.store import writer
 from lexeval.contracts.store.reader import Store
 from lexeval.engine.experiment import Experiment, PricedModel
-from lexeval.engine.study import Study, warn_if_stopped
+from lexeval.engine.workload import Workload, warn_if_stopped
 from lexeval.errors import StoppedError
 from lexeval.models.prices import dollars
 from lexeval.options import takes
@@ -78,8 +78,8 @@ def fill(options: FillOptions) -> Filled:
 @takes(FillOptions)
 def estimate_fill(options: FillOptions) -> Estimate:
     """What is left to pay for `fill` with the same arguments. Nothing is sent."""
-    with _study(options) as study:
-        return Estimate.of(study)
+    with _workload(options) as workload:
+        return Estimate.of(workload)
 
 
 def unfill(store: PathName) -> int:
@@ -91,14 +91,14 @@ def unfill(store: PathName) -> int:
 
 def filled(options: FillOptions) -> Filled:
     """The pass, whose early stop is left for the caller to pass on."""
-    with _study(options) as study, writer.writing(own_folder(options.store)) as db:
-        if not (examples := study.experiments[0].examples):
+    with _workload(options) as workload, writer.writing(own_folder(options.store)) as db:
+        if not (examples := workload.experiments[0].examples):
             return Filled(0, 0, 0, {}, {}, {})
-        return _keep(db, examples, study.run().runs[0])
+        return _keep(db, examples, workload.run().runs[0])
 
 
 @contextmanager
-def _study(options: FillOptions) -> Iterator[Study[_Replies]]:
+def _workload(options: FillOptions) -> Iterator[Workload[_Replies]]:
     with Store(own_folder(options.store)) as store:
         main, solver = PricedModel.of(options.model, replace(options, generate=True)), GapSolver(store)
         examples = list(_gaps(store))
@@ -124,7 +124,7 @@ def _study(options: FillOptions) -> Iterator[Study[_Replies]]:
             sampling=options,
             result=_Replies,
         )
-        yield Study([experiment], options, f"contract-facts-{main.model.name}")
+        yield Workload([experiment], options, f"contract-facts-{main.model.name}")
 
 
 def _gaps(store: Store) -> Iterator[Gaps]:

@@ -12,7 +12,7 @@ from typing import Any
 
 from lexeval.engine import folder as folders
 from lexeval.engine.experiment import Experiment, PricedModel
-from lexeval.engine.study import Study
+from lexeval.engine.workload import Workload
 from lexeval.errors import InputError
 from lexeval.models.resolve import ModelLike
 from lexeval.options import listed
@@ -34,7 +34,7 @@ from lexeval.tax.setting import Setting
 TASK = TaskRecord(name="tax", title="Tax exams", kind="credit")
 
 
-def study_of(options: TaxOptions, models: Sequence[ModelLike], *, grid: bool | None) -> Study[TaxRun]:
+def workload_of(options: TaxOptions, models: Sequence[ModelLike], *, grid: bool | None) -> Workload[TaxRun]:
     """Each model in each setting. With `grid` None, it is one only if there are several runs."""
     priced, grader = PricedModel.all(
         models, options, judge=options.grader, judge_price=options.grader_price, part=GRADER
@@ -51,9 +51,9 @@ def study_of(options: TaxOptions, models: Sequence[ModelLike], *, grid: bool | N
     plan = TaxPlan(options, grader)
     experiments = plan.experiments(priced)
     if not (several or grid):
-        return Study(experiments, options, f"tax-{experiments[0].place}")
+        return Workload(experiments, options, f"tax-{experiments[0].place}")
     group = GroupRecord(suite="tax-grid", settings=plan.exam_settings, runs=[each.place for each in experiments])
-    return Study(experiments, options, "tax-grid", group)
+    return Workload(experiments, options, "tax-grid", group)
 
 
 class TaxPlan:

@@ -50,7 +50,7 @@ def warn_if_stopped(result: T) -> T:
 
 
 @dataclass(frozen=True)
-class Study(Generic[R]):
+class Workload(Generic[R]):
     """With a `group`, each experiment has a folder inside the study's. That one is named from `stem` and `key`."""
 
     experiments: Sequence[Experiment[R]]
