@@ -42,9 +42,11 @@ class Ground(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class CurrentTerm:
-    """A family on the day `as_of`. `term` is as contract `set_by` wrote it, and `end` is after `renewals` renewals.
+    """The term of a master agreement on the day `as_of`, after its amendments and renewals.
 
-    `notes` name the amendments that may bear on it but could not be counted.
+    `term` is the term as it is written in the contract whose id is `set_by`. `end` is the end of the current period,
+    after `renewals` renewals. `notice_deadline` is the last day to give the required `notice`. `grounds` has the
+    passage behind each fact. `notes` name the amendments that may be relevant but could not be counted.
     """
 
     master: Contract
@@ -123,7 +125,10 @@ def current_term(family: Sequence[Contract], as_of: AsOf = None) -> CurrentTerm:
     for each in (master, *(whole for _, whole in amendments)):
         if each is not master and (not each.day or each.day > day):
             if not each.day and (each.term.kind != "follows_master" or each.notice or each.law):
-                notes.append(f"{each.source} changes the term, notice or law, but its date was {NOT_FOUND}.")
+                notes.append(
+                    f"{each.source} changes the term, notice or law. It was not counted, "
+                    f"because its date was {NOT_FOUND}."
+                )
             continue
         new = each.term
         if new.kind != "follows_master" or each is master:
@@ -146,14 +151,16 @@ def current_term(family: Sequence[Contract], as_of: AsOf = None) -> CurrentTerm:
     goes_on = term.kind == "until_terminated" or (term.kind == "renews" and renewals != term.most_renewals)
     deadline = notice.before(end) if notice and end and goes_on else None
     set_by = grounds["term"].contract_id if "term" in grounds else master.id
-    found = tuple(grounds[fact] for fact in ("term", "renewal", "notice", "law") if fact in grounds)
-    return CurrentTerm(master, day, term, set_by, status, end, renewals, notice, deadline, law, found, tuple(notes))
+    ordered_grounds = tuple(grounds[fact] for fact in ("term", "renewal", "notice", "law") if fact in grounds)
+    return CurrentTerm(
+        master, day, term, set_by, status, end, renewals, notice, deadline, law, ordered_grounds, tuple(notes)
+    )
 
 
 def _of_the_whole(amendment: Contract, master: Contract) -> Contract:
     """An amendment without the term, notice and law that are only its own, one fund's or one service's."""
     term, notice, law = amendment.term, amendment.notice, amendment.law
-    if (said := term.passage or term.renewal_passage) and _is_of_a_part(said, master):
+    if (term_passage := term.passage or term.renewal_passage) and _is_of_a_part(term_passage, master):
         term = Term("follows_master")
     return replace(
         amendment,
@@ -163,15 +170,15 @@ def _of_the_whole(amendment: Contract, master: Contract) -> Contract:
     )
 
 
-def _is_of_a_part(said: Passage, master: Contract) -> bool:
-    if _A_PART.search(said.text):
+def _is_of_a_part(passage: Passage, master: Contract) -> bool:
+    if _A_PART.search(passage.text):
         return True
     titles = _ANY_NAME | {word[:6] for word in (master.title or "").lower().split()}
-    whole = [
-        found["term"] or (found["agreement"] and {word[:6] for word in found["name"].lower().split()} <= titles)
-        for found in _SUBJECT.finditer(said.text)
+    is_whole_agreement = [
+        subject["term"] or (subject["agreement"] and {word[:6] for word in subject["name"].lower().split()} <= titles)
+        for subject in _SUBJECT.finditer(passage.text)
     ]
-    return bool(whole) and not any(whole)
+    return bool(is_whole_agreement) and not any(is_whole_agreement)
 
 
 def _is_the_agreements_law(words: str) -> bool:

@@ -25,16 +25,16 @@ _LONGEST_LISTING = 200
 def ingested(result: Ingested) -> Table:
     """What an ingest did, and each file that it skipped."""
     title = (
-        f"Ingested {result.ingested:,}; copies of known contracts {result.duplicates:,}; files unchanged "
-        f"{result.unchanged:,}; skipped {len(result.skipped):,}. Contracts in the store: {result.contracts:,}."
+        f"New contracts: {result.ingested:,}. Duplicates: {result.duplicates:,}. Unchanged files: "
+        f"{result.unchanged:,}. Skipped: {len(result.skipped):,}. Contracts in the store: {result.contracts:,}."
     )
     return Table(title, ["skipped", "why"], [[each.source, each.reason] for each in result.skipped], left=2)
 
 
 def fetched(result: Fetched) -> Table:
     """What a fetch did, and each filing that it could not get."""
-    title = f"Filings listed {result.listed:,}; newly fetched {result.fetched:,}; exhibits kept {result.exhibits:,}."
-    notes = ["Run the same command again for the rest."] if result.remaining or result.failed else []
+    title = f"Filings listed: {result.listed:,}. Newly fetched: {result.fetched:,}. Exhibits kept: {result.exhibits:,}."
+    notes = ["Run the same command again to fetch the rest."] if result.remaining or result.failed else []
     return Table(title, ["failed", "why"], [[each.source, each.reason] for each in result.failed], notes, left=2)
 
 
@@ -49,7 +49,7 @@ def listing(store: Store, contracts: Sequence[Contract], options: DateOptions) -
         rows.append([each.id, kind, _day(each.day, style), *family, master, sides(each)])
     notes = [f"Terms are as of {_day(read_day(options.as_of), style)}, after amendments and renewals."]
     if len(rows) < len(contracts):
-        notes.append(f"The first {len(rows)} are shown. --json and --csv give them all.")
+        notes.append(f"Only the first {len(rows)} are shown. Use --json or --csv to get them all.")
     header = ["id", "kind", "date", "term ends", "notice by", "law", "master", "parties"]
     return Table(f"Contracts: {len(contracts):,}", header, rows, notes, left=len(header))
 
@@ -80,7 +80,9 @@ def details(store: Store, contract: Contract, options: DateOptions) -> list[Tabl
     ]
     kind = f"unsigned form of {contract.kind}" if contract.unsigned else contract.kind
     title = f"{contract.title or 'Untitled'} ({kind}), {contract.id}, from {contract.source}"
-    notes = [f"Read by a model: {', '.join(contract.read_by_model)}."] if contract.read_by_model else []
+    notes = (
+        [f"These facts were read by a model: {', '.join(contract.read_by_model)}."] if contract.read_by_model else []
+    )
     tables = [Table(title, ["fact", "value", "passage"], rows, notes, left=3)]
     if (now := store.current_term(contract.id, options.as_of)).grounds and not now.master.unsigned:
         tables.append(_standing(now, style, store.unlinked([now.master])))
@@ -111,7 +113,9 @@ def _standing(now: CurrentTerm, style: DateStyle, unlinked: Sequence[Contract]) 
     }
     rows = [[*values[each.fact], each.contract_id, _quote(each.passage)] for each in now.grounds]
     others = "; ".join(each.source for each in unlinked if each.id != now.master.id)
-    notes = [*now.notes, *([f"Not counted, as their master was {NOT_FOUND}: {others}."] if others else [])]
+    notes = list(now.notes)
+    if others:
+        notes.append(f"These amendments were not counted, because their master agreement was {NOT_FOUND}: {others}.")
     return Table(f"As of {_day(now.as_of, style)}", ["fact", "value", "set by", "passage"], rows, notes, left=4)
 
 
@@ -131,12 +135,16 @@ def _deadline(now: CurrentTerm, style: DateStyle) -> str:
 
 def _term(term: Term, style: DateStyle) -> str:
     kind = NOT_FOUND if term.kind == "unstated" else term.kind.replace("_", " ")
-    parts = [
-        f"{term.months} months" if term.months else "",
-        f"to {format_date(term.end, style)}" if term.end else "",
-        f"{kind} for {term.renewal}" if term.renewal else kind,
-    ]
-    return ", ".join(part for part in parts if part not in ("", "fixed")) or "fixed"
+    parts = []
+    if term.months:
+        parts.append(f"{term.months} months")
+    if term.end:
+        parts.append(f"to {format_date(term.end, style)}")
+    if term.renewal:
+        parts.append(f"{kind} for {term.renewal}")
+    elif kind != "fixed":
+        parts.append(kind)
+    return ", ".join(parts) or "fixed"
 
 
 def _quote(passage: Passage | None, width: int = 400) -> str:

@@ -19,7 +19,9 @@ SAMPLE = "sample"
 def own_folder(store: str | os.PathLike[str]) -> Path:
     """The folder of a store that is to be changed."""
     if store == SAMPLE:
-        raise InputError("`sample` is the built-in store, which is read-only. Name a folder: ./sample")
+        raise InputError(
+            "`sample` is the built-in store, which is read-only. To use a folder of that name, write ./sample"
+        )
     return Path(store).expanduser()
 
 
@@ -32,7 +34,7 @@ def open_store(store: str | os.PathLike[str] = SAMPLE, *, opensearch: str | None
         return Store(store, opensearch=opensearch)
     if opensearch:
         raise InputError(
-            "the sample store is not on OpenSearch. `lexeval contracts sample --store DIR` makes one to ingest."
+            "the sample store is not on OpenSearch. Run `lexeval contracts sample --store DIR` to get a copy to ingest."
         )
     folder = home() / "contracts" / f"sample-{RULES}"
     if not (folder / "ready").exists():

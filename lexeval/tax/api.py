@@ -63,10 +63,13 @@ def planned(options: TaxOptions, *, grid: bool | None) -> Workload[TaxRun]:
 
 def estimate_of(workload: Workload[TaxRun], options: TaxOptions) -> Estimate:
     """What a run or a grid would send now."""
-    notes = {
-        "The grader is priced as if every answer were unclear.": options.grader and options.grade == "unclear",
-        "The model writes each search query, and 'At most' has the results fill the context; --no-rewrite searches "
-        "for the question alone.": any(each.record.settings.get("rewrite") for each in workload.experiments),
-    }
+    notes = []
+    if options.grader and options.grade == "unclear":
+        notes.append("The grader is priced as if every answer were unclear. It reads only those that are.")
+    if any(each.record.settings.get("rewrite") for each in workload.experiments):
+        notes.append(
+            "The model writes each search query, so the results are not known yet. 'At most' assumes that they fill "
+            "the context. Use --no-rewrite to search for the question itself."
+        )
     unscored: dict[str, object] = {"accuracy": None, "by_type": {}, "cost_usd": 0.0}
-    return Estimate.of(workload, list(filter(notes.get, notes)), alternatives=options.model is None, keys=unscored)
+    return Estimate.of(workload, notes, alternatives=options.model is None, keys=unscored)

@@ -60,7 +60,7 @@ def test_a_second_pass_is_free_and_the_readings_outlive_new_rules_until_undone(s
     assert (contracts.fill("store", **MODEL, budget=1).run_dir, len(server.calls)) == (first.run_dir, sent)
     with closing(sqlite3.connect("store/contracts.sqlite")) as db, db:
         db.execute("UPDATE contracts SET rules = 1")
-    assert "Read by a model: dated_date, term_end" in cli("contracts", "show", "odd.txt", "--store", "store").out
+    assert "were read by a model: dated_date, term_end" in cli("contracts", "show", "odd.txt", "--store", "store").out
     assert store.find("odd.txt") == filled
     assert cli("contracts", "fill", "--store", "store", "--undo", "--json").json == {"contracts": 1}
     assert (store.find("odd.txt").day, store.find("amendment.txt").master_id) == (None, None)

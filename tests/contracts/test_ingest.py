@@ -135,7 +135,7 @@ def test_all_exhibits_takes_other_agreements_from_a_file_read_before(stored):
         ("fake.pdf", b"<html>Not found</html>", "not a PDF"),
         ("torn.pdf", b"%PDF-1.4\n1 0 obj", "damaged"),
         ("scan.pdf", as_pdf(""), "OCR"),
-        ("cut.txt", filed(("EX-99.G", amendment())).encode()[:-200], "cut off"),
+        ("cut.txt", filed(("EX-99.G", amendment())).encode()[:-200], "truncated"),
         ("none.txt", filed().encode(), "no custody or fund-services exhibit"),
         ("long.txt", b"word " * 1_000_001, "more than 5,000,000 characters"),
     ],

@@ -80,8 +80,8 @@ def test_indexing_adds_to_the_law_and_replaces_a_section_given_again(law):
     ("name", "text", "cause"),
     [
         ("cut.xml", USLM[:400], "cannot be read as XML"),
-        ("page.xml", "<html/>", "holds no sections"),
-        ("bad.zip", "text", "not a sound zip"),
+        ("page.xml", "<html/>", "contains no sections"),
+        ("bad.zip", "text", "not a valid zip"),
         ("rows.jsonl", '{"section": "1.1-1", "text": " "}', "row 1"),
     ],
 )

@@ -43,7 +43,7 @@ class Agent:
         self._service = Service(self.store, options)
         self._prefer_scripts = options.prefer_scripts
         self.last: Earlier | None = None
-        """What a follow-up refers to. None starts afresh."""
+        """The earlier answer that a follow-up question refers to. Set it to None to start a new conversation."""
         # A loop of its own keeps the client and its cap alive between questions, and clear of Jupyter's loop.
         self._loop = asyncio.new_event_loop()
         thread = threading.Thread(target=_serve, args=(self._loop,), daemon=True)
@@ -86,9 +86,9 @@ class Agent:
 
     def _submit(self, question: str | Query, progress: Progress | None) -> Future[Answer]:
         if not self._close.alive:
-            raise InputError("this agent is closed. Make a new one.")
+            raise InputError("this agent is closed. Create a new Agent to ask more questions.")
         if not isinstance(question, str | Query):
-            raise InputError(f"a question is a str or a Query, not a {type(question).__name__}.")
+            raise InputError(f"a question must be a str or a Query, not a {type(question).__name__}.")
         return asyncio.run_coroutine_threadsafe(self._ask(question, progress), self._loop)
 
     async def _ask(self, question: str | Query, progress: Progress | None) -> Answer:

@@ -18,7 +18,8 @@ from lexeval.models.prices import dollars
 Status = Literal["answered", "unknown_entity", "declined", "failed", "stopped", "needs_model"]
 
 NOTHING = "Nothing was found."
-_WORKED_OUT = "The program worked this out itself, so the sources are all that its last tool read."
+_COMPUTED_NOTE = "The program computed this answer itself, so the sources are all the passages that its last tool read."
+_NO_SOURCE_NOTE = "No passage is cited, because the tools returned none for this answer."
 _SHOWN = 60
 
 
@@ -32,9 +33,12 @@ class AnswerRow:
 
 @dataclass(frozen=True, slots=True, repr=False)
 class Answer(Displayable):
-    """What came of a question. `answer` is text, and `value` the program's own result.
+    """The result of one question.
 
-    `attempts` counts the programs that a model wrote, so it is 0 for a fixed question's script.
+    `answer` is the answer as text, and `value` is what the program returned. `rows` splits the answer into parts,
+    each with the numbers of its `sources`. `code` is the program that ran. `attempts` counts the programs that a
+    model wrote, so it is 0 for a fixed question's script, and `repairs` describes those that failed. If a name was
+    not recognised, `closest` lists the most similar parties.
     """
 
     question: str
@@ -54,9 +58,9 @@ class Answer(Displayable):
     notes: tuple[str, ...] = ()
     dates: DateStyle = "iso"
     held_usd: float = 0.0
-    """Beside `cost_usd`: the most for requests that brought no reply, and may have been billed."""
+    """The money reserved, on top of `cost_usd`, for requests that got no reply and may have been billed."""
     about: str = ""
-    """Whose contracts a follow-up was about."""
+    """The parties whose contracts a follow-up question was about."""
     suggestions: tuple[str, ...] = ()
     """Fixed questions that come close to one that got no answer."""
     as_of: str = ""
@@ -75,8 +79,13 @@ class Answer(Displayable):
     def tables(self) -> list[Table]:
         """The answer, and its sources."""
         rows = self.rows[:_SHOWN]
-        more = [f"The first {len(rows)} of {len(self.rows):,} rows; --json has all."] if self.rows[_SHOWN:] else []
-        notes = [*more, *self.notes, *(f"Try: {each}" for each in self.suggestions)]
+        notes = []
+        if len(rows) < len(self.rows):
+            notes.append(
+                f"Only the first {len(rows)} of {len(self.rows):,} rows are shown. Use --json to see them all."
+            )
+        notes += self.notes
+        notes += [f"Try: {suggestion}" for suggestion in self.suggestions]
         lead = [Table(f"About the contracts of {self.about}.", [], [])] if self.about else []
         if not rows:
             return [*lead, Table(self.answer, [], [], notes)]
@@ -87,13 +96,18 @@ class Answer(Displayable):
             tables = [self._grid(rows, notes)]
         shown = sorted({number for row in rows for number in row.sources})[:_SHOWN]
         quotes = [[f"[{n + 1}]", *_quote(self.sources[n])] for n in shown]
-        cut = [f"{len(shown)} of {len(self.sources):,}; --json has all."] if len(shown) < len(self.sources) else []
-        sources = [Table("Sources", ["", "contract", "between", "passage"], quotes, cut, left=4)] if quotes else []
+        source_notes = []
+        if len(shown) < len(self.sources):
+            source_notes.append(
+                f"Only {len(shown)} of {len(self.sources):,} sources are shown. Use --json to see them all."
+            )
+        header = ["", "contract", "between", "passage"]
+        sources = [Table("Sources", header, quotes, source_notes, left=4)] if quotes else []
         return lead + tables + sources
 
     def __repr__(self) -> str:
         code = f"Code\n\n{textwrap.indent(printable(self.code), '    ')}" if self.code else ""
-        return "\n\n".join(filter(None, [Displayable.__repr__(self), code, printable(self._account())]))
+        return "\n\n".join(filter(None, [Displayable.__repr__(self), code, printable(self._footer())]))
 
     def _repr_html_(self) -> str:
         parts = [
@@ -101,7 +115,7 @@ class Answer(Displayable):
             for table in self.tables()
         ]
         code = f"<h4>Code</h4><pre>{html.escape(self.code)}</pre>" if self.code else ""
-        ending = f"{code}<p><small>{html.escape(self._account())}</small></p>"
+        ending = f"{code}<p><small>{html.escape(self._footer())}</small></p>"
         return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(parts)}{ending}</div>'
 
     def _grid(self, rows: Sequence[AnswerRow], notes: Sequence[str]) -> Table:
@@ -115,36 +129,49 @@ class Answer(Displayable):
         lines[-1] += f" {_marks(row)}"
         return "\n".join(textwrap.fill(each, 120, break_on_hyphens=False) for each in lines)
 
-    def _account(self) -> str:
-        kinds = ", ".join(repair.kind.replace("_", " ") for repair in self.repairs)
-        tries = f"{self.attempts} attempt{'s' * (self.attempts != 1)}" + (f" (failed: {kinds})" if kinds else "")
-        how = f"{self.model}, {tries}" if self.attempts else f"A script, and {self.model}" if self.model else "No model"
-        held = f", and {dollars(self.held_usd)} is held for requests that may have been billed" if self.held_usd else ""
-        return f"{how}; {dollars(self.cost_usd)} billed{held}."
+    def _footer(self) -> str:
+        """Say how the answer was produced and what it cost."""
+        if self.attempts:
+            method = f"{self.model}, {self.attempts} {'attempt' if self.attempts == 1 else 'attempts'}"
+            if self.repairs:
+                kinds = ", ".join(repair.kind.replace("_", " ") for repair in self.repairs)
+                method += f" (failed: {kinds})"
+        elif self.model:
+            method = f"A script, and {self.model}"
+        else:
+            method = "No model"
+        cost = f"{dollars(self.cost_usd)} billed"
+        if self.held_usd:
+            cost += f", and {dollars(self.held_usd)} is reserved for requests that may have been billed"
+        return f"{method}; {cost}."
 
 
 def answered(question: str, value: Any, desk: Desk, nothing: str = NOTHING) -> Answer:
-    """A program's result, each row with the passages that the tools noted for it."""
-    evidence, store, cut = desk.evidence, desk.store, parts(value)
-    places = [evidence.places(part) for part, _ in cut]
+    """Build an answer from a program's result, citing for each row the passages that the tools recorded."""
+    evidence, store = desk.evidence, desk.store
+    row_parts = parts(value)
+    places = [evidence.places(part) for part, _ in row_parts]
     as_of = desk.as_of.isoformat() if evidence.dated else ""
-    notes = [*([f"As of {as_of}, after amendments and renewals."] if as_of else []), *dict.fromkeys(evidence.notes)]
-    if cut and not any(places):
+    notes = list(dict.fromkeys(evidence.notes))
+    if as_of:
+        notes.insert(0, f"As of {as_of}, after amendments and renewals.")
+    if row_parts and not any(places):
         places = [evidence.latest(), *places[1:]]
-        notes.insert(0, _WORKED_OUT if places[0] else "No passage is cited: the tools gave none for this.")
+        notes.insert(0, _COMPUTED_NOTE if places[0] else _NO_SOURCE_NOTE)
     numbers: dict[Place, int] = {}
     rows = tuple(
         AnswerRow(cells, tuple(dict.fromkeys(numbers.setdefault(place, len(numbers)) for place in own)))
-        for (_, cells), own in zip(cut, places, strict=True)
+        for (_, cells), own in zip(row_parts, places, strict=True)
     )
     sources = tuple(cite(store, list(numbers)))
     text = "\n".join(passage_text(row.cells, "iso") for row in rows) or nothing
     if strays := store.unlinked(desk.outlines(evidence.contract_ids)):
-        warning = f"Amendments that are applied to no agreement, as their master was {NOT_FOUND}: {named(strays)}."
+        warning = f"These amendments were not applied, because their master agreement was {NOT_FOUND}: {named(strays)}."
         text += f"\n\n{warning}"
-        notes += [warning] if rows else []
-    given = strings([row.cells.get("id") or row.cells for row in rows])
-    ids = [id_ for id_ in given if id_ in evidence.contract_ids] or [source.contract_id for source in sources]
+        if rows:
+            notes.append(warning)
+    row_strings = strings([row.cells.get("id") or row.cells for row in rows])
+    ids = [id_ for id_ in row_strings if id_ in evidence.contract_ids] or [source.contract_id for source in sources]
     return Answer(
         question,
         "answered",

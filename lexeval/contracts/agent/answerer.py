@@ -39,12 +39,15 @@ _SCRIPT_SECONDS = 3600.0
 _CORRECTION_TOKENS = 400
 _NOTHING = {
     "clause": "No clause on “{query.clause}” was found in these contracts.",
-    "compare": "No two versions of a clause on “{query.clause}” were found in these contracts: nothing to compare.",
-    "due": "Nothing was found to end or need notice within {query.days} days.",
+    "compare": "There is nothing to compare. These contracts do not have two versions of a clause on “{query.clause}”.",
+    "due": "No contract was found that ends or needs notice within {query.days} days.",
 }
 _NO_MODEL = {
-    "summarise": "With no model, this is an extract: first sentences, and those with names, dates or figures.",
-    "compare": "With no model, the changes are shown as a diff alone.",
+    "summarise": (
+        "No model was used, so this is an extract: the first sentences, and those with names, dates or figures. "
+        "Add --model for a written summary."
+    ),
+    "compare": "No model was used, so the changes are shown only as a diff. Add --model to have them explained.",
 }
 
 
@@ -57,7 +60,7 @@ class Answerer:
         self.sandbox = Sandbox(toolbox)
 
     def caller(self, ask: Ask) -> Caller:
-        """A line to the model for one question."""
+        """Create the object that sends one question's requests to the model."""
         return Caller(ask, self.limits.model_calls)
 
     async def run_script(self, query: Query, turn: Turn) -> Answer:
@@ -69,7 +72,9 @@ class Answerer:
         except UnknownEntityError as error:
             return turn.unknown_entity(error)
         except Mistake as mistake:
-            fix = "Name a second party, or raise --model-calls." if mistake.kind == "model_calls" else "Ask for less."
+            fix = "Ask about fewer contracts, for example by naming a second party."
+            if mistake.kind == "model_calls":
+                fix = "Name a second party, or raise --model-calls."
             return turn.ending("failed", f"No answer: {mistake} {fix}")
         except RequestError as error:
             return turn.failed(error)
@@ -102,11 +107,11 @@ class Answerer:
         except UnknownEntityError as error:
             return turn.unknown_entity(error)
         except Declined as reason:
-            return turn.ending("declined", f"The model finds that the tools cannot answer this: {str(reason)[:500]}")
+            return turn.ending("declined", f"The model says that the tools cannot answer this: {str(reason)[:500]}")
         except RequestError as error:
             return turn.failed(error)
         last = turn.repairs[-1].problem
-        return turn.ending("failed", f"No answer: every program that the model wrote failed. The last: {last}")
+        return turn.ending("failed", f"No answer: every program that the model wrote failed. The last error: {last}")
 
     def first_request(self, turn: Turn, caller: Caller) -> Request:
         """The request for a program."""
@@ -153,7 +158,9 @@ class Answerer:
         try:
             own = desk.outlines(turn.earlier.contract_ids if turn.earlier else ())
         except InputError:
-            raise InputError("the last answer's contracts are no longer all in the store. Ask that again.") from None
+            raise InputError(
+                "some contracts of the previous answer are no longer in the store. Ask the previous question again."
+            ) from None
         if more := self.store.amendments({each.id for each in own} - {each.master_id for each in own}):
             own = sorted(own + more, key=lambda each: (each.day is None, each.day, each.id))
         desk.evidence.select([each.id for each in own])
@@ -185,7 +192,7 @@ class Answerer:
             if needed <= 0:
                 return messages
         raise InputError(
-            f"the tools' manual and the question do not fit a context of {caller.context:,} tokens. Use "
+            f"the tool descriptions and the question do not fit a context of {caller.context:,} tokens. Use "
             f"--context {caller.context + needed} or more, or a lower --max-output."
         )
 

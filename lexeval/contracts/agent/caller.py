@@ -19,7 +19,7 @@ class NoReplyError(RequestError):
 
 
 class Caller:
-    """Sends a question's requests, counts those for text, and buys no more once `stopped` is set."""
+    """Sends a question's requests and counts those for text. Once `stopped` is set, it uses only cached replies."""
 
     def __init__(self, ask: Ask, most_texts: int) -> None:
         self.ask, self.role = ask, ask.models["main"]
@@ -30,7 +30,7 @@ class Caller:
         self.progress: Progress = lambda step: None
         self.replies = 0
         self.list_usd = 0.0
-        """What the replies cost when they were bought, whether by this run or an earlier one."""
+        """What the replies cost when they were paid for, whether by this run or an earlier one."""
         self._most_texts, self._texts, self._written = most_texts, 0, 0
         self._slots = asyncio.Semaphore(self.role.client.concurrency)
 

@@ -28,14 +28,16 @@ def get_clauses(desk: Desk, contracts: Sequence[ContractRecord | str], subject: 
     if not stems(subject):
         raise InputError("the subject is empty. Name one, such as 'termination'.")
     heads = desk.signed(desk.heads(contracts, others=True))
-    found = {head.id: on_subject(desk.store, desk.amended(head.id), subject) for head in desk.each(heads)}
-    if not any(found.values()) and not label_of(subject) and (meant := respelt(subject)):
+    clauses_by_id = {head.id: on_subject(desk.store, desk.amended(head.id), subject) for head in desk.each(heads)}
+    if not any(clauses_by_id.values()) and not label_of(subject) and (meant := respelt(subject)):
         desk.evidence.notes.append(f"“{subject}” was read as “{meant}”.")
         return get_clauses(desk, contracts, meant)
-    for change in (each for id_ in desk.each(found) if not found[id_] for each in desk.amended(id_).unplaced()):
+    for change in (
+        each for id_ in desk.each(clauses_by_id) if not clauses_by_id[id_] for each in desk.amended(id_).unplaced()
+    ):
         words, amendment = shorten(change.passage.text, 300), named([desk.store.get(change.contract_id)])
-        desk.evidence.notes.append(f"This could not be placed in any clause: “{words}”, in {amendment}.")
-    return _noted(desk, [(id_, clause) for id_, clauses in found.items() for clause in clauses])
+        desk.evidence.notes.append(f"This change could not be matched to any clause: “{words}”, in {amendment}.")
+    return _noted(desk, [(id_, clause) for id_, clauses in clauses_by_id.items() for clause in clauses])
 
 
 def search_clauses(desk: Desk, words: str, k: int = 20) -> list[ClauseRecord]:
@@ -66,8 +68,10 @@ async def summarize_clauses(desk: Desk, clauses: Sequence[ClauseRecord]) -> Summ
         text = "There is no such clause to summarise."
     elif desk.caller:
         written = await summary.summarise(desk.caller, [f"{lines}\n{each.words}" for each, lines in texts.items()])
-        said = (words for each in texts for words in (each.text, *(change.passage.text for change in each.unapplied)))
-        text = summary.with_facts(written, "\n\n".join(said), names)
+        source_texts = (
+            words for each in texts for words in (each.text, *(change.passage.text for change in each.unapplied))
+        )
+        text = summary.with_facts(written, "\n\n".join(source_texts), names)
     else:
         extracts = ([lines, summary.extract(each.text, names), *each.beside] for each, lines in texts.items())
         text = "\n\n".join("\n".join(filter(None, lines)) for lines in extracts)
@@ -87,21 +91,21 @@ async def compare_clauses(desk: Desk, clauses: Sequence[ClauseRecord]) -> list[C
         changes = await comparison.compare(desk.caller, pairs)
     else:
         changes = [comparison.SAME if newer.same_as(older) else "" for older, newer in pairs]
-    found = []
-    for (older, newer, places), said, diff in zip(steps, changes, diffs, strict=True):
+    records = []
+    for (older, newer, places), description, diff in zip(steps, changes, diffs, strict=True):
         record = Change(
             older_id=older.contract_id,
             older_date=older.date,
             newer_id=newer.contract_id,
             newer_date=newer.date,
             newer_title=_title(desk, newer.contract_id),
-            changes=said,
+            changes=description,
             diff=diff,
             current_text=newer.text if newer.is_current else None,
             not_applied=_not_applied(desk, newer.unapplied),
         )
-        found.append((record, places))
-    return desk.evidence.note(found)
+        records.append((record, places))
+    return desk.evidence.note(records)
 
 
 def _as_amended(desk: Desk, hit: Clause) -> list[tuple[str, AmendedClause]]:
@@ -120,7 +124,7 @@ def _as_amended(desk: Desk, hit: Clause) -> list[tuple[str, AmendedClause]]:
 
 
 def _noted(desk: Desk, clauses: Iterable[tuple[str, AmendedClause]]) -> list[ClauseRecord]:
-    found = []
+    records = []
     for id_, clause in dict.fromkeys(clauses):
         changes = [(older, newer) for older, newer in pairwise(clause.revisions) if newer.passages]
         record = ClauseRecord(
@@ -142,8 +146,8 @@ def _noted(desk: Desk, clauses: Iterable[tuple[str, AmendedClause]]) -> list[Cla
             ],
             not_applied=_not_applied(desk, clause.unapplied),
         )
-        found.append((record, _places(clause.revisions, clause.upcoming)))
-    return desk.evidence.note(found)
+        records.append((record, _places(clause.revisions, clause.upcoming)))
+    return desk.evidence.note(records)
 
 
 def _not_applied(desk: Desk, changes: Iterable[Unapplied]) -> list[NotApplied]:
@@ -161,13 +165,13 @@ def _histories(desk: Desk, clauses: Iterable[ClauseRecord]) -> list[tuple[Contra
         if not isinstance(clause, dict) or not {"id", "number"} <= clause.keys():
             raise InputError("it takes a list of clauses, as get_clauses returns them.")
         numbers[clause["id"]].add(clause["number"])
-    found = []
+    histories = []
     for contract in desk.each(sorted(desk.store.get_many(numbers), key=lambda each: (each.day or date.max, each.id))):
         agreement = desk.amended(contract.id)
         if not numbers[contract.id] <= agreement.numbers:
             raise InputError(f"the contract {contract.id} has no clause of that number.")
-        found.append((contract, agreement.together(numbers[contract.id])))
-    return found
+        histories.append((contract, agreement.together(numbers[contract.id])))
+    return histories
 
 
 def _steps(desk: Desk, clauses: Iterable[ClauseRecord]) -> Iterator[tuple[Version, Version, list[Place]]]:

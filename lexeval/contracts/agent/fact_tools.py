@@ -46,14 +46,14 @@ def find_contracts(
         None if name is None else spelling(desk.store, name, role)
         for name, role in zip((fund, trust, custodian, party, other_party), roles, strict=True)
     )
-    found = desk.store.listing(fund=fund, trust=trust, custodian=custodian, party=party)
+    matches = desk.store.listing(fund=fund, trust=trust, custodian=custodian, party=party)
     if other_party is not None:
         theirs = set(desk.store.ids(party=other_party))
-        found = [each for each in found if each.id in theirs]
-    ids = [each.id for each in found]
-    desk.known.update(zip(ids, found, strict=True))
+        matches = [each for each in matches if each.id in theirs]
+    ids = [each.id for each in matches]
+    desk.known.update(zip(ids, matches, strict=True))
     desk.evidence.select(ids)
-    return as_records(found)
+    return as_records(matches)
 
 
 def find_masters(desk: Desk, contracts: Sequence[ContractRecord | str], unlinked: bool = False) -> list[ContractRecord]:
@@ -71,15 +71,15 @@ def get_master_dates(desk: Desk, contracts: Sequence[ContractRecord | str]) -> l
 
     >>> get_master_dates(find_contracts(custodian="First Example Bank"))
     """
-    found = []
+    records = []
     for head in desk.store.get_many(head.id for head in desk.heads(contracts)):
         day = head.dates.master
         record = MasterDate(id=head.id, title=title_of(head.title), master_date=format_date(value_of(day)))
         places = [Place(head.id, day.passage if day else None)]
         if day and (signed := head.dates.dated) and signed.value == day.value and not find_dates(day.passage.text):
             places.insert(0, Place(head.id, signed.passage))  # what "the date hereof" means
-        found.append((record, places))
-    return desk.evidence.note(found)
+        records.append((record, places))
+    return desk.evidence.note(records)
 
 
 def get_termination_dates(desk: Desk, contracts: Sequence[ContractRecord | str]) -> list[Termination]:
@@ -99,9 +99,13 @@ def find_due(desk: Desk, contracts: Sequence[ContractRecord | str], within_days:
     check_number("within", within_days, 0, most=36_500)
     last = desk.as_of + timedelta(within_days)
     terms = [now for now in _terms(desk, contracts) if now.master.kind == "master" and not now.master.unsigned]
-    desk.evidence.notes.append(f"Due: a term's end or a notice deadline from {desk.as_of} to {last}.")
+    desk.evidence.notes.append(
+        f"A contract is due if its term ends, or its notice deadline falls, from {desk.as_of} to {last}."
+    )
     if unknown := [now.master for now in terms if now.status == "unknown"]:
-        desk.evidence.notes.append(f"Left out, as the end of their term was {NOT_FOUND}: {named(unknown)}.")
+        desk.evidence.notes.append(
+            f"These contracts are left out, because the end of their term was {NOT_FOUND}: {named(unknown)}."
+        )
     due = sorted((now for now in terms if now.next_day and now.next_day <= last), key=lambda now: now.next_day or last)
     desk.evidence.select([now.master.id for now in due])
     return desk.evidence.note(map(_termination, due))
@@ -112,13 +116,13 @@ def get_governing_law(desk: Desk, contracts: Sequence[ContractRecord | str]) -> 
 
     >>> get_governing_law(find_contracts(trust="Acme Series Trust"))
     """
-    found = []
+    records = []
     for now in _terms(desk, contracts):
         id_ = now.master.id
         place = next((Place(each.contract_id, each.passage) for each in now.grounds if each.fact == "law"), Place(id_))
         record = GoverningLaw(id=id_, title=title_of(now.master.title), governing_law=now.law, set_by=place.contract_id)
-        found.append((record, [place]))
-    return desk.evidence.note(found)
+        records.append((record, [place]))
+    return desk.evidence.note(records)
 
 
 def get_funds(desk: Desk, contracts: Sequence[ContractRecord | str]) -> list[FundRecord]:
@@ -126,19 +130,19 @@ def get_funds(desk: Desk, contracts: Sequence[ContractRecord | str]) -> list[Fun
 
     >>> [fund for fund in get_funds(find_contracts(trust="Acme Series Trust")) if not fund["removed"]]
     """
-    found = []
+    records = []
     for head in desk.each(desk.signed(each for each in desk.heads(contracts) if each.kind == "master")):
         agreement = desk.amended(head.id)
         for fund in agreement.funds():
             added, removed = (format_date(each.day) if each else None for each in (fund.added, fund.removed))
             record = FundRecord(id=head.id, title=title_of(head.title), name=fund.name, added=added, removed=removed)
-            found.append((record, [place for each in (fund.added, fund.removed) if each for place in _places(each)]))
+            records.append((record, [place for each in (fund.added, fund.removed) if each for place in _places(each)]))
         desk.evidence.notes += [
-            f"Not applied, as {each.reason}: “{shorten(each.passage.text, 300)}”, in "
+            f"Not applied, because {each.reason}: “{shorten(each.passage.text, 300)}”, in "
             f"{named([desk.store.get(each.contract_id)])}."
             for each in agreement.unapplied(about_funds=True)
         ]
-    return desk.evidence.note(found)
+    return desk.evidence.note(records)
 
 
 def get_parties(desk: Desk, contracts: Sequence[ContractRecord | str]) -> list[PartyRecord]:
@@ -146,14 +150,17 @@ def get_parties(desk: Desk, contracts: Sequence[ContractRecord | str]) -> list[P
 
     >>> [party for party in get_parties(find_contracts(trust="Acme Series Trust")) if party["role"] == "fund"]
     """
-    own = desk.store.get_many(ids_of(contracts))
-    mentions, removals = [(each.id, party) for each in own for party in each.parties], _removals(desk, own)
+    contracts_read = desk.store.get_many(ids_of(contracts))
+    mentions, removals = (
+        [(each.id, party) for each in contracts_read for party in each.parties],
+        _removals(desk, contracts_read),
+    )
     entity_of = group_keys({name_key(party.name) for _, party in mentions})
     by_entity = defaultdict(list)
     for id_, party in mentions:
         by_entity[entity_of[name_key(party.name)]].append((id_, party))
-    found = [_party(each, removals) for each in by_entity.values()]
-    return desk.evidence.note(sorted(found, key=lambda each: (ROLES.index(each[0]["role"]), each[0]["name"])))
+    records = [_party(each, removals) for each in by_entity.values()]
+    return desk.evidence.note(sorted(records, key=lambda each: (ROLES.index(each[0]["role"]), each[0]["name"])))
 
 
 def list_parties(desk: Desk, role: Literal["trust", "fund", "custodian", "other"]) -> list[str]:

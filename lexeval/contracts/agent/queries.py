@@ -66,16 +66,22 @@ class Query:
         if self.task in CLAUSE_TASKS and not str(self.clause or "").strip():
             raise InputError(f"the task {self.task} needs a clause, such as 'fees and expenses'.")
         if self.clause and self.task not in CLAUSE_TASKS:
-            raise InputError(f"the task {self.task} takes no clause. Drop it, or choose {' or '.join(CLAUSE_TASKS)}.")
+            raise InputError(
+                f"the task {self.task} takes no clause. Remove the clause, or choose {' or '.join(CLAUSE_TASKS)}."
+            )
         for name in ("clause", *ENTITY_FIELDS):
             if not isinstance(text := getattr(self, name), str | None):
                 raise InputError(f"{name} takes one name as a str, not a {type(text).__name__}.")
         if self.within is not None:
             check_number("within", self.within, 0, most=36_500)
             if self.task != "due":
-                raise InputError(f"the task {self.task} takes no number of days. Drop --within, or choose due.")
+                raise InputError(
+                    f"the task {self.task} takes no number of days. Remove --within, or choose the task due."
+                )
         if self.previous and self.entities:
-            raise InputError("a question is about the last answer's contracts or about named parties, not both.")
+            raise InputError(
+                "a question can be about the previous answer's contracts or about named parties, but not both."
+            )
 
     def __str__(self) -> str:
         link = "for" if self.task == "due" else "of"

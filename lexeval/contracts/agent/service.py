@@ -27,7 +27,7 @@ from lexeval.models.resolve import resolve
 from lexeval.models.session import Session
 
 EXAMPLE = 'Find the termination dates of the trust "NAME"'
-_NEEDS_MODEL = "This question needs a model: add --model. The nearest that need none:"
+_NEEDS_MODEL = "This question needs a model: add --model. These similar questions work without one:"
 
 
 class NeedsModelError(InputError):
@@ -78,15 +78,18 @@ class Service:
             caller = self.answerer.caller(self._ask(self.client, Ledger()))
             if self.session.budget.cap is None:
                 raise InputError(
-                    f"{self.client.model.name} has a price, so it needs a cap for all its questions. Add --budget USD."
+                    f"{self.client.model.name} is a paid model, so it needs a budget that covers all questions. "
+                    "Add --budget USD."
                 )
             self.session.approve(self.client.meter.most(self.answerer.first_request(Turn(""), caller)))
 
     def spending(self) -> str:
         """What all the questions have cost, in words."""
         budget = self.session.budget
-        held = f", and {dollars(budget.lost)} held for requests that may have been billed" if budget.lost else ""
-        return f"{dollars(budget.spent - budget.lost)} billed{held}"
+        spending = f"{dollars(budget.spent - budget.lost)} billed"
+        if budget.lost:
+            spending += f", and {dollars(budget.lost)} reserved for requests that may have been billed"
+        return spending
 
     def warm_up(self) -> None:
         """Read the parties' names, so that the first question is as quick as the rest."""
@@ -101,7 +104,7 @@ class Service:
     async def ask(self, question: str | Query, turn: Turn, *, prefer_scripts: bool) -> Answer:
         """Answer by script where the question is a `Query`, or is a fixed one in words and scripts are preferred."""
         if not turn.question.strip() or len(turn.question) > LONGEST_QUESTION:
-            raise InputError(f"a question has 1 to {LONGEST_QUESTION:,} characters, such as: {EXAMPLE}.")
+            raise InputError(f"a question must have 1 to {LONGEST_QUESTION:,} characters. For example: {EXAMPLE}.")
         query, store = question if isinstance(question, Query) else None, self.answerer.store
         turn.as_of = wording.as_of_in(turn.question)[1] or turn.as_of or self.answerer.as_of
         try:
@@ -111,7 +114,7 @@ class Service:
             if error.is_partial:
                 return turn.unknown_entity(error)
             if not self.client:
-                hint = "If those words are more than a name, the question needs a model: add --model."
+                hint = "If that text is not just a party's name, the question needs a model: add --model."
                 return replace(turn.unknown_entity(error), notes=(hint,))
         if query and query.previous and not turn.earlier:
             raise InputError("there is no earlier answer for this question to refer to. Name a party instead.")
@@ -140,7 +143,7 @@ class Service:
             answer = turn.ending(
                 "stopped",
                 f"Stopped at the {dollars(budget.cap or 0)} budget, with {self.spending()}. Ask again with a higher "
-                "--budget; the replies so far are not paid for twice.",
+                "--budget. The replies so far are cached, and are not paid for twice.",
             )
         except StoppedError as error:
             if isinstance(error, ServerError) and not ledger.spend.usd and not ledger.replies:

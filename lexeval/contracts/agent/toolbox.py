@@ -78,7 +78,9 @@ class Toolbox:
         """Add a function that has a docstring and annotated parameters. Its `>>>` lines are its examples."""
         name = getattr(function, "__name__", repr(function))
         if not inspect.isroutine(function) or not name.isidentifier() or not function.__doc__:
-            raise InputError(f"the tool {name} must be a named function with a docstring, which the model reads.")
+            raise InputError(
+                f"the tool {name} must be a named function with a docstring, because the model reads that."
+            )
         if name in self.tools or name == PREVIOUS:
             raise InputError(f"there is already a tool named {name}. Rename the function.")
         try:
@@ -150,7 +152,9 @@ def tools_in(file: Path) -> list[Callable[..., Any]]:
     own = [each for each in vars(module).values() if inspect.isfunction(each) and each.__module__ == name]
     public: list[Callable[..., Any]] = [function for function in own if not function.__name__.startswith("_")]
     if not public:
-        raise InputError(f"{file} defines no public function. Write each tool as one, with types and a docstring.")
+        raise InputError(
+            f"{file} defines no public function. Write each tool as a function with type hints and a docstring."
+        )
     return public
 
 

@@ -14,8 +14,8 @@ from lexeval.errors import RequestError
 from lexeval.models.base import Fault
 
 _NEXT_STEPS = {
-    "retry": "Ask again in a moment, or raise --retries or --timeout; the replies so far are not paid for twice.",
-    "skip": "The same request would be rejected again: reword the question, or check --model and its options.",
+    "retry": "Ask again in a moment, or raise --retries or --timeout. The replies so far are not paid for twice.",
+    "skip": "The same request would be rejected again. Reword the question, or check --model and its options.",
 }
 
 

@@ -22,7 +22,10 @@ from lexeval.errors import InputError, LexevalError
 from lexeval.results.record import RECORD, Record, read_record
 from lexeval.results.rows import Row
 
-NOTE = "An earlier release began this run, and marked the queries that it finished. Another --out starts a new one."
+NOTE = (
+    "An earlier release of lexeval began this run, and the queries that it finished keep the scores that it gave. "
+    "To start a new run, use another --out."
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,7 +39,7 @@ class Begun:
     def finished(self) -> list[Case]:
         """Its answered queries, which need no truth."""
         pairs = zip(self.run.rows, self.run.outputs[0], strict=True)
-        return [Case(_query(row), frozenset()) for row, got in pairs if got and not got.failed]
+        return [Case(_query(row), frozenset()) for row, output in pairs if output and not output.failed]
 
     async def cases(self, engine: Answerer, options: BenchOptions) -> list[Case]:
         """Those in its folder, and as many of a new draw as it had yet to ask."""

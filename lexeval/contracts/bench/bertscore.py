@@ -20,7 +20,9 @@ class BertScore:
             checkpoint.fetch_weights()
         except SetupError as error:
             cause = str(error).partition(" A copy of")[0]
-            raise SetupError(f"BERTScore needs an encoder: {cause} --encoder takes another, or a folder.") from None
+            raise SetupError(
+                f"BERTScore needs an encoder: {cause} Use --encoder to name another model or a folder."
+            ) from None
         from transformers import AutoModel, AutoTokenizer
 
         from lexeval.models.local.network import quiet

@@ -38,7 +38,10 @@ from lexeval.results.migration import fingerprint
 from lexeval.results.record import DataRecord, JudgeRecord, Record, TaskRecord
 from lexeval.results.rows import Row
 
-_NOTES = ["A program that asks for more summaries than its query's script costs more, up to the budget."]
+_NOTES = [
+    "This estimate assumes that the model's program asks for as many summaries as the built-in script does. "
+    "A program that asks for more will cost more, up to the budget."
+]
 
 
 @takes(BenchOptions)
@@ -100,8 +103,8 @@ async def _experiment(
     cases = await (begun.cases(engine, options) if begun else draw(engine, tasks, options.n, options.seed))
     if not cases:
         raise InputError(
-            "no query can be drawn: the store has no fund, trust or custodian for these tasks. `lexeval contracts "
-            "parties` shows the roles that it found."
+            "no query can be drawn, because the store has no fund, trust or custodian for these tasks. Run "
+            "`lexeval contracts parties` to see the parties and their roles."
         )
     baseline, facts = Baseline(engine, options.seed), known_facts(store)
     probes = {case: await baseline.probes(case) for case in cases if options.baseline and case.truth}
@@ -113,20 +116,26 @@ async def _experiment(
         turns = {turn.manual: turn for turn in (case.turn() for case in cases)}
         manuals = [engine.first_request(turn, caller).messages[0].content for turn in turns.values()]
     asked = [*manuals, *([str(case.query), sorted(case.truth)] for case in cases)]
-    full, texts = len(KINDS) * sum(wanted(task, options.n) for task in tasks), set(tasks) & set(ANALYTICAL)
-    notes = {
-        "The contracts are synthetic, so these figures say nothing of real ones.": store.synthetic,
-        f"The store has too few fitting entities for all {full:,} queries, and none is asked twice.": len(cases) < full,
-        NOTE: bool(begun),
-    }
+    requested = len(KINDS) * sum(wanted(task, options.n) for task in tasks)
+    has_text_tasks = bool(set(tasks) & set(ANALYTICAL))
+    notes = []
+    if store.synthetic:
+        notes.append("The contracts are synthetic, so these figures say nothing of real ones.")
+    if len(cases) < requested:
+        notes.append(
+            f"The store has too few suitable parties for all {requested:,} queries. Fewer were asked, "
+            "because no query is repeated."
+        )
+    if begun:
+        notes.append(NOTE)
     record = Record(
         suite="contracts",
         settings={"prompt texts": hashlib.sha256(json.dumps(asked).encode()).hexdigest()} | settings,
         name=options.name or main.model.name,
         task=TaskRecord(name="contracts", title="Contracts benchmark", kind="credit"),
         data=DataRecord(origin=str(store.folder), rows=len(cases), row_ids=[*range(len(cases))]),
-        judge=JudgeRecord(name=options.encoder) if texts else None,
-        notes=list(filter(notes.get, notes)),
+        judge=JudgeRecord(name=options.encoder) if has_text_tasks else None,
+        notes=notes,
         price=main.price,
         batch=options.batch,
     )
@@ -139,7 +148,7 @@ async def _experiment(
         models={"main": main},
         sampling=options,
         result=BenchResult,
-        judge=TextJudge(options.encoder) if texts else None,
+        judge=TextJudge(options.encoder) if has_text_tasks else None,
         replay=not begun,
         products={"results.jsonl": lambda run: "".join(json.dumps(asdict(each)) + "\n" for each in run.trials)},
     )
@@ -147,8 +156,10 @@ async def _experiment(
 
 def _tasks(options: BenchOptions) -> list[Task]:
     known = RETRIEVAL + ANALYTICAL
-    given = known if options.tasks is None else [options.tasks] if isinstance(options.tasks, str) else options.tasks
-    names = [name.strip() for each in given for name in each.split(",") if name.strip()]
+    if options.tasks is None:
+        return list(known)
+    requested = [options.tasks] if isinstance(options.tasks, str) else options.tasks
+    names = [name.strip() for each in requested for name in each.split(",") if name.strip()]
     if wrong := [name for name in names or [""] if name not in known]:
         raise InputError(unknown("benchmark task", wrong[0], known))
     return [task for task in known if task in names]

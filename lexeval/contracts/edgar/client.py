@@ -1,4 +1,4 @@
-"""Asking EDGAR politely: a declared user, under ten requests a second, and no second try once blocked."""
+"""A client that follows EDGAR's rules: it names its user, stays under ten requests a second, and stops if blocked."""
 
 import re
 import time
@@ -58,14 +58,14 @@ class Edgar:
                 # The page for too many requests may say the same, but not of a name that has just been accepted.
                 if status == 403 and b"undeclared automated tool" in body.lower() and not self._welcome:
                     raise SetupError(
-                        f"EDGAR does not accept {self._client.headers['User-Agent']!r} as who you are (HTTP 403), and "
-                        'waiting will not help. Give your real name or firm and e-mail address: --user "Your Name '
+                        f"EDGAR does not accept {self._client.headers['User-Agent']!r} as your identity (HTTP 403), "
+                        'and waiting will not help. Give your real name or firm and e-mail address: --user "Your Name '
                         'you@your-firm.com".'
                     )
                 if status in (403, 429):
                     raise ServerError(
-                        f"EDGAR is blocking this address (HTTP {status}). Wait ten minutes, as trying sooner prolongs "
-                        "the block, then run the same command: what was fetched is kept."
+                        f"EDGAR is blocking this address (HTTP {status}). Wait ten minutes, because trying sooner "
+                        "prolongs the block. Then run the same command again. What was fetched is kept."
                     )
                 if status < 500:
                     raise RequestError(f"{url} answered HTTP {status}.")

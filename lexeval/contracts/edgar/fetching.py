@@ -83,7 +83,7 @@ def fetch(options: FetchOptions) -> Fetched:
         except ServerError as error:
             stopped = error
         except RequestError as error:
-            stopped = ServerError(f"{error} Run the same command again to go on.")
+            stopped = ServerError(f"{error} Run the same command again to continue.")
     ingested = ingest(folder, store, opensearch=opensearch)
     if stopped:
         raise stopped
@@ -94,7 +94,7 @@ def _period(since: date | str | None, until: date | str | None) -> tuple[date, d
     first = max(listings.read_period(str(since))[0] if since else date.min, listings.FIRST_DAY)
     last = min(listings.read_period(str(until))[1] if until else date.max, date.today())
     if first > last:
-        raise InputError(f"the period from {first} to {last} is empty. EDGAR runs from 1993 to today.")
+        raise InputError(f"the period from {first} to {last} is empty. EDGAR has filings from 1993 to today.")
     return first, last
 
 
@@ -164,7 +164,7 @@ class _Fetcher:
             raise _MissingError("EDGAR lists this filing but does not have it.")
         documents = list(submission.documents(data)) if submission.is_submission(data) else []
         if not documents or not documents[-1].whole:
-            raise RequestError("the answer is not a complete submission.")
+            raise RequestError("EDGAR's response is not a complete submission.")
         kept = [document.block for document in documents if _worth_keeping(document)]
         if kept:
             with replacing(self.folder / f"{row.accession}.txt") as draft:

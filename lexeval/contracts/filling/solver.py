@@ -1,4 +1,4 @@
-"""Asking a model about one contract's null facts."""
+"""Ask a model for the facts that the rules did not find in one contract."""
 
 import json
 import re
@@ -96,7 +96,7 @@ class GapSolver:
         facts, tokenizer = "\n".join(f"- {fact}: {FACTS[fact].question}" for fact in gaps.facts), role.tokenizer
         own = tokenizer.count(_PROMPT.format(text="", facts=facts)) + tokenizer.framing(1)
         if (room := role.window - role.sampling.output_limit - own - 8) < _FEWEST_TOKENS:
-            raise InputError("--context leaves no room for a contract. Raise it, or lower --max-output.")
+            raise InputError("--context leaves no room for a contract. Raise --context, or lower --max-output.")
         text = self.store.text(gaps.contract_id)
         shown = _extracts(text, gaps.facts, room * 4)
         while (tokens := tokenizer.count(shown)) > room:
@@ -106,11 +106,11 @@ class GapSolver:
 
 def read_reply(reply: str) -> Readings | None:
     """The last JSON object in a reply that names a fact, past any prose or code fence; None if there is none."""
-    for opening in reversed([found.start() for found in re.finditer(r"\{", reply)][:200]):
+    for opening in reversed([brace.start() for brace in re.finditer(r"\{", reply)][:200]):
         with suppress(ValueError, RecursionError):
-            found = json.JSONDecoder(strict=False).raw_decode(reply, opening)[0]
-            if not found or found.keys() & FACTS.keys():
-                return {fact: found[fact] for fact in FACTS if isinstance(found.get(fact), dict)}
+            parsed = json.JSONDecoder(strict=False).raw_decode(reply, opening)[0]
+            if not parsed or parsed.keys() & FACTS.keys():
+                return {fact: parsed[fact] for fact in FACTS if isinstance(parsed.get(fact), dict)}
     return None
 
 

@@ -53,7 +53,7 @@ class Asked(Posed):
 
 @dataclass(frozen=True, slots=True)
 class Settled:
-    """A question that has come to its end. `unpaid`: it needs replies that were not to be bought."""
+    """A finished question. `unpaid` is true if it needs new replies, which it was not allowed to request."""
 
     answer: Answer
     turn: Turn
@@ -145,7 +145,7 @@ class Conversations:
         """The answer as it was given, or else as the saved replies give it."""
         if twins := [task for task, (asked, _) in self._running.items() if asked == thread]:
             if progress:
-                progress("Waiting for the replies that are on their way")
+                progress("Waiting for the replies to requests that were already sent")
             await asyncio.wait(twins)
         return self._settled.get((thread, offset)) or await self._answer(thread, offset, progress)
 
@@ -206,5 +206,5 @@ def _view(settled: Settled, asked: Asked) -> dict[str, Any]:
     view |= {"follows": _follows(answer), "status": "unpaid" if settled.unpaid else answer.status}
     if settled.is_paged and settled.is_answered:
         view["page"] = {"offset": asked.offset, "size": PAGE_SIZE, "total": len(answer.contract_ids)}
-        view["notes"].append("This page covers only its own contracts. Copy and Save take every page.")
+        view["notes"].append("This answer covers only the contracts on this page. Copy and Save include every page.")
     return view

@@ -71,15 +71,14 @@ class Export:
         answer, keys = self.answer, self.keys
         lines = [[*keys, "source_files", "source_parties", "source_passages", "question", "notes"]]
         for row in answer.rows:
-            cells, own = self.cells(row), [answer.sources[number] for number in row.sources]
-            line = [
-                *(cells.get(key, "") for key in keys),
-                "; ".join(dict.fromkeys(each.source for each in own)),
-                "; ".join(dict.fromkeys(each.between for each in own)),
-                "\n\n".join(f"[{_span(each)}] {each.text.strip()}" for each in own),
-                " ".join(filter(None, [answer.question, whose(answer)])),
-                " ".join(answer.notes) if row is answer.rows[0] else "",
-            ]
+            cells = self.cells(row)
+            sources = [answer.sources[number] for number in row.sources]
+            files = "; ".join(dict.fromkeys(source.source for source in sources))
+            parties = "; ".join(dict.fromkeys(source.between for source in sources))
+            passages = "\n\n".join(f"[{_span(source)}] {source.text.strip()}" for source in sources)
+            question = " ".join(filter(None, [answer.question, whose(answer)]))
+            notes = " ".join(answer.notes) if row is answer.rows[0] else ""
+            line = [*(cells.get(key, "") for key in keys), files, parties, passages, question, notes]
             lines.append([_fitted(text) for text in line])
         return "\ufeff" + csv_text(lines)  # without the mark, Excel garbles accents
 
@@ -121,4 +120,8 @@ def _span(source: Citation) -> str:
 
 
 def _fitted(text: str) -> str:
-    return text if len(text) <= _CELL_LIMIT else text[:_CELL_LIMIT] + " [cut to fit a cell; the document has it all]"
+    return (
+        text
+        if len(text) <= _CELL_LIMIT
+        else text[:_CELL_LIMIT] + " [truncated to fit a cell; the full text is in the document]"
+    )

@@ -28,7 +28,7 @@ def serve(options: ServeOptions) -> None:
         serving(opened, options) as url,
         suppress(KeyboardInterrupt),
     ):
-        print(f"Serving {len(opened):,} contracts at {url} (Ctrl-C stops it).", file=sys.stderr, flush=True)
+        print(f"Serving {len(opened):,} contracts at {url} (press Ctrl-C to stop).", file=sys.stderr, flush=True)
         while not threading.Event().wait(0.5):
             pass
 
@@ -64,6 +64,8 @@ def _listening(port: int) -> socket.socket:
         listener = socket.create_server((HOST, port))
     except (OSError, OverflowError) as error:
         cause = str(getattr(error, "strerror", None) or error).partition(" (while")[0].rstrip(".")
-        raise InputError(f"cannot listen on port {port}: {cause}. Choose another --port, or 0 for any.") from None
+        raise InputError(
+            f"cannot listen on port {port}: {cause}. Choose another --port, or 0 for any free port."
+        ) from None
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # else each streamed line can wait 40 ms
     return listener

@@ -20,15 +20,21 @@ def answer_view(answer: Answer) -> dict[str, Any]:
     """An answer's first rows, and the start of each passage that they cite."""
     rows = answer.rows[:MOST_ROWS]
     cited = sorted({number for row in rows for number in row.sources[:MOST_ROWS]})
-    cut = f"These are the first {len(rows)} of {len(answer.rows):,} rows. Copy and Save take them all."
+    notes = list(answer.notes)
+    if len(rows) < len(answer.rows):
+        notes.insert(
+            0, f"These are the first {len(rows)} of {len(answer.rows):,} rows. Copy and Save include them all."
+        )
+    row_views = [{"cells": row.cells, "sources": row.sources[:MOST_ROWS]} for row in rows]
+    excerpts = {n: asdict(answer.sources[n]) | {"text": answer.sources[n].text[:_EXCERPT]} for n in cited}
     problem = f"{answer.answer.partition(' The closest:')[0]} Did you mean:" if answer.closest else answer.answer
     return {
         "question": answer.question,
         "status": answer.status,
         "about": whose(answer),
         "message": "" if rows else problem,
-        "rows": [{"cells": row.cells, "sources": row.sources[:MOST_ROWS]} for row in rows],
-        "sources": {n: asdict(answer.sources[n]) | {"text": answer.sources[n].text[:_EXCERPT]} for n in cited},
+        "rows": row_views,
+        "sources": excerpts,
         "code": answer.code,
         "attempts": answer.attempts,
         "repairs": [asdict(repair) for repair in answer.repairs],
@@ -39,7 +45,7 @@ def answer_view(answer: Answer) -> dict[str, Any]:
         "unlinked": [asdict(each) | {"text": ""} for each in answer.unlinked],
         "has_calendar": bool(with_deadlines(answer)),
         "suggestions": answer.suggestions,
-        "notes": [cut, *answer.notes] if len(rows) < len(answer.rows) else list(answer.notes),
+        "notes": notes,
     }
 
 

@@ -52,7 +52,7 @@ def _exhibits(path: Path, data: bytes, all_exhibits: bool) -> Iterator[tuple[Sou
     documents = list(submission.documents(data))
     # EDGAR serves a single exhibit inside its <DOCUMENT> tags: whoever saved that one file wants it.
     alone = filing is None and len(documents) == 1
-    found = False
+    any_reported = False
     for document in documents:
         if not (alone or (exhibits.is_text_exhibit if all_exhibits else exhibits.may_be_wanted)(document)):
             continue
@@ -60,19 +60,19 @@ def _exhibits(path: Path, data: bytes, all_exhibits: bool) -> Iterator[tuple[Sou
             text = document.text()
             if alone or exhibits.is_wanted(document, text) or (all_exhibits and read_title(text).is_contract):
                 yield Source(printable(path.name), printable(path), document.type, filing), _checked(text)
-                found = True
+                any_reported = True
         except DataError as error:
             yield skip(path, f"{document.type}: {error}")
-            found = True
-    if not found:
+            any_reported = True
+    if not any_reported:
         wanted = "agreement" if all_exhibits else "custody or fund-services exhibit"
-        hint = "" if all_exhibits else " --all-exhibits takes agreements of any kind."
+        hint = "" if all_exhibits else " Use --all-exhibits to include agreements of any kind."
         yield skip(path, f"no {wanted} among its {len(documents)} documents.{hint}")
 
 
 def _checked(text: str) -> str:
     if len(text.split(maxsplit=_FEWEST_WORDS)) < _FEWEST_WORDS:
-        raise DataError("too little text to be a contract." if text else "empty.")
+        raise DataError("it has too little text to be a contract." if text else "it is empty.")
     if _FORM_COVER.search(text, 0, 1500) or text.startswith("<SEC-DOCUMENT>"):
-        raise DataError("a filing's main document or index, not a contract. Ingest the complete submission.")
+        raise DataError("it is a filing's main document or index, not a contract. Ingest the complete submission.")
     return text

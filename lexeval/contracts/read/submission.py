@@ -32,7 +32,7 @@ class Enclosure:
     def text(self) -> str:
         """Its plain text."""
         if not self.whole:
-            raise DataError("the submission is cut off inside this exhibit. Download it again.")
+            raise DataError("the submission is truncated inside this exhibit. Download it again.")
         body = self.block.partition(b"<TEXT>")[2].removesuffix(b"</DOCUMENT>").rstrip().removesuffix(b"</TEXT>")
         return text_of(_uudecoded(body) if body.lstrip().startswith(b"<PDF>") else body)
 
@@ -53,8 +53,8 @@ def read_filing(data: bytes) -> Filing:
     header = decode(header_of(data))
 
     def values(*labels: str) -> tuple[str, ...]:
-        found = re.findall(rf"(?:{'|'.join(labels)})[ \t]*([^\r\n<]*)", header)
-        return tuple(dict.fromkeys(html.unescape(value).strip() for value in found if value.strip()))
+        matches = re.findall(rf"(?:{'|'.join(labels)})[ \t]*([^\r\n<]*)", header)
+        return tuple(dict.fromkeys(html.unescape(value).strip() for value in matches if value.strip()))
 
     filed = None
     with suppress(ValueError, IndexError):
@@ -89,4 +89,4 @@ def _uudecoded(body: bytes) -> bytes:
     try:
         return b"".join(binascii.a2b_uu(line) for line in lines[1:])
     except binascii.Error:
-        raise DataError("a PDF whose uuencoding is damaged.") from None
+        raise DataError("it is a PDF whose uuencoding is damaged. Download the submission again.") from None

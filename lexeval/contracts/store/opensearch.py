@@ -147,5 +147,5 @@ class ClauseIndex:
             status = getattr(error, "status_code", None)
             cause = f"answered {status}" if isinstance(status, int) else f"failed ({type(error).__name__})"
             raise kind(
-                f"OpenSearch at {self._shown} {cause}. Check the server and the URL, then run it again."
+                f"OpenSearch at {self._shown} {cause}. Check the server and the URL, then run the command again."
             ) from None

@@ -136,7 +136,7 @@ class Store:
         sources: dict[str, list[Source]] = defaultdict(list)
         filed: dict[str, list[Party]] = defaultdict(list)
         query = f"SELECT id, json, parties FROM contracts JOIN sources USING (n) WHERE {_ASKED} ORDER BY path, position"
-        found = {}
+        contracts = {}
         with self._reading() as db:
             for id_, source, parties in db.execute(query, (json.dumps(ids),)):
                 sources[id_].append(codec.load_source(source))
@@ -148,8 +148,8 @@ class Store:
             for id_, title, kind, master_id, synthetic, stored in db.execute(query, (json.dumps(ids),)):
                 facts = codec.load_facts(stored)
                 facts |= {"parties": merge_parties(facts["parties"], filed[id_]), "sources": tuple(sources[id_])}
-                found[id_] = Contract(id_, title, kind, master_id=master_id, synthetic=bool(synthetic), **facts)
-        return _in_order(found, ids)
+                contracts[id_] = Contract(id_, title, kind, master_id=master_id, synthetic=bool(synthetic), **facts)
+        return _in_order(contracts, ids)
 
     def outlines(self, ids: Iterable[str]) -> list[Overview]:
         """The title, kind, day and master of several contracts, in the order asked for."""
@@ -219,8 +219,8 @@ class Store:
         strays += [now.master for now in self.due(within, as_of, **filters) if now.master not in strays]
         undecided = [now.master for now in terms if now.status == "unknown" and not now.master.unsigned]
         named = {
-            f"Left out, as the end of their term was {NOT_FOUND}": undecided,
-            f"Amendments to a term that are not counted, as their master was {NOT_FOUND}": strays,
+            f"These contracts are left out, because the end of their term was {NOT_FOUND}": undecided,
+            f"These amendments to a term were not counted, because their master agreement was {NOT_FOUND}": strays,
         }
         notes = [note for now in terms for note in now.notes]
         return [f"{why}: {_some(contracts)}." for why, contracts in named.items() if contracts] + notes[:_NAMED]
@@ -328,7 +328,7 @@ class Store:
         if not rows:
             raise _no_contract(contract_id)
         if "\0" in rows[0][0] + rows[0][1]:  # SQLite does not notice when the last page of a long text is zeroed
-            raise damaged(self.folder, "a text is partly blank")
+            raise damaged(self.folder, "part of a contract's text is missing")
         return rows[0][0], rows[0][1]
 
     def _rows(self, query: str, *values: object) -> list[Any]:
@@ -370,4 +370,4 @@ def _some(contracts: list[Contract]) -> str:
 
 
 def _no_contract(contract_id: str) -> InputError:
-    return InputError(f"no contract has the id {contract_id!r}. `lexeval contracts list` shows the ids.")
+    return InputError(f"no contract has the id {contract_id!r}. Run `lexeval contracts list` to see the ids.")

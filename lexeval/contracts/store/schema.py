@@ -67,8 +67,8 @@ def connect(folder: Path, *, write: bool = False) -> sqlite3.Connection:
         frozen = not os.access(folder, os.W_OK) and not Path(f"{file}-wal").exists()
         mode = "rw" if write else "ro&immutable=1" if frozen else "ro"
         db = sqlite3.connect(f"{file.resolve().as_uri()}?mode={mode}", uri=True, check_same_thread=False, timeout=30)
-        found = version(db)
-        if write and found <= VERSION:
+        stored_version = version(db)
+        if write and stored_version <= VERSION:
             db.executescript("PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL;")
             migrate(db)
     except (OSError, sqlite3.OperationalError) as error:
@@ -76,10 +76,13 @@ def connect(folder: Path, *, write: bool = False) -> sqlite3.Connection:
         raise DataError(f"cannot open {file} as a contract store: {reason}. Choose another --store folder.") from None
     except sqlite3.DatabaseError as error:
         raise damaged(folder, error) from None
-    if found > VERSION or not (found or write):
+    if stored_version > VERSION or not (stored_version or write):
         db.close()
-        newer = f"{folder} was written by a newer lexeval (store format {found}, not {VERSION}). Upgrade lexeval."
-        raise DataError(newer) if found else missing
+        if not stored_version:
+            raise missing
+        raise DataError(
+            f"{folder} was written by a newer lexeval (store format {stored_version}, not {VERSION}). Upgrade lexeval."
+        )
     return db
 
 

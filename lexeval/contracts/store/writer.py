@@ -42,7 +42,9 @@ def writing(folder: Path) -> Iterator[sqlite3.Connection]:
             refresh(db)
             yield db
     except sqlite3.OperationalError as error:
-        raise StoppedError(f"cannot write to {folder}: {error}. Fix that, then run it again to go on.") from None
+        raise StoppedError(
+            f"cannot write to {folder}: {error}. Fix that, then run the command again to continue."
+        ) from None
     except (sqlite3.DatabaseError, json.JSONDecodeError) as error:
         raise damaged(folder, error) from None
     finally:

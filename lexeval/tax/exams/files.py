@@ -33,14 +33,21 @@ _ANSWER_FORMS = "Give the option's text, its number in brackets such as (1), or 
 
 
 def read_questions(*paths: str | PathLike[str]) -> list[Question]:
-    """The questions in these files, in order. A folder stands for its JSON and JSON Lines files."""
+    """Read exam questions from files.
+
+    Args:
+        paths: Question files. A folder stands for all its JSON and JSON Lines files.
+
+    Returns:
+        The questions, in the order of the files. A file that is named twice is read once.
+    """
     files: dict[Path, Path] = {}
     for path in (Path(path).expanduser() for path in paths):
         inside = sorted(path.glob("*.json*")) if path.is_dir() else []
         files.update({file.resolve(): file for file in inside or [path]})
-    found = [question for file in files.values() for question in _read(file)]
+    questions = [question for file in files.values() for question in _read(file)]
     spellings = {fold(name): name for name in _RELEASED_TYPES.values()}
-    return [replace(question, type=spellings.setdefault(fold(question.type), question.type)) for question in found]
+    return [replace(question, type=spellings.setdefault(fold(question.type), question.type)) for question in questions]
 
 
 def _read(path: Path) -> list[Question]:
@@ -65,7 +72,9 @@ def _read(path: Path) -> list[Question]:
         name = _text(cells.get(kind)) or path.stem
         questions.append(Question(name, stem, tuple(options), right, _text(cells.get(why)), citations))
     if len(indexes) >= 20 and 0 not in indexes:
-        message = f"{path}: no answer is 0, but numbers count from 0. If yours count from 1, write them as (1), (2)."
+        message = (
+            f"{path}: answer numbers count from 0, but no answer is 0. If yours count from 1, write them as (1), (2)."
+        )
         warnings.warn(message, LexevalWarning, stacklevel=3)
     return questions
 
@@ -77,7 +86,7 @@ def _released(path: Path) -> Sheet | None:
     try:
         entries = json.loads(text)
     except (ValueError, RecursionError) as error:
-        raise DataError(f"{path} is not valid JSON ({error}). Mend it.") from None
+        raise DataError(f"{path} is not valid JSON ({error}). Fix the file.") from None
     rows = []
     for number, entry in enumerate(entries, 1):
         if not isinstance(entry, list) or not 2 <= len(entry) <= 4:
@@ -152,8 +161,8 @@ def _answer(table: Sheet, row: SheetRow, cell: Any, options: Sequence[str]) -> i
         raise table.error(row, f"the answer {text!r} is both an index and another option's text. Write it as (1), (2).")
     if not readings or not 0 <= (right := readings.pop()) < len(options):
         raise table.error(
-            row, f"the answer {_text(cell)[:60]!r} is none of the {len(options)} options. {_ANSWER_FORMS}"
+            row, f"the answer {_text(cell)[:60]!r} is not one of the {len(options)} options. {_ANSWER_FORMS}"
         )
     if folded.count(folded[right]) > 1:
-        raise table.error(row, f"the right option, {options[right][:60]!r}, is listed twice. Remove one.")
+        raise table.error(row, f"the correct option, {options[right][:60]!r}, is listed twice. Remove one.")
     return right

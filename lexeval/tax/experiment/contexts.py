@@ -57,24 +57,30 @@ class Contexts:
 
     def _gold(self) -> list[Context]:
         distinct = {question.citations: question for question in self._questions}
-        found = {citations: self._cited(question) for citations, question in distinct.items()}
-        return [found[question.citations] for question in self._questions]
+        gold_by_citations = {citations: self._cited(question) for citations, question in distinct.items()}
+        return [gold_by_citations[question.citations] for question in self._questions]
 
     def _cited(self, question: Question) -> Context:
-        which = f"the question that starts {question.question[:50]!r}"
+        description = f"the question that starts {question.question[:50]!r}"
         if not question.citations:
-            raise DataError(f"{which} has no citations, so it has no gold text. Add them, or use another context.")
-        found: dict[Cite, Document] = {}
+            raise DataError(
+                f"{description} has no citations, so it has no gold text. Add some, or change --context-from."
+            )
+        provisions: dict[Cite, Document] = {}
         for text in question.citations:
             if not (citation := parse_citation(text)):
-                raise DataError(f"{which} cites {text[:60]!r}, which cannot be read. Write it as 83(b) or 1.83-1(b).")
+                raise DataError(
+                    f"{description} cites {text[:60]!r}, which cannot be read. Write it as 83(b) or 1.83-1(b)."
+                )
             if not (document := self.law.provision(text)):
                 raise DataError(
-                    f"{which} cites {citation}, which is not in {self.law.folder}. Add the law that holds it with "
-                    "`lexeval tax index FILE`."
+                    f"{description} cites {citation}, which is not in {self.law.folder}. Add the law that "
+                    "contains it with `lexeval tax index FILE`."
                 )
-            found[citation] = document
-        return [found[one] for one in found if not any(other != one and other.holds(one) for other in found)]
+            provisions[citation] = document
+        return [
+            provisions[one] for one in provisions if not any(other != one and other.holds(one) for other in provisions)
+        ]
 
     def _notes(self) -> list[Context]:
         source = Path(self._options.notes or TEMPLATES / "tax" / "notes").expanduser()
@@ -88,8 +94,8 @@ def _note(source: Path, kind: str) -> str:
         files = {fold(file.stem): file for file in sorted(source.iterdir()) if file.suffix.lower() in (".txt", ".md")}
         if fold(kind) not in files:
             raise DataError(
-                f"there are no study notes for the type {kind!r}. Give --notes with one file for every type, or with "
-                f"a folder that holds {kind}.txt."
+                f"there are no study notes for the type {kind!r}. Give --notes a single file to use for all types, or "
+                f"a folder that contains {kind}.txt."
             )
         source = files[fold(kind)]
     if not (text := read_text(source).strip()):

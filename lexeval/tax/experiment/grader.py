@@ -22,7 +22,7 @@ _QUOTING = 1.25
 
 @dataclass(frozen=True, slots=True)
 class Grader:
-    """`max_output` is the user's allowance for a verdict, and `output_limit` that of the answers."""
+    """`max_output` is the user's output token limit for a verdict, and `output_limit` is the limit for answers."""
 
     max_output: int | None
     output_limit: int
@@ -33,7 +33,7 @@ class Grader:
     async def solve(self, row: Row, output: Output, ask: Ask) -> Output:
         reply = await ask(self._request(row, output), role=GRADER)
         if reply.outcome == "blank":
-            raise ServerError("the grader used up its allowance on reasoning. Raise --grader-max-output.")
+            raise ServerError("the grader spent its whole output token limit on reasoning. Raise --grader-max-output.")
         return Output.of(reply)
 
     def _request(self, row: Row, output: Output | None) -> Request:

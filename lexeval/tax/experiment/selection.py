@@ -28,10 +28,12 @@ class Exam:
         if options.questions is not None:
             self._given = [q for q in _load(options.questions) if options.exam in ("all", exam_of(q.type))]
             if not self._given:
-                raise InputError(f"none of the questions is of the {options.exam} exam. Drop --exam.")
+                raise InputError(f"none of the questions belongs to the {options.exam} exam. Remove --exam.")
             self.questions = _sample(self._given, options)
         elif options.n == "all":
-            raise InputError("generated questions never run out, so -n all needs --questions. Give -n a number.")
+            raise InputError(
+                "there is no limit to the generated questions, so -n all needs --questions. Give -n a number."
+            )
         else:
             self._given, self.questions = [], generate(options.exam, options.n or _USUAL_SIZE, seed=options.seed)
 
@@ -78,10 +80,15 @@ def _facts(question: Question) -> str:
 
 
 def _load(source: Questions) -> list[Question]:
-    found = [q for each in listed(source) for q in ([each] if isinstance(each, Question) else read_questions(each))]
-    if not found:
+    questions: list[Question] = []
+    for item in listed(source):
+        if isinstance(item, Question):
+            questions.append(item)
+        else:
+            questions += read_questions(item)
+    if not questions:
         raise InputError("the list of questions is empty. Give at least one question or file.")
-    return found
+    return questions
 
 
 def _sample(questions: Sequence[Question], options: ExamOptions) -> list[Question]:

@@ -23,18 +23,18 @@ def read_sections(path: Path) -> Iterator[Section]:
     """The sections in force in a file. A file with none is an error."""
     if not path.is_file():
         raise DataError(f"there is no file {path}. Check the path.")
-    found = False
+    has_sections = False
     try:
         for section in _sections(path):
             if section.lines and section.number:
-                found = True
+                has_sections = True
                 yield section
     except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError) as error:
-        raise DataError(f"{path} is not a sound zip file ({error}). Download it again.") from None
+        raise DataError(f"{path} is not a valid zip file ({error}). Download it again.") from None
     except OSError as error:
         raise DataError(f"cannot read {path}: {error.strerror or error}.") from None
-    if not found:
-        raise DataError(f"{path} holds no sections of law. {_FORMATS}")
+    if not has_sections:
+        raise DataError(f"{path} contains no sections of law. {_FORMATS}")
 
 
 def _sections(path: Path) -> Iterator[Section]:
@@ -58,7 +58,7 @@ def _sections(path: Path) -> Iterator[Section]:
 
 def _check_size(path: Path, size: int) -> None:
     if size > MAX_BYTES:
-        raise DataError(f"{path} is past the limit of 1 GiB (unpacked). Give one title at a time.")
+        raise DataError(f"{path} is larger than the limit of 1 GiB (unpacked). Give one title at a time.")
 
 
 def _rows(path: Path) -> Iterator[Section]:

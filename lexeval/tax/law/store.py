@@ -99,7 +99,9 @@ def write(path: Path, sections: Iterable[Section]) -> None:
     except sqlite3.Error as error:
         raise OSError(0, str(error)) from None
     except UnicodeEncodeError:
-        raise DataError("a section holds half of a surrogate pair, which is not text. Fix its \\u escapes.") from None
+        raise DataError(
+            "a section contains half of a surrogate pair, which is not text. Fix its \\u escapes."
+        ) from None
 
 
 def _section(row: Any) -> Section:

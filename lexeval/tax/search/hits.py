@@ -43,7 +43,10 @@ class HitRates(Displayable):
             )
             for part, first in next(iter(self.rates.values())).items()
         ]
-        note = "Percent of questions with a document from a cited section / with a cited provision itself."
+        note = (
+            "The first figure is the percentage of questions whose search found any part of a cited section. "
+            "The second is the percentage whose search found a cited provision itself."
+        )
         return [Table(f"Hits in the top {self.k}", ("Questions", "n", *self.rates), rows, [note])]
 
 
@@ -55,19 +58,35 @@ def hit_rates(
     k: int = 4,
     progress: bool = True,
 ) -> HitRates:
-    """Search for each question that has citations, without its options, and count the hits."""
+    """Measure how often each retriever finds the law that a question cites.
+
+    Args:
+        questions: The questions. Each is searched for without its options. Those with no citations are skipped.
+        law: An indexed `Law` or its folder. The default is the one that `index` builds.
+        retrievers: The names of the retrievers to compare.
+        k: The number of documents that each search returns.
+        progress: Whether to show progress.
+
+    Returns:
+        The hit rates of each retriever, for each type of question, for each exam, and overall.
+    """
     names = [retrievers] if isinstance(retrievers, str) else retrievers
     for name in names or [""]:
         check_retriever(name)
     cited = [question for question in questions if parsed(question.citations)]
     if not cited:
         raise DataError("no question has citations, so there is nothing to find. Add them, such as 83(b).")
-    law, rates = law if isinstance(law, Law) else Law(law), {}
+    if not isinstance(law, Law):
+        law = Law(law)
+    rates = {}
     kinds = [question.type for question in cited]
     parts = dict.fromkeys([*kinds, *filter(None, map(exam_of, kinds)), "all"])
     for name in names:
-        found = law.search_all([question.question for question in cited], k, retriever=name, progress=progress)
-        pairs = [(parsed(d.citation for d in own), parsed(q.citations)) for q, own in zip(cited, found, strict=True)]
+        results = law.search_all([question.question for question in cited], k, retriever=name, progress=progress)
+        pairs = [
+            (parsed(d.citation for d in documents), parsed(q.citations))
+            for q, documents in zip(cited, results, strict=True)
+        ]
         hits = [(same_section(*pair), same_provision(*pair)) for pair in pairs]
         rates[name] = {
             part: _rate([hit for hit, kind in zip(hits, kinds, strict=True) if part in (kind, exam_of(kind), "all")])

@@ -45,5 +45,5 @@ def embed_law(store: LawFile, model: str, progress: bool) -> Vectors:
     """A row for each document. Any model but the default reads as much of it as it can."""
     longest = OPENING if model == embeddings.DEFAULT else None
     texts = [f"{document.heading}\n{document.text}"[:longest] for document in store.documents()]
-    what = "embedding the law, once (--retriever keyword needs none)"
+    what = "embedding the law, first time only (--retriever keyword skips this)"
     return vectors(texts, model=model, folder=store.path.parent, what=what, progress=progress)

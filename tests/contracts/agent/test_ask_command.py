@@ -72,4 +72,4 @@ def test_the_day_and_the_days_ahead_are_flags(ask):
 def test_what_is_billed_and_what_is_held_are_shown_apart(ask, server):
     server.answer, server.fault = programs(GOOD), lambda call: None if call.attempt else Broken("html")
     result = ask(QUESTION, *FLAGS)
-    assert f"{dollars(server.calls[-1].usd)} billed, and $" in result.out and "is held for requests" in result.out
+    assert f"{dollars(server.calls[-1].usd)} billed, and $" in result.out and "is reserved for requests" in result.out

@@ -137,7 +137,7 @@ def test_those_contracts_are_all_of_a_partys_and_a_count_says_that_it_was_worked
         assert agent.ask(QUESTION).notes == ()
         server.answer = programs("len(previous)")
         answer = agent.ask("How many are those?")
-    assert answer.value == 3 and "worked this out" in answer.notes[0]
+    assert answer.value == 3 and "computed this answer" in answer.notes[0]
 
 
 def test_the_same_question_is_not_paid_for_twice_and_one_cap_covers_all(small, server):

@@ -212,7 +212,7 @@ def test_each_retry_is_told_and_what_may_have_been_billed_stands_apart(page, sma
         billed, held = page.locator("#money span").all_text_contents()
         assert sum_in(billed) == pytest.approx(server.calls[-1].usd, rel=0.01)
         assert sum_in(held) >= 0.99 * (server.bill - server.calls[-1].usd)
-        expect(page.locator(".account")).to_contain_text("held for requests that may have been billed")
+        expect(page.locator(".account")).to_contain_text("reserved for requests that may have been billed")
 
 
 def test_a_hanging_model_blocks_no_other_tab_and_a_stopped_question_is_no_ones_contracts(page, small, server):

@@ -21,7 +21,7 @@ export function amendmentsView({ current_text, redline, amended_by, not_applied 
   };
   const applied = records(amended_by);
   return [
-    current_text && [el("h4", {}, "As it stands"), quoted(String(current_text))],
+    current_text && [el("h4", {}, "Current text"), quoted(String(current_text))],
     redline && [el("h4", {}, "Changes since it was signed"), el("p", { className: "quote redline" }, diffView(String(redline)))],
     applied.map((each) => el("p", { className: "amended" }, "Amended by ", name(each), applied.length > 1 && each.diff && [": ", diffView(String(each.diff))])),
     records(not_applied).map((each) => el("div", { className: "problem unapplied" }, "Not applied: ", name(each), `, as ${each.reason}.`, quoted(String(each.text ?? "")))),

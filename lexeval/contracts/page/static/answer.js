@@ -14,7 +14,7 @@ const offer = (question, actions) => button({ className: "choice" }, () => actio
 const again = (label, actions) => choices([button({ className: "choice" }, actions.again, label)]);
 
 export function welcomeView(example, actions) {
-  if (!example) return [el("p", { className: "empty" }, "This store holds no parties yet.")];
+  if (!example) return [el("p", { className: "empty" }, "This store has no parties yet.")];
   const text = "Choose a party and a task, or try one of these. Each answer cites its passages and shows its code.";
   const questions = ["What is due within 90 days?", ...STARTS.map((start) => `${start} ${example.name}`)];
   return [el("p", { className: "empty" }, text), choices(questions.map((question) => offer(question, actions)))];
@@ -27,8 +27,8 @@ export function problemView(outcome, actions) {
 
 export function answerView(answer, actions) {
   if (answer.status === "unpaid") {
-    const said = "This question needs the model, and its answer is not saved here. Opening an address never sends a request.";
-    return [headline(answer.question), el("p", { className: "empty" }, said), again("Ask the model", actions)];
+    const message = "This question needs the model, and its answer is not saved here. Opening a link never sends a request by itself.";
+    return [headline(answer.question), el("p", { className: "empty" }, message), again("Ask the model", actions)];
   }
   return [
     el("div", { className: "lead" }, headline(answer.question, answer.about), answer.rows.length > 0 && keepView(answer)),
@@ -63,7 +63,7 @@ function account(answer) {
       el("summary", {}, `Attempt ${i + 1} failed the check of ${CHECKS[repair.check]}`),
       el("pre", {}, repair.code), el("p", {}, `${sentence(repair.problem)} ${repair.correction}`)));
   const ran = answer.code && answer.status !== "failed" && el("details", { className: "code", open: true }, el("summary", {}, "Code that ran"), el("pre", {}, answer.code));
-  const held = answer.held ? `, and ${answer.held} held for requests that may have been billed` : "";
+  const held = answer.held ? `, and ${answer.held} reserved for requests that may have been billed` : "";
   const notices = answer.notices.length > 0 && el("details", { className: "notices", open: answer.status !== "answered" },
     el("summary", {}, `${count(answer.notices.length, "notice")} while waiting`), answer.notices.map((notice) => el("p", {}, notice)));
   return el("footer", {}, el("p", { className: "account" }, `${how} · cost ${answer.cost}${held}`), notices, failed, ran);

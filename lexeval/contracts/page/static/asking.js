@@ -4,7 +4,7 @@ import { byId, el } from "./dom.js";
 import { refreshMoney, showMoney } from "./money.js";
 import { lines, post } from "./server.js";
 
-const STOPPED = "Stopped. Replies already on their way are billed and saved, so asking again does not pay for them twice.";
+const STOPPED = "Stopped. Requests that were already sent are billed and their replies are saved, so asking again does not pay for them twice.";
 let running = null;
 
 export const stop = () => running?.abort();
@@ -46,5 +46,5 @@ async function follow(body, signal) {
     if (event.notice) byId("notices").append(el("li", { className: "problem" }, event.notice));
     if (event.answer) return event.answer;
   }
-  throw new Error("The answer broke off. The terminal that runs `lexeval contracts serve` may say why.");
+  throw new Error("The connection closed before the answer was complete. The terminal that runs `lexeval contracts serve` may say why.");
 }
