@@ -13,9 +13,8 @@ from lexeval.classification.run import ClassificationRun, guessed, published_for
 from lexeval.classification.selection import Selection, select, tasks_of
 from lexeval.classification.trained import Training, learns
 from lexeval.options import takes
-from lexeval.report import notes
-from lexeval.report.run_tables import INTERVALS, published_rows, rows_title, score_row
-from lexeval.results.result import shown_metrics
+from lexeval.results import notes
+from lexeval.results.run import INTERVALS, published_rows, rows_title, score_row, shown_metrics
 from lexeval.scoring.measure import Scores
 from lexeval.tasks import Task
 from lexeval.tasks.own import UserData

@@ -17,7 +17,7 @@ from lexeval.classification.score import score
 from lexeval.engine.folder import save
 from lexeval.errors import DataError, SetupError
 from lexeval.options import takes
-from lexeval.report.run_tables import mean_pair, pair, printed
+from lexeval.report.table_two import mean_pair, pair, printed
 from lexeval.scoring.measure import Scores
 from lexeval.scoring.published import EIGHT_SHOT, HARMONIC_MEANS, LEGAL_BERT, PUBLISHED, ZERO_SHOT
 from lexeval.tasks import LEXGLUE

@@ -15,11 +15,11 @@ from lexeval.classification.confidence import NO_CONFIDENCE
 from lexeval.classification.scorer import LabelScorer
 from lexeval.errors import InputError, SetupError, unknown
 from lexeval.matching import MATCHERS, gold_columns
-from lexeval.report import notes
+from lexeval.results import notes
 from lexeval.results.answers import ESCALATED, SOURCE
 from lexeval.results.record import Record
 from lexeval.results.rows import Row, text_numbers
-from lexeval.run import Run
+from lexeval.results.run import Run
 from lexeval.scoring.chance_baselines import chance_baselines
 from lexeval.scoring.measure import Scores
 from lexeval.scoring.metrics import applicable, matrix

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any
 
 from lexeval._support.display import Table, percent
 from lexeval.classification.run import ClassificationRun
-from lexeval.report import notes
-from lexeval.report.run_tables import mean_pair, pair, printed
-from lexeval.run import RunGroup
+from lexeval.report.table_two import mean_pair, pair, printed
+from lexeval.results import notes
+from lexeval.results.group import RunGroup
 from lexeval.scoring import published
 
 if TYPE_CHECKING:

@@ -20,12 +20,12 @@ from lexeval.models.session import lock_folder
 from lexeval.options import takes
 from lexeval.results.answers import CHANCES
 from lexeval.results.gold import gold_record
+from lexeval.results.loading import load_run
 from lexeval.results.marks import READER
 from lexeval.results.pairing import partners, regold
 from lexeval.results.record import FORMAT, GoldRecord, GroupRecord, JudgeRecord, Record, read_record
 from lexeval.results.rows import Output
 from lexeval.results.trust import has_confidences
-from lexeval.run import load_run
 from lexeval.tasks import Task, get_task
 from lexeval.tasks.layout import FileOptions
 from lexeval.tasks.own import UserData

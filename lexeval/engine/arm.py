@@ -20,10 +20,10 @@ from lexeval.models.ledger import FILE as LEDGER
 from lexeval.models.ledger import Ledger
 from lexeval.models.session import Session
 from lexeval.results.record import Record, Served
-from lexeval.results.result import Result, unrecorded
 from lexeval.results.rows import ANSWERS, VERDICTS, Output, Outputs, read_outputs, write_rows
+from lexeval.results.run import Run, unrecorded
 
-R = TypeVar("R", bound=Result)
+R = TypeVar("R", bound=Run)
 
 
 class Arm(Generic[R]):

@@ -21,11 +21,11 @@ from lexeval.models.local import DEFAULT_MODEL, LocalModel
 from lexeval.models.prices import Price
 from lexeval.models.resolve import ModelLike, access_for, is_local, resolve, same_provider
 from lexeval.results.record import Record
-from lexeval.results.result import Result
 from lexeval.results.rows import Output, Row
+from lexeval.results.run import Run
 
 E_contra = TypeVar("E_contra", contravariant=True)
-R_co = TypeVar("R_co", bound=Result, covariant=True)
+R_co = TypeVar("R_co", bound=Run, covariant=True)
 
 
 @dataclass(frozen=True, slots=True)

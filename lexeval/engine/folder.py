@@ -8,7 +8,6 @@ import platform
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from functools import cache
 from importlib import metadata
 from itertools import count
@@ -19,16 +18,16 @@ from typing import Any, TypeVar
 from lexeval._support.files import private_folder, write_text
 from lexeval.errors import InputError
 from lexeval.models.ledger import FILE as LEDGER
-from lexeval.models.ledger import Ledger, Spend
+from lexeval.models.ledger import Ledger
 from lexeval.models.session import lock_folder
 from lexeval.options import flag_name
 from lexeval.results import migration
 from lexeval.results.record import FORMAT, RECORD, GroupRecord, Head, Record, read_record
-from lexeval.results.result import Result, unrecorded
-from lexeval.results.rows import ANSWERS, EXAMPLES, VERDICTS, read_outputs, write_rows
+from lexeval.results.rows import ANSWERS, EXAMPLES, VERDICTS, write_rows
+from lexeval.results.run import Run
 
 H = TypeVar("H", bound=Head)
-R = TypeVar("R", bound=Result)
+R = TypeVar("R", bound=Run)
 _FORMAT_1_FILES = {"tax": "questions.jsonl", "contracts": "results.jsonl"}
 _PACKAGES = (
     "lexeval",
@@ -67,27 +66,6 @@ def resumable(out: str | PathLike[str] | None, stem: str, settings: Any, *, fres
     if not (folder / RECORD).exists() or (fresh and _used(folder)):
         return None
     return folder
-
-
-def left_out(top: Path, included: Iterable[Path | None]) -> list[Path]:
-    """The folders of a group's earlier runs that are not among the `included` ones."""
-    record = read_record(top) if (top / RECORD).exists() else None
-    if not isinstance(record, GroupRecord):
-        return []
-    others = {top / name for name in record.runs} - set(included)
-    return sorted(folder for folder in others if (folder / RECORD).exists())
-
-
-def spend_in(folder: Path) -> Spend:
-    """What the run in a folder has spent, even if its ledger was deleted or cut short."""
-    spend = Ledger(folder).spend
-    record = earlier(folder)
-    if not isinstance(record, Record):
-        return spend
-    _, shown_by_answers = read_outputs(folder, record)
-    _, shown_by_verdicts = read_outputs(folder, record, verdicts=True)
-    missing = unrecorded(spend, record, shown_by_answers, shown_by_verdicts)
-    return replace(spend, answers_usd=spend.answers_usd + missing)
 
 
 def earlier(folder: Path) -> Record | GroupRecord | None:

@@ -18,9 +18,9 @@ from lexeval.models.batch import Pending
 from lexeval.models.client import Client
 from lexeval.models.prices import dollars, suggested_budget
 from lexeval.models.session import Session
-from lexeval.results.result import Result
+from lexeval.results.run import Run
 
-R = TypeVar("R", bound=Result)
+R = TypeVar("R", bound=Run)
 
 
 class _Open(NamedTuple):

@@ -21,11 +21,12 @@ from lexeval.errors import BudgetError, LexevalWarning, StoppedError
 from lexeval.models.access import AccessOptions
 from lexeval.models.prices import dollars, suggested_budget
 from lexeval.models.session import Interrupted, Session, run_sync
+from lexeval.results.group import left_out, spend_in
 from lexeval.results.record import RECORD, GroupRecord, read_record
-from lexeval.results.result import Result
+from lexeval.results.run import Run
 
 T = TypeVar("T")
-R = TypeVar("R", bound=Result)
+R = TypeVar("R", bound=Run)
 Drive = Callable[[Runner[R]], Awaitable[StoppedError | None]]
 """Decides which arms advance how far, and returns what kept them from their end."""
 
@@ -127,8 +128,8 @@ class Workload(Generic[R]):
             for arm in runner.arms:
                 arm.open(session, top / arm.experiment.place if group else top, fresh=fresh)
             if group:
-                for folder in folders.left_out(top, (arm.folder for arm in runner.arms)):
-                    session.count_earlier(folder, folders.spend_in(folder))
+                for folder in left_out(top, (arm.folder for arm in runner.arms)):
+                    session.count_earlier(folder, spend_in(folder))
             try:
                 stop = await (drive or self.drive)(runner)
             finally:
@@ -177,7 +178,7 @@ def _earlier_work_notes(plan: Plan, folder: Path | None) -> list[str]:
     if plan.paid_again:
         notes.append(plan.paid_again_note)
     if folder:
-        spends = [folders.spend_in(each) for each in (folder, *folders.left_out(folder, ()))]
+        spends = [spend_in(each) for each in (folder, *left_out(folder, ()))]
         if usd := sum(spend.usd + spend.pending_usd for spend in spends):
             notes.append(f"{dollars(usd)} is already spent or reserved in {folder}. That counts against --budget too.")
     return notes

@@ -18,9 +18,9 @@ from lexeval.classification.run import ClassificationRun
 from lexeval.errors import InputError
 from lexeval.labelling.sheet import ReviewSheet
 from lexeval.options import takes
+from lexeval.results.loading import all_runs
 from lexeval.results.pairing import partners, regold
 from lexeval.results.rows import Row
-from lexeval.run import all_runs
 from lexeval.scoring.audit import suspects
 from lexeval.scoring.metrics import Matrix, matrix
 from lexeval.tasks import NONE

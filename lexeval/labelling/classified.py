@@ -23,13 +23,13 @@ from lexeval.labelling.parts import Labelling, Portion
 from lexeval.labelling.reviews import Reviews
 from lexeval.labelling.sheet import ReviewSheet
 from lexeval.models.prices import dollars
-from lexeval.report.trust import blocker_tables, statement
 from lexeval.results.answers import ScoredAnswer, answers_of
 from lexeval.results.evidence import Evidence
 from lexeval.results.guarantee import Guarantee, RowStatus
 from lexeval.results.marks import UNANSWERED
 from lexeval.results.population import Population
 from lexeval.results.trust import has_confidences
+from lexeval.results.trust_tables import blocker_tables, statement
 from lexeval.scoring.shares import LabelShare, label_shares
 from lexeval.tasks.cells import LabelIndex, split_names
 from lexeval.tasks.reviewed import ACCEPTED, KEY, REVIEW, REVIEWED, UNCHECKED

@@ -19,9 +19,11 @@ from lexeval.errors import InputError
 from lexeval.models.resolve import is_local
 from lexeval.options import flag_name
 from lexeval.report.estimate import to_price
+from lexeval.results.group import RunGroup
+from lexeval.results.loading import one_run
 from lexeval.results.marks import READER
 from lexeval.results.record import Record
-from lexeval.run import Run, RunGroup, one_run
+from lexeval.results.run import Run
 from lexeval.tasks import LEXGLUE, Split, Task, get_task
 from lexeval.tasks.layout import FileOptions
 from lexeval.tasks.own import UserData

@@ -27,6 +27,7 @@ from lexeval.models.meter import Excess
 from lexeval.models.prices import FREE, dollars, suggested_budget
 from lexeval.models.session import Interrupted, Session, lock_folder, run_sync
 from lexeval.report.estimate import SUMMED, Estimate
+from lexeval.results.group import left_out, spend_in
 from lexeval.results.record import RECORD, GroupRecord, Record, read_record
 from lexeval.results.rows import Output
 from lexeval.tasks import Example, Split
@@ -168,16 +169,16 @@ class Labelling:
             return fresh, known
         held.enter_context(lock_folder(top))
         names = [portion.name for portion in self.portions()]
-        dropped = folders.left_out(top, (top / name for name in names))  # the file may have become shorter
+        dropped = left_out(top, (top / name for name in names))  # the file may have become shorter
         for folder in dropped:
-            self._spent[folder.name] = folders.spend_in(folder).usd
+            self._spent[folder.name] = spend_in(folder).usd
         names += [folder.name for folder in dropped]
         group = GroupRecord(suite="classify", settings=settings, runs=names, fresh=fresh)
         folders.resumed(top, group, Ledger()).write(top)
         priced = not all(each.price.is_free for each in first.models.values())
         for portion in self.portions() if priced else ():
             folder = top / portion.name
-            self._spent[portion.name] = folders.spend_in(folder).usd
+            self._spent[portion.name] = spend_in(folder).usd
             if not ((folder / RECORD).exists() and read_record(folder).complete):
                 left = self._placed(self._workload(portion), folder, stem).quote().costs
                 self._owed[portion.name] = sum(cost.max_cost_usd for cost in left)

@@ -12,7 +12,7 @@ from lexeval._support.display import Displayable, Table, percent
 from lexeval.errors import InputError
 from lexeval.results.marks import Marks
 from lexeval.results.pairing import pair
-from lexeval.results.result import Result
+from lexeval.results.run import Run
 from lexeval.scoring.arms import mean_gap
 from lexeval.scoring.jackknife import Jackknife
 from lexeval.scoring.measure import Difference, Scores, differences
@@ -29,8 +29,8 @@ SHOWN = 10
 class Comparison(Displayable):
     """Differences are `a` less `b`, on the `n` examples that both have scored."""
 
-    a: Result
-    b: Result
+    a: Run
+    b: Run
     marks: tuple[Marks, Marks]
     notes: Sequence[str]
     exact: bool = True
@@ -154,7 +154,7 @@ class Comparison(Displayable):
         return self.differences.get("micro_f1") or self.differences[self.a.main_metric]
 
 
-def comparison(a: Result, b: Result, matcher: str | None = None) -> Comparison:
+def comparison(a: Run, b: Run, matcher: str | None = None) -> Comparison:
     """Both runs are read by one matcher: the one named, or else the first run's."""
     trained = "trained" in (a.record.method, b.record.method)  # the paper's matcher has a gold of its own
     a, b = (run.rescore(matcher or a.matcher) for run in (a, b))
@@ -165,7 +165,7 @@ def comparison(a: Result, b: Result, matcher: str | None = None) -> Comparison:
     return Comparison(paired.a, paired.b, (ours, theirs), paired.notes)
 
 
-def shared(a: Result, b: Result) -> Comparison | None:
+def shared(a: Run, b: Run) -> Comparison | None:
     """None for runs of one task that have no example in common."""
     try:
         return comparison(a, b)

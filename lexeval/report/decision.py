@@ -8,10 +8,10 @@ from statistics import fmean
 
 from lexeval._support.display import Table, percent
 from lexeval.models.prices import dollars
-from lexeval.report import notes
 from lexeval.report.comparison import Comparison, difference_cells, shared
 from lexeval.report.standings import EARLIER_GOLD, Standings, marked
-from lexeval.report.unread import mostly_unread
+from lexeval.results import notes
+from lexeval.results.notes import mostly_unread
 from lexeval.scoring.arms import mean_gap, task_mean
 from lexeval.scoring.measure import Difference
 from lexeval.scoring.metrics import Interval

@@ -7,11 +7,11 @@ from dataclasses import asdict
 from itertools import groupby
 from typing import Any
 
-from lexeval.report import notes, trust
 from lexeval.report.summary import Report
+from lexeval.results import notes, trust_tables
 from lexeval.results.answers import answers_of
-from lexeval.results.result import Result
 from lexeval.results.rows import Row
+from lexeval.results.run import Run
 from lexeval.results.trust import trust_of
 
 _SETTINGS = ("split", "seed", "shots", "context", "max_output", "truncate", "temperature", "repeats")
@@ -50,7 +50,7 @@ def packed(report: Report) -> dict[str, Any]:
     return {"tasks": tasks, "texts": list(texts)}
 
 
-def _about(run: Result) -> dict[str, Any]:
+def _about(run: Run) -> dict[str, Any]:
     record, marks = run.record, run.marks()
     settings = [f"{key.replace('_', ' ')} {record.settings[key]}" for key in _SETTINGS if key in record.settings]
     settings += [f"template {record.template.name}"] if record.template else []
@@ -65,7 +65,7 @@ def _about(run: Result) -> dict[str, Any]:
     }
 
 
-def _examples(run: Result, texts: _Texts) -> list[dict[str, Any]]:
+def _examples(run: Run, texts: _Texts) -> list[dict[str, Any]]:
     marks, listed = run.marks(), run.examples()
     uses = Counter(line for i in marks.places for line in set(listed[i]["prompt"].splitlines(keepends=True)))
 
@@ -84,7 +84,7 @@ def _examples(run: Result, texts: _Texts) -> list[dict[str, Any]]:
         found = {key: own[key] for key in _KEPT} | {"located": bool(row.document), "review": review}
         found |= {"choices": [texts[each] for each in row.choices]}
         found |= {"fields": [(name, _cell(cell)) for name, cell in row.fields.items() if cell not in (None, "")]}
-        found |= {} if own["confidence"] is None else {"confidence": trust.figure(own["confidence"])}
+        found |= {} if own["confidence"] is None else {"confidence": trust_tables.figure(own["confidence"])}
         always = {"id": row.id, "document": texts[document], "prompt": prompt}
         return {key: value for key, value in found.items() if value} | always
 

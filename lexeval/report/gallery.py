@@ -17,7 +17,7 @@ from lexeval.report.plots import plot_standings
 from lexeval.report.standings import MOST_TASKS
 from lexeval.report.summary import Report
 from lexeval.report.trust_plot import plot_trust
-from lexeval.results.result import Result
+from lexeval.results.run import Run
 from lexeval.results.trust import trust_of
 
 Plots = Iterator[tuple[str, Figure]]
@@ -50,7 +50,7 @@ def _cost(decision: Decision) -> Plots:
         yield f"{decision.title}: cost against score", plot_cost([decision])
 
 
-def run_plots(name: str, run: Result) -> Plots:
+def run_plots(name: str, run: Run) -> Plots:
     """Where one run goes wrong."""
     if run.labels:
         yield f"{run.task.title}, {name}: F1 by label", plot_labels(run)

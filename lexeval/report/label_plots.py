@@ -7,17 +7,18 @@ import math
 import numpy as np
 from matplotlib.figure import Figure
 
-from lexeval.report import canvas, notes
+from lexeval.report import canvas
 from lexeval.report.canvas import COLOURS, INK, ROW, TEXT, plain
+from lexeval.results import notes
 from lexeval.results.marks import UNANSWERED
-from lexeval.results.result import Result
+from lexeval.results.run import Run
 from lexeval.scoring.metrics import ratio
 
 _MOST_LABELS, _LABELS_IN_ONE_PANEL = 120, 30
 _MOST_IN_MATRIX, _MOST_PAIRS = 15, 15
 
 
-def plot_labels(run: Result) -> Figure:
+def plot_labels(run: Run) -> Figure:
     """The F1 of each label in the gold or the answers, the commonest first."""
     present = sorted((s for s in run.labels if s.support or s.predicted), key=lambda score: -score.support)
     shown, panels = present[:_MOST_LABELS], 1 if len(present) <= _LABELS_IN_ONE_PANEL else 2
@@ -39,13 +40,13 @@ def plot_labels(run: Result) -> Figure:
     return figure
 
 
-def plot_confusions(run: Result) -> Figure:
+def plot_confusions(run: Run) -> Figure:
     """A confusion matrix where each row has one of a few labels, and otherwise the commonest confusions."""
     small = run.task.kind != "multi" and len(run.task.columns) <= _MOST_IN_MATRIX
     return _matrix(run) if small else _pairs(run)
 
 
-def _matrix(run: Result) -> Figure:
+def _matrix(run: Run) -> Figure:
     tallies, names = run.marks().tallies, [plain(name, 28) for name in run.task.columns]
     assert tallies.gold is not None and tallies.predicted is not None
     unanswered = ~tallies.predicted.any(axis=1)
@@ -72,7 +73,7 @@ def _matrix(run: Result) -> Figure:
     return figure
 
 
-def _pairs(run: Result) -> Figure:
+def _pairs(run: Run) -> Figure:
     pairs = run.marks().confusions().most_common(_MOST_PAIRS)
     note = _note(run, "Gold → predicted: the gold label was missed, and the other was given wrongly.")
     figure = canvas.canvas(7.7, 0.6 + ROW * max(len(pairs), 2), _title(run, "commonest confusions"), note)
@@ -90,9 +91,9 @@ def _pairs(run: Result) -> Figure:
     return figure
 
 
-def _title(run: Result, what: str) -> str:
+def _title(run: Run, what: str) -> str:
     return f"{run.name} on {run.task.title}: {what}"
 
 
-def _note(run: Result, note: str) -> str:
+def _note(run: Run, note: str) -> str:
     return f"{note} {notes.SAMPLE}" if run.record.data.is_sample else note

@@ -11,12 +11,13 @@ from lexeval._support.display import percent
 from lexeval.engine.estimate import Cost
 from lexeval.errors import InputError, unknown
 from lexeval.models.prices import dollars
-from lexeval.report import canvas, notes
+from lexeval.report import canvas
 from lexeval.report.canvas import COLOURS, GREY, INK, ROW, SHAPES, TEXT, plain
 from lexeval.report.label_plots import plot_confusions, plot_labels
 from lexeval.report.standings import Entry, Standings, standings
 from lexeval.report.trust_plot import plot_trust
-from lexeval.results.result import Result
+from lexeval.results import notes
+from lexeval.results.run import Run
 from lexeval.scoring import published
 from lexeval.scoring.measure import Difference
 
@@ -35,7 +36,7 @@ _INTERVALS = "Lines are 95% intervals."
 _PUBLISHED = "Published figures are on the paper's or the leaderboard's rows, and ChatGPT's under the paper matcher."
 
 
-def plot_run(run: Result, kind: str = "scores") -> Figure:
+def plot_run(run: Run, kind: str = "scores") -> Figure:
     """One run's `scores`, the F1 of its `labels`, or its `confusions`."""
     kinds = ("scores", "labels", "confusions", "confidence") if run.task.labels else ("scores",)
     if kind not in kinds:

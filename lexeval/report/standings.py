@@ -12,7 +12,7 @@ from typing import Literal
 from lexeval.errors import InputError
 from lexeval.results.pairing import changed_gold, partners
 from lexeval.results.record import RECORD
-from lexeval.results.result import Result
+from lexeval.results.run import Run
 from lexeval.scoring.measure import Scores
 from lexeval.scoring.metrics import Interval
 from lexeval.tasks import Task
@@ -32,7 +32,7 @@ class Entry:
     values: Mapping[str, float]
     intervals: Mapping[str, Interval]
     n: int | None = None
-    run: Result | None = None
+    run: Run | None = None
     system: str = ""
     """A run's name without its marks, which is the same on every task."""
 
@@ -42,10 +42,10 @@ class Standings:
     """The runs of one task, by their systems' names. The guessers are scored on the first run with today's gold."""
 
     title: str
-    runs: Mapping[str, Result]
+    runs: Mapping[str, Run]
 
     @property
-    def first(self) -> Result:
+    def first(self) -> Run:
         return self.runs[min(self.runs, key=self._superseded.__contains__)]
 
     @property
@@ -89,7 +89,7 @@ def marked(name: str, marks: Iterable[str]) -> str:
 
 
 def entries(
-    runs: Mapping[str, Result], chance_baselines: Mapping[str, Scores], published: Mapping[str, Mapping[str, float]]
+    runs: Mapping[str, Run], chance_baselines: Mapping[str, Scores], published: Mapping[str, Mapping[str, float]]
 ) -> list[Entry]:
     """Of the guessers, the strongest kind comes first."""
     found = []
@@ -102,10 +102,10 @@ def entries(
     return found + [Entry(f"{name} (published)", "published", values, {}) for name, values in published.items()]
 
 
-def standings(runs: Sequence[Result], matcher: str | None = None) -> list[Standings]:
+def standings(runs: Sequence[Run], matcher: str | None = None) -> list[Standings]:
     """Runs by task, all under one matcher: the one named, or else the first model's."""
     models = (run.matcher for run in runs if run.record.method != "trained" and run.task.labels)
-    matcher, tasks = matcher or next(models, "strict"), list[list[Result]]()
+    matcher, tasks = matcher or next(models, "strict"), list[list[Run]]()
     for run in filter(lambda run: run.is_scored, (each.rescore(matcher) for each in runs)):
         if same := next((same for same in tasks if _same_task(same[0], run)), None):
             same.append(run)
@@ -118,23 +118,23 @@ def standings(runs: Sequence[Result], matcher: str | None = None) -> list[Standi
     return [Standings(title, {names[run]: run for run in same}) for title, same in zip(titles, tasks, strict=True)]
 
 
-def _same_task(a: Result, b: Result) -> bool:
+def _same_task(a: Run, b: Run) -> bool:
     """A task stays the same when its labels are renamed or added to, if it keeps some of its documents."""
     if (a.record.task.name, a.record.task.kind) != (b.record.task.name, b.record.task.kind):
         return False
     return set(a.task.columns) == set(b.task.columns) or bool(partners(a.record, a.rows, b.record, b.rows))
 
 
-def _systems(tasks: Sequence[Sequence[Result]]) -> dict[Result, str]:
+def _systems(tasks: Sequence[Sequence[Run]]) -> dict[Run, str]:
     """Runs of one name are one system, until a task has two. Then those that were made together stay together."""
-    bundles: dict[tuple[str, object, int], dict[int, Result]] = {}
+    bundles: dict[tuple[str, object, int], dict[int, Run]] = {}
     for task, same in enumerate(tasks):
         seen = Counter[tuple[str, object]]()
         for run in same:
             key = (f"{run.name}, ranked" if run.record.method == "ranked" else run.name, _home(run) or run)
             seen[key] += 1
             bundles.setdefault((*key, seen[key]), {})[task] = run
-    systems: dict[str, list[dict[int, Result]]] = {}
+    systems: dict[str, list[dict[int, Run]]] = {}
     for (name, *_), bundle in sorted(bundles.items(), key=lambda each: (-len(each[1]), -_size(each[1].values()))):
         own = systems.setdefault(name, [])
         if free := next((system for system in own if not system.keys() & bundle.keys()), None):
@@ -151,7 +151,7 @@ def _systems(tasks: Sequence[Sequence[Result]]) -> dict[Result, str]:
     return {run: name for name, runs in zip(_numbered(names), members, strict=True) for run in runs}
 
 
-def _home(run: Result) -> Path | None:
+def _home(run: Run) -> Path | None:
     """The folder of the group that a run was made in, or else its own."""
     if not (folder := run.folder and run.folder.resolve()):
         return None
@@ -159,11 +159,11 @@ def _home(run: Result) -> Path | None:
     return next(groups, folder.parent if folder.name == run.task.name else folder)
 
 
-def _size(runs: Iterable[Result]) -> int:
+def _size(runs: Iterable[Run]) -> int:
     return sum(run.answered for run in runs)
 
 
-def _superseded(run: Result, by: Result) -> bool:
+def _superseded(run: Run, by: Run) -> bool:
     if run.record.data.revision == by.record.data.revision or run.record.created > by.record.created:
         return False
     return bool(changed_gold(run, by, partners(run.record, run.rows, by.record, by.rows)))

@@ -11,12 +11,12 @@ from statistics import fmean
 from typing import TYPE_CHECKING, Any
 
 from lexeval._support.display import Displayable, Table, percent
-from lexeval.report import trust
 from lexeval.report.comparison import Comparison, shared
 from lexeval.report.decision import Decision, across, decide, filled
 from lexeval.report.standings import EARLIER_GOLD, Entry, Standings
 from lexeval.report.table_two import table_two
 from lexeval.report.task_tables import confidence_tables, paired_table, reading_table, scores_table
+from lexeval.results import trust_tables
 from lexeval.results.trust import trust_of
 from lexeval.scoring.metrics import METRICS
 
@@ -71,7 +71,9 @@ class Report(Displayable):
     def thresholds(self) -> list[tuple[Standings, str, str]]:
         """For each run that was given a target accuracy: its task, its system, and what is guaranteed."""
         runs = ((task, system, trust_of(run)) for task in self.tasks for system, run in task.runs.items())
-        return [(task, system, trust.statement(own.guarantee)) for task, system, own in runs if own and own.guarantee]
+        return [
+            (task, system, trust_tables.statement(own.guarantee)) for task, system, own in runs if own and own.guarantee
+        ]
 
     @cached_property
     def comparisons(self) -> list[dict[tuple[str, str], Comparison]]:

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from lexeval._support.display import Table
-from lexeval.report.run_tables import mean_pair, pair, printed
+from lexeval._support.display import Table, percent
 from lexeval.report.standings import EARLIER_GOLD, Standings
 from lexeval.scoring import published
+from lexeval.scoring.measure import Scores
 from lexeval.tasks import LEXGLUE
 
 _PUBLISHED = (
@@ -69,3 +69,22 @@ def _marks(task: Standings, system: str) -> str:
     run = task.runs[system]
     rows = "‡" if run.record.data.is_sample else "" if run.record.data.paper_rows else "†"
     return rows + ("" if run.complete else "§") + ("¶" if EARLIER_GOLD in task.marks(system) else "")
+
+
+def pair(scores: Scores | None) -> str:
+    """Micro- and macro-F1 as `70.1 / 56.7`."""
+    return f"{percent(scores.micro_f1)} / {percent(scores.macro_f1)}" if scores else ""
+
+
+def mean_pair(scores: Sequence[Scores | None], kind: str) -> str:
+    """The same for a mean over tasks, or nothing if one is missing."""
+    if not all(scores):
+        return ""
+    return " / ".join(
+        percent(published.means([getattr(s, f1) for s in scores])[kind]) for f1 in ("micro_f1", "macro_f1")
+    )
+
+
+def printed(figures: tuple[float, float] | None) -> str:
+    """A published pair."""
+    return f"{figures[0]:.1f} / {figures[1]:.1f}" if figures else ""

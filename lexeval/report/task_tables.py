@@ -6,11 +6,11 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 from lexeval._support.display import Table, percent
-from lexeval.report import notes, trust
 from lexeval.report.comparison import Comparison, difference_cells
 from lexeval.report.decision import cost_cell, filled, seconds_cell
-from lexeval.report.run_tables import INTERVALS
 from lexeval.report.standings import EARLIER_GOLD, Standings
+from lexeval.results import notes, trust_tables
+from lexeval.results.run import INTERVALS
 
 
 def scores_table(task: Standings) -> Table:
@@ -70,7 +70,7 @@ def confidence_tables(task: Standings) -> list[Table]:
     return [
         replace(table, title=f"{task.title}, {task.name(system)}: {table.title.lower()}")
         for system, run in task.runs.items()
-        for table in trust.tables(run)
+        for table in trust_tables.tables(run)
     ]
 
 

@@ -9,14 +9,14 @@ from matplotlib.figure import Figure
 
 from lexeval.errors import InputError
 from lexeval.report.canvas import COLOURS, GREY, INK, TEXT, canvas, percent_axis, tidy
-from lexeval.report.trust import statement
-from lexeval.results.result import Result
+from lexeval.results.run import Run
 from lexeval.results.trust import Trust, trust_of
+from lexeval.results.trust_tables import statement
 
 _POINTS = 200
 
 
-def plot_trust(run: Result) -> Figure:
+def plot_trust(run: Run) -> Figure:
     """How right the surest answers are, and whether a confidence can be read as a probability."""
     if not (trust := trust_of(run)):
         raise InputError(f"{run.name} has no confidences. Evaluate it again with --confidence.")

@@ -6,13 +6,16 @@ import hashlib
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from lexeval.matching import Match
 from lexeval.models.ledger import Ledger
 from lexeval.results.marks import READER
 from lexeval.results.record import Record
-from lexeval.results.result import Result
 from lexeval.results.rows import Output, text_key
+
+if TYPE_CHECKING:
+    from lexeval.results.run import Run
 
 SOURCE, CHANCES = "confidence_from", "chances"
 """The keys of an output's details: the source of its confidence and, if several labels may apply, each one's chance."""
@@ -66,7 +69,7 @@ class ScoredAnswer:
         return None if self.doubt else self.confidence
 
 
-def answers_of(run: Result) -> list[ScoredAnswer]:
+def answers_of(run: Run) -> list[ScoredAnswer]:
     """The answers of a run, in the order of its marks."""
     marks, truncated = run.marks(), run.truncated
     prompt = prompt_digest(run.record)
@@ -128,7 +131,7 @@ def doubt(output: Output, match: Match, truncated: bool) -> str:
     return "; ".join(reasons)
 
 
-def _columns_by_name(run: Result) -> dict[str, int | None]:
+def _columns_by_name(run: Run) -> dict[str, int | None]:
     """The column that each label which the model was offered has now."""
     if asked := run.record.asked:
         return dict(zip(asked.task.task().columns, asked.columns, strict=True))
@@ -147,7 +150,7 @@ def _decisions(output: Output, match: Match, columns: dict[str, int | None], wid
     return [chance if column in match.labels else 1 - chance for column, chance in enumerate(of_label)]
 
 
-def _unrecorded_second_models(run: Result) -> list[str]:
+def _unrecorded_second_models(run: Run) -> list[str]:
     """Version 0.2.0 named a cascade's second model only in the ledger."""
     outputs = [output for output in run.outputs[0] if output]
     if not any(output.details.get(SOURCE) == ESCALATED and not output.other_models for output in outputs):

@@ -6,15 +6,17 @@ import hashlib
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from lexeval.results.answers import ScoredAnswer, answers_of, prompt_digest
 from lexeval.results.gold import CurrentGold, current_gold
 from lexeval.results.population import Population
 from lexeval.results.record import RECORD, GroupRecord, read_record
-from lexeval.results.result import Result
 from lexeval.results.rows import Row
 from lexeval.tasks.provenance import CorpusId
+
+if TYPE_CHECKING:
+    from lexeval.results.run import Run
 
 DRAW_A_SAMPLE = (
     "Draw a random sample of these texts with `lexeval pick`, label it, and pass it to `classify` as --corrections."
@@ -52,7 +54,7 @@ class Evidence:
         labelled: The names of the labels of every text in the user's file, by the text's digest.
     """
 
-    run: Result
+    run: Run
     rows: Sequence[LabelledAnswer]
     problem: str
     note: str
@@ -60,7 +62,7 @@ class Evidence:
     labelled: Mapping[str, Collection[str]]
 
     @classmethod
-    def of(cls, run: Result, *, current: bool = True) -> Evidence:
+    def of(cls, run: Run, *, current: bool = True) -> Evidence:
         """The evidence of a run. With `current`, a labelled file of the user's is read again for its gold."""
         gold = current_gold(run) if current else CurrentGold(run)
         run, marks = gold.run, gold.run.marks()
@@ -178,7 +180,7 @@ class Evidence:
         }
 
 
-def _how_drawn(run: Result) -> str:
+def _how_drawn(run: Run) -> str:
     split = run.record.data.split
     if split in ("train", "validation"):
         return f"The rows of the {split} split are for training and tuning. Evaluate once with --split test."
@@ -189,7 +191,7 @@ def _how_drawn(run: Result) -> str:
     return ""
 
 
-def _unfinished(run: Result) -> str:
+def _unfinished(run: Run) -> str:
     """A run that can be stopped whenever its figures look good would pass the test too often."""
     if run.outcomes["not_sent"] or run.outcomes["failed"] > _MOST_FAILED * run.n:
         return f"Only {run.answered:,} of the {run.n:,} labelled rows are answered. Finish the run first."
@@ -207,7 +209,7 @@ def _mixed_models(answers: Sequence[ScoredAnswer]) -> str:
     return ""
 
 
-def _rivals(run: Result) -> int:
+def _rivals(run: Run) -> int:
     """An arm of a study has its folder inside that of the study."""
     if run.folder is None:
         return 1

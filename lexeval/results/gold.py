@@ -7,12 +7,11 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from lexeval.errors import InputError
 from lexeval.results.migration import fingerprint
 from lexeval.results.record import GoldRecord
-from lexeval.results.result import Result
 from lexeval.results.rows import Row
 from lexeval.tasks import Data, Example, Task
 from lexeval.tasks.examples import each_file
@@ -20,6 +19,9 @@ from lexeval.tasks.layout import FileOptions
 from lexeval.tasks.own import UserData
 from lexeval.tasks.reviewed import KEY
 from lexeval.tasks.tables import READERS, read_table
+
+if TYPE_CHECKING:
+    from lexeval.results.run import Run
 
 _EVALUATE_AGAIN = "Evaluate again with a new --out. Cached answers cost nothing."
 
@@ -35,7 +37,7 @@ class CurrentGold:
         labelled: The names of the labels of every text in the file, evaluated or not, by the text's digest.
     """
 
-    run: Result
+    run: Run
     note: str = ""
     problem: str = ""
     labelled: Mapping[str, Collection[str]] = field(default_factory=dict)
@@ -70,7 +72,7 @@ def gold_record(task: Task, named: Any, layout: FileOptions, data: Data = None) 
     )
 
 
-def current_gold(run: Result) -> CurrentGold:
+def current_gold(run: Run) -> CurrentGold:
     """Read the run's labelled file again. If the file is gone, the labels that the run stored are the latest known."""
     gold = run.record.lineage.gold or _gold_of_an_earlier_version(run)
     if gold is None:
@@ -102,7 +104,7 @@ def current_gold(run: Result) -> CurrentGold:
     return CurrentGold(run)
 
 
-def _relabelled(run: Result, task: Task, name: str) -> CurrentGold:
+def _relabelled(run: Run, task: Task, name: str) -> CurrentGold:
     copies: dict[str, list[Example]] = {}
     for example in task.load().examples:
         copies.setdefault(example.fingerprint, []).append(example)
@@ -141,7 +143,7 @@ def _absolute(path: str | PathLike[str]) -> str:
     return str(Path(path).expanduser().resolve())
 
 
-def _locate(path: str, run: Result) -> Path | None:
+def _locate(path: str, run: Run) -> Path | None:
     """A file where it was or, if the whole project was moved, under the same name in a folder above the run."""
     if not path:
         return None
@@ -153,7 +155,7 @@ def _locate(path: str, run: Result) -> Path | None:
     return next((place for place in places if place.is_file()), None)
 
 
-def _gold_of_an_earlier_version(run: Result) -> GoldRecord | None:
+def _gold_of_an_earlier_version(run: Run) -> GoldRecord | None:
     """Version 0.2.0 recorded the file only as the user typed it, and a sheet of corrections only in a note."""
     record = run.record
     typed = re.sub(r"^the \w+ part of ", "", record.data.origin)

@@ -9,10 +9,10 @@ from typing import Generic, TypeVar
 
 from lexeval.errors import InputError
 from lexeval.results.record import AskedLabels, Record, now
-from lexeval.results.result import Result
 from lexeval.results.rows import Row
+from lexeval.results.run import Run
 
-R = TypeVar("R", bound=Result)
+R = TypeVar("R", bound=Run)
 Pairs = list[tuple[int, int]]
 
 
@@ -72,7 +72,7 @@ def partners(ours: Record, rows: Sequence[Row], theirs: Record, others: Sequence
     return sorted(found.items())
 
 
-def changed_gold(a: Result, b: Result, pairs: Pairs) -> int:
+def changed_gold(a: Run, b: Run, pairs: Pairs) -> int:
     """How many of these examples have one gold in `a` and another in `b`."""
     return sum(_gold(a.record, a.rows[i]) != _gold(b.record, b.rows[j]) for i, j in pairs)
 

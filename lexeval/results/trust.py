@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from lexeval.results.evidence import Evidence
 from lexeval.results.guarantee import Guarantee
-from lexeval.results.result import Result
 from lexeval.scoring.curves import Calibration, CoverageCurve, calibration, coverage_curve
+
+if TYPE_CHECKING:
+    from lexeval.results.run import Run
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,7 +33,7 @@ class Trust:
         return self.guarantee
 
 
-def trust_of(run: Result) -> Trust | None:
+def trust_of(run: Run) -> Trust | None:
     """None for a run with neither confidences nor a target."""
     target = run.record.target_accuracy
     if not (target or has_confidences(run)) or not run.is_scored:
@@ -47,6 +50,6 @@ def trust_of(run: Result) -> Trust | None:
     return trust
 
 
-def has_confidences(run: Result) -> bool:
+def has_confidences(run: Run) -> bool:
     """Whether any answer of the run has a confidence."""
     return any(output and output.confidence is not None for output in run.outputs[0])

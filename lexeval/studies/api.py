@@ -19,7 +19,7 @@ from lexeval.errors import InputError, SetupError, StoppedError, unknown
 from lexeval.options import listed, takes
 from lexeval.report.estimate import Estimate
 from lexeval.results.record import RECORD, GroupRecord, StudyRecord, read_record
-from lexeval.run import Run
+from lexeval.results.run import Run
 from lexeval.scoring.metrics import applicable
 from lexeval.studies import confirmation, study_file
 from lexeval.studies.arms import StudyPlan, check_hashes

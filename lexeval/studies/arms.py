@@ -24,7 +24,7 @@ from lexeval.models.resolve import same_provider
 from lexeval.options import Options, base_type
 from lexeval.results.record import ArmRecord, Record
 from lexeval.results.rows import Row
-from lexeval.run import Run
+from lexeval.results.run import Run
 from lexeval.studies.design import CHANCE_BASELINES, Design, Keys, baseline_of, model_name, names_of, only, without
 from lexeval.studies.guessing import guessing_run
 from lexeval.training import TRAINERS

@@ -9,7 +9,7 @@ from functools import cached_property
 from statistics import fmean
 
 from lexeval.results.record import StudyRecord
-from lexeval.results.result import Result
+from lexeval.results.run import Run
 from lexeval.scoring.arms import Lineup, TaskMean, frontier, task_mean
 from lexeval.scoring.measure import Difference
 from lexeval.scoring.sequential import AtLeast, at_least
@@ -20,7 +20,7 @@ class Findings:
     """The `runs` of each task, by their arm's name. An arm that lacks a task has no mean, and takes no part."""
 
     record: StudyRecord
-    runs: Mapping[str, Mapping[str, Result]]
+    runs: Mapping[str, Mapping[str, Run]]
 
     @cached_property
     def names(self) -> list[str]:
@@ -36,7 +36,7 @@ class Findings:
         """The rows of each task after which the race dropped an arm."""
         return {arm.name: arm.dropped_at for arm in self.record.arms if arm.dropped_at}
 
-    def of(self, name: str) -> list[Result]:
+    def of(self, name: str) -> list[Run]:
         """An arm's run on each task."""
         return [runs[name] for runs in self.runs.values()]
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -12,8 +12,9 @@ from typing import TYPE_CHECKING, Any, Self
 from lexeval._support.display import Table, urgent_first
 from lexeval.errors import DataError, StoppedError
 from lexeval.models.prices import dollars
+from lexeval.results.group import RunGroup
 from lexeval.results.record import RECORD, GroupRecord
-from lexeval.run import Run, RunGroup, one_run
+from lexeval.results.run import Run
 from lexeval.scoring.metrics import METRICS
 from lexeval.studies import verdict
 from lexeval.studies.findings import Findings
@@ -47,9 +48,9 @@ class StudyResult(RunGroup[Run]):
         return dict(zip(dict.fromkeys(arm.place for arm in self._arms), self.runs, strict=True))
 
     @classmethod
-    def read(cls, folder: Path, record: GroupRecord) -> Self:
+    def read(cls, folder: Path, record: GroupRecord, open_run: Callable[[Path], Any]) -> Self:
         places = [arm.place for arm in record.study.arms] if record.study else []
-        if not (runs := {place: one_run(folder / place) for place in places if (folder / place / RECORD).exists()}):
+        if not (runs := {place: open_run(folder / place) for place in places if (folder / place / RECORD).exists()}):
             raise DataError(f"the study in {folder} has no runs. Run it again; saved answers are not paid for twice.")
         return cls(record, runs, folder)
 

@@ -11,7 +11,7 @@ from lexeval.engine.runner import Runner
 from lexeval.errors import ServerError, SetupError, StoppedError
 from lexeval.models.prices import dollars
 from lexeval.results.record import StudyRecord
-from lexeval.run import Run
+from lexeval.results.run import Run
 from lexeval.scoring.sequential import race, rounds
 from lexeval.studies.findings import Findings
 

@@ -16,9 +16,9 @@ from lexeval.contracts.agent.queries import Task
 from lexeval.contracts.bench.items import ANALYTICAL, RETRIEVAL
 from lexeval.contracts.bench.marks import BenchScorer, Trial, trial_of
 from lexeval.models.prices import dollars
-from lexeval.report import notes
+from lexeval.results import notes
 from lexeval.results.record import Record
-from lexeval.run import Run
+from lexeval.results.run import Run
 from lexeval.scoring.copies import Texts, sum_by_text
 from lexeval.scoring.measure import credit_interval
 

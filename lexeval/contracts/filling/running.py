@@ -28,8 +28,8 @@ from lexeval.options import takes
 from lexeval.report.estimate import Estimate
 from lexeval.results.marks import Scorer
 from lexeval.results.record import DataRecord, Record, TaskRecord
-from lexeval.results.result import Result
 from lexeval.results.rows import Row
+from lexeval.results.run import Run
 
 
 @dataclass(frozen=True, repr=False)
@@ -60,7 +60,7 @@ class Filled(Displayable):
         return found | {"complete": self.answered == self.contracts, "run_dir": self.run_dir and str(self.run_dir)}
 
 
-class _Replies(Result):
+class _Replies(Run):
     @staticmethod
     def scorer(record: Record) -> Scorer:
         return cast(Scorer, None)  # there is no gold to score against

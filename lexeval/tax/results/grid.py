@@ -8,11 +8,11 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from lexeval import run as any_suite
 from lexeval._support.display import Table, csv_text, urgent_first
 from lexeval._support.outputs import Target
 from lexeval.errors import DataError, InputError
-from lexeval.report import notes
+from lexeval.results import loading, notes
+from lexeval.results.group import RunGroup
 from lexeval.tax.results import marks, tables
 from lexeval.tax.results.run import TaxRun
 
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
-class Grid(any_suite.RunGroup[TaxRun]):
+class Grid(RunGroup[TaxRun]):
     """The runs of several models or settings."""
 
     def __iter__(self) -> Iterator[TaxRun]:
@@ -117,11 +117,11 @@ class Grid(any_suite.RunGroup[TaxRun]):
 
 def load_run(folder: str | PathLike[str], *more: str | PathLike[str]) -> TaxRun | Grid:
     """A stored run or grid, marked again for free. Several folders make one grid."""
-    found = [any_suite.load_run(each) for each in (folder, *more)]
+    found = [loading.load_run(each) for each in (folder, *more)]
     if other := [each for each in found if not isinstance(each, TaxRun | Grid)]:
         raise DataError(f"{other[0].folder} is not a run of the tax suite. Use `lexeval report` on it.")
-    runs: list[Any] = any_suite.all_runs(found)
+    runs: list[Any] = loading.all_runs(found)
     cells = [(run.model, run.setting) for run in runs]
     if twice := next((run for i, run in enumerate(runs) if cells[i] in cells[:i]), None):
         raise InputError(f"there are two runs of {twice.model} in {twice.setting}. Report them one at a time.")
-    return found[0] if len(runs) == len(any_suite.all_runs(found[0])) else Grid(runs)  # type: ignore[return-value]
+    return found[0] if len(runs) == len(loading.all_runs(found[0])) else Grid(runs)  # type: ignore[return-value]

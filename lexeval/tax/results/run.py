@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from lexeval._support.display import Table, percent
-from lexeval.report import notes
+from lexeval.results import notes
 from lexeval.results.record import Record
-from lexeval.run import Run
+from lexeval.results.run import Run
 from lexeval.tax.exams.question import Question
 from lexeval.tax.grading.sources import cited_by
 from lexeval.tax.results import marks, tables

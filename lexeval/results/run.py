@@ -3,22 +3,32 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from statistics import fmean, median, stdev
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
-from lexeval.errors import InputError, StoppedError
+from lexeval._support.display import Displayable, Table, percent
+from lexeval.errors import InputError, StoppedError, unknown
 from lexeval.matching import Match
 from lexeval.models.ledger import Ledger, Spend
+from lexeval.results import notes, trust_tables
 from lexeval.results.marks import READER, Marks, Scorer
 from lexeval.results.record import Record
 from lexeval.results.rows import Output, Outputs, Row, read_outputs, read_rows, text_numbers
+from lexeval.results.trust import Trust, trust_of
 from lexeval.scoring.measure import LabelScore, Scores, by_label
 from lexeval.scoring.metrics import METRICS, applicable, value
 from lexeval.tasks import Task
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from matplotlib.figure import Figure
+
+CONFUSIONS = 10
+INTERVALS = "Percent, with 95% intervals."
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,7 +56,7 @@ class Repeats:
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Result:
+class Run(Displayable):
     """One model on one task. With repeats, all but `spread` describes the first. Each suite gives it a scorer."""
 
     record: Record
@@ -163,7 +173,7 @@ class Result:
             self._marks[key] = replace(marks, tallies=replace(marks.tallies, texts=texts))
         return self._marks[key]
 
-    def after(self, earlier: Result) -> Self:
+    def after(self, earlier: Run) -> Self:
         """This run, which takes over the marks of the same run some answers ago, so that no answer is read twice."""
         then, now = ([*zip(run.outputs[0], run.verdicts[0], strict=True)] for run in (earlier, self))
         same = [i for i, (old, new) in enumerate(zip(then, now, strict=True)) if old == new]
@@ -278,6 +288,142 @@ class Result:
             "outcome": output.outcome if output else "not_sent",
         }
         return example | {f"own_{name}" if name in example else name: cell for name, cell in row.fields.items()}
+
+    @property
+    def warnings(self) -> list[str]:
+        """What to know before publishing the score."""
+        return notes.warnings(self)
+
+    @cached_property
+    def trust(self) -> Trust | None:
+        """What its confidences are worth, and the threshold for its target accuracy. None without either."""
+        return trust_of(self)
+
+    def to_pandas(self, what: str = "examples") -> pd.DataFrame:
+        """A frame of the `examples`, the `labels` or the `confusions`."""
+        import pandas as pd
+
+        if what == "examples":
+            return pd.DataFrame(self.examples())
+        if what == "labels":
+            return pd.DataFrame(map(asdict, self.labels))
+        if what != "confusions":
+            raise InputError(unknown("frame", what, ("examples", "labels", "confusions")))
+        counted = self.marks().confusions().most_common()
+        return pd.DataFrame([(*pair, count) for pair, count in counted], columns=["gold", "predicted", "count"])
+
+    def plot(self, kind: str = "scores") -> Figure:
+        """Draw the `scores` beside the baselines, the F1 of the `labels`, the `confusions`, or the `confidence`."""
+        from lexeval.report.plots import plot_run
+
+        return plot_run(self, kind)
+
+    def tables(self, *, details: bool = False) -> list[Table]:
+        """The run beside the baselines and the published figures; with `details`, its labels and confusions too."""
+        title = f"{self.task.title}: {rows_title(self.record)}" + ("" if self.complete else " (partial)")
+        metrics, said = self.metrics, [f"Warning: {warning}" for warning in notes.warnings(self)] + notes.cost([self])
+        said += [f"Saved in {self.folder}"] if self.folder else []
+        if not self.is_scored:
+            return [Table(title, ["", *metrics.values()], [], said)]
+        name = f"{self.name}, ranked" if self.record.method == "ranked" else self.name
+        trained = self.record.method == "trained"
+        systems = [(name if trained else f"{name} ({matcher})", scores) for matcher, scores in self.by_matcher.items()]
+        systems[1:1] = [(f"  on {scores.n:,} {kind} documents", scores) for kind, scores in self.by_truncation.items()]
+        rows = [score_row(*each, metrics) for each in (*systems, *self.baselines.items())]
+        said = [INTERVALS, *notes.facts(self), *self.basis(), *said]
+        main = Table(title, ["", *metrics.values()], rows + published_rows(self.published, metrics), said)
+        return [main, *trust_tables.tables(self), *(self._detail_tables() if details else ())]
+
+    def _detail_tables(self) -> list[Table]:
+        """The scores of each label that occurs, and the commonest confusions."""
+        labels = [
+            (
+                s.label,
+                percent(s.precision),
+                percent(s.recall),
+                percent(s.f1, s.f1_ci),
+                f"{s.support:,}",
+                f"{s.predicted:,}",
+            )
+            for s in sorted(self.labels, key=lambda s: -s.support)
+            if s.support or s.predicted
+        ]
+        confusions = [(*names, f"{count:,}") for names, count in self.marks().confusions().most_common(CONFUSIONS)]
+        return [
+            Table("Labels", ("Label", "Precision", "Recall", "F1", "Support", "Predicted"), labels),
+            Table(
+                "Commonest confusions",
+                ("Gold", "Predicted", "Examples"),
+                confusions,
+                [] if confusions else ["None."],
+                2,
+            ),
+        ]
+
+    def to_json(self) -> dict[str, Any]:
+        """Scores are null until something is answered."""
+        record, marks = self.record, self.marks()
+        unscored = dict.fromkeys(name + ending for name in applicable(record.task.kind) for ending in ("", "_ci"))
+        result = {
+            "task": record.task.name,
+            "model": self.name,
+            "method": record.method,
+            **(self.scores.to_json() if self.is_scored else unscored),
+            "n": self.n,
+            "answered": self.answered,
+            "scored": len(marks.places),
+            "complete": self.complete,
+            "outcomes": dict(self.outcomes),
+            "answers_cut": self.answers_cut,
+            "truncated": sum(self.truncated),
+            "cost_usd": self.cost_usd,
+            "cost_usd_per_1000": self.cost_usd_per_1000,
+            "latency": self.latency,
+            "spend": asdict(self.spend),
+            "run_dir": self.folder and str(self.folder),
+            "is_sample": record.data.is_sample,
+            "stopped": self.stopped and str(self.stopped),
+            "warnings": notes.warnings(self),
+        }
+        if self.is_scored:
+            ranges = {name: list(marks.doubt_range(name)) for name in self.metrics}
+            result |= {"read": marks.read, "doubtful": sum(marks.doubtful), "doubt_range": ranges}
+        if record.target_accuracy:
+            result |= {"target_accuracy": record.target_accuracy, "threshold": None, "coverage": 0.0}
+        if trust := trust_of(self):
+            result |= {
+                "calibration_error": trust.calibration.error,
+                **(trust.guarantee.to_json() if trust.guarantee else {}),
+            }
+        if not (self.is_scored and marks.columns):
+            return result
+        groups = {"matchers": self.by_matcher, "baselines": self.baselines, "by_truncation": self.by_truncation}
+        confusions = marks.confusions().most_common(CONFUSIONS)
+        return {
+            **result,
+            **{name: {key: scores.to_json() for key, scores in group.items()} for name, group in groups.items()},
+            "repeats": self.spread and self.spread.to_json(),
+            "labels": list(map(asdict, self.labels)),
+            "confusions": [{"gold": gold, "predicted": given, "count": count} for (gold, given), count in confusions],
+        }
+
+
+def score_row(name: str, scores: Scores, metrics: Iterable[str]) -> list[str]:
+    """A system's scores with their intervals."""
+    return [name, *(percent(scores.values[metric], scores.intervals[metric]) for metric in metrics)]
+
+
+def published_rows(figures: Mapping[str, Mapping[str, float]], metrics: Iterable[str]) -> list[list[str]]:
+    """Published figures, as far as there are any for these metrics."""
+    return [[f"{name} (published)", *(percent(own.get(metric)) for metric in metrics)] for name, own in figures.items()]
+
+
+def rows_title(record: Record) -> str:
+    """Which rows a run is on."""
+    data, n = record.data, len(record.data.row_ids)
+    part = f"{n:,} examples" if data.rows == n else f"{n:,} of {data.rows:,} examples"
+    origin = "the sample" if data.is_sample else data.origin
+    return f"{part} from {origin}" if origin else part
 
 
 def shown_metrics(record: Record) -> dict[str, str]:

@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 import math
+from typing import TYPE_CHECKING
 
 from lexeval._support.display import Table, percent
 from lexeval.results.evidence import Evidence
 from lexeval.results.guarantee import Guarantee
-from lexeval.results.result import Result
 from lexeval.results.trust import Trust, trust_of
 from lexeval.scoring.curves import Band
 from lexeval.scoring.threshold import Threshold
 from lexeval.tasks.parts import SHARES
+
+if TYPE_CHECKING:
+    from lexeval.results.run import Run
 
 _COVERAGES = (0.25, 0.5, 0.75, 1.0)
 _TEXT_SHOWN = 60
@@ -23,7 +26,7 @@ def figure(confidence: float) -> str:
     return f"{confidence:.{digits}f}"
 
 
-def tables(run: Result) -> list[Table]:
+def tables(run: Run) -> list[Table]:
     """Accuracy against coverage, any rows that block a threshold, and a multi-label task's thresholds."""
     if not (trust := trust_of(run)):
         return []

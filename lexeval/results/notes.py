@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
-from lexeval._support.display import percent
+from lexeval._support.display import NOT_MEANINGFUL, percent
 from lexeval.models.notes import of_replies
 from lexeval.models.prices import dollars
-from lexeval.report.unread import mostly_unread
 from lexeval.results.marks import READER
-from lexeval.results.result import Result
+
+if TYPE_CHECKING:
+    from lexeval.results.run import Run
 
 SAMPLE = "This is the model-written, model-labelled sample: it shows that things work, and is no benchmark score."
 RANKED = "The answers were ranked by likelihood, not generated."
@@ -21,7 +23,7 @@ _WRONG = {
 }
 
 
-def warnings(run: Result) -> list[str]:
+def warnings(run: Run) -> list[str]:
     """What could make the score mislead."""
     outcomes, said = run.outcomes, [SAMPLE] if run.record.data.is_sample else []
     if outcomes["not_sent"]:
@@ -43,7 +45,19 @@ def warnings(run: Result) -> list[str]:
     return mostly_unread(run) + said + run.record.notes + run.cautions()
 
 
-def facts(run: Result) -> list[str]:
+def mostly_unread(run: Run) -> list[str]:
+    """Return one warning if no label could be read from more than half of a run's answers, and none otherwise."""
+    marks = run.marks()
+    unread, scored = marks.read["none"], len(marks.places)
+    if 2 * unread <= scored:
+        return []
+    return [
+        f"{NOT_MEANINGFUL}: {unread:,} of {scored:,} answers could not be read, and count as wrong. Look at the raw "
+        "answers to see why. They may be blank, refused, incomplete, or not in the form that the prompt asks for."
+    ]
+
+
+def facts(run: Run) -> list[str]:
     """How the answers were got and read."""
     said = ([RANKED] if run.record.method == "ranked" else []) + run.facts()
     asked, served = str(run.record.settings.get("model", "")), run.record.served.models if run.record.served else []
@@ -62,7 +76,7 @@ def facts(run: Result) -> list[str]:
     return said
 
 
-def reading(run: Result, judge: str) -> list[str]:
+def reading(run: Run, judge: str) -> list[str]:
     """How many answers were read in each way, and how far the doubtful ones could move the score."""
     marks, metric = run.marks(), run.main_metric
     by_model = f"by {run.record.judge.name}" if run.record.judge else ""
@@ -81,7 +95,7 @@ def reading(run: Result, judge: str) -> list[str]:
     return [said]
 
 
-def averaged(run: Result) -> list[str]:
+def averaged(run: Run) -> list[str]:
     """Which labels macro-F1 is the mean of, where some do not occur."""
     absent, count = run.scores.labels_absent, run.scores.labels_averaged
     if not absent:
@@ -93,7 +107,7 @@ def averaged(run: Result) -> list[str]:
     return [f"Macro-F1 is over the {labels} in these rows' gold or answers; {others} in neither."]
 
 
-def cost(runs: Sequence[Result]) -> list[str]:
+def cost(runs: Sequence[Run]) -> list[str]:
     """What was billed, and apart from it what is held for requests that may have been."""
     usd, lost, count, pending, requests, unmetered = (
         sum(getattr(run.spend, name) for run in runs)
