@@ -105,13 +105,6 @@ class Lineup:
         return [Pairs(arms, self.metrics[task], places.get(task)) for task, arms in self.tasks.items()]
 
 
-def from_best(
-    arms: Mapping[str, Tallies], metric: str, *, best: str | None = None, places: Places | None = None
-) -> FromBest:
-    """The gaps on one task."""
-    return Lineup.on_one_task(arms, metric, places).from_best(best)
-
-
 def task_mean(tasks: Sequence[tuple[Tallies, str]]) -> TaskMean:
     """The mean of each task's metric. The reaches of the tasks' own intervals add as standard errors do."""
     scores = [(measure(tallies, [metric]), metric) for tallies, metric in tasks]

@@ -10,9 +10,9 @@ from pathlib import Path
 from lexeval.errors import DataError, InputError, unknown
 from lexeval.options import flag_name, takes
 from lexeval.tasks import legalbench
-from lexeval.tasks.adapters import LEXGLUE
 from lexeval.tasks.examples import Data
 from lexeval.tasks.layout import FileOptions
+from lexeval.tasks.lexglue import LEXGLUE
 from lexeval.tasks.task import Task
 
 TaskLike = str | PathLike[str] | Task

@@ -1,8 +1,9 @@
-"""What the seven LexGLUE adapters share: where the rows are, and how their labels are checked."""
+"""The seven LexGLUE tasks. To add one, add a line to `LEXGLUE` and a file `labels/<name>.tsv`."""
 
 from __future__ import annotations
 
 import csv
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,6 +19,7 @@ from lexeval.tasks.task import Task
 REPO = "coastalcph/lex_glue"
 REVISION = "c23fdff1a6bf74e0e1a71cb86f1e781d37da888c"
 SPLITS = ("train", "validation", "test")
+PLACEHOLDER = "[Masked Holding]"
 _HERE = Path(__file__).parent
 
 
@@ -136,3 +138,28 @@ def _endings(task: Scheme, table: Sheet, row: SheetRow, column: str) -> tuple[st
     if len(choices) != len(task.labels) or not all(isinstance(choice, str) for choice in choices):
         raise table.error(row, f"{column!r} must be a list of {len(task.labels)} texts. Write it as a JSON list.")
     return tuple(choice.strip() for choice in choices)
+
+
+def detokenise(sentence: str) -> str:
+    """Undo UNFAIR-ToS's tokenisation as far as the paper does, so that a model reads the same sentence."""
+    closed = re.sub(r" (?=[,.])", "", sentence.replace("\n", " "))
+    return re.sub(r"`` | ''", "'", closed)
+
+
+def mask_holding(context: str) -> str:
+    """Replace CaseHOLD's `<HOLDING>`, which a chat model may take for markup."""
+    return context.replace("<HOLDING>", PLACEHOLDER)
+
+
+LEXGLUE = {
+    task.name: task
+    for task in (
+        lexglue("ecthr_a", "ECtHR A", "multi", train=9_000, test=1_000, paragraphs=True),
+        lexglue("ecthr_b", "ECtHR B", "multi", train=9_000, test=1_000, paragraphs=True),
+        lexglue("scotus", "SCOTUS", "single", train=5_000, test=1_400),
+        lexglue("eurlex", "EURLEX", "multi", train=55_000, test=5_000),
+        lexglue("ledgar", "LEDGAR", "single", train=60_000, test=10_000),
+        lexglue("unfair_tos", "UNFAIR-ToS", "multi", train=5_532, test=1_607, clean=detokenise),
+        lexglue("case_hold", "CaseHOLD", "choice", train=45_000, test=3_600, text_column="context", clean=mask_holding),
+    )
+}

@@ -12,12 +12,12 @@ from typing import Any
 
 from lexeval.errors import DataError
 from lexeval.tasks import tables
-from lexeval.tasks.adapters import LEXGLUE
 from lexeval.tasks.cells import as_text, other_cells, own_text
 from lexeval.tasks.choices import choice_columns, choices_of
 from lexeval.tasks.examples import Example
 from lexeval.tasks.label_set import check_label_set, read_labels
 from lexeval.tasks.layout import FileOptions
+from lexeval.tasks.lexglue import LEXGLUE
 from lexeval.tasks.own import text_column
 from lexeval.tasks.tables import Sheet, SheetRow, Stream, fold
 from lexeval.tasks.task import Task, borrowing, lender

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from lexeval.scoring.arms import Lineup
 from lexeval.scoring.metrics import Tallies
 
 RATES = (0.4, 0.2, 0.15, 0.1, 0.1, 0.05)
@@ -16,3 +17,7 @@ def draw(rng, n, *accuracies, rates=RATES):
 
 def credits(right, wrong):
     return Tallies(np.repeat([1.0, 0.0], [right, wrong]))
+
+
+def from_best(arms, metric, places=None):
+    return Lineup({"task": arms}, {"task": metric}, places and {"task": places}).from_best()

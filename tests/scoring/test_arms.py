@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from lexeval.scoring.arms import Lineup, from_best, frontier, task_mean
+from lexeval.scoring.arms import Lineup, frontier, task_mean
 from lexeval.scoring.metrics import Tallies
-from tests.scoring.samples import credits, draw
+from tests.scoring.samples import credits, draw, from_best
 
 
 def test_two_arms_get_bonett_and_prices_interval():

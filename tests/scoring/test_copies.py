@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import lexeval
-from lexeval.scoring.arms import Lineup, from_best
+from lexeval.scoring.arms import Lineup
 from lexeval.scoring.chance_baselines import chance_baselines
 from lexeval.scoring.curves import calibration, coverage_curve
 from lexeval.scoring.measure import by_label, credit_interval, differences, mcnemar, measure, wilson
@@ -15,7 +15,7 @@ from lexeval.scoring.sequential import at_least, race
 from lexeval.scoring.shares import label_shares
 from lexeval.scoring.threshold import find_threshold
 from tests.helpers import read_jsonl, write, write_jsonl
-from tests.scoring.samples import credits, draw
+from tests.scoring.samples import credits, draw, from_best
 
 A, B = draw(np.random.default_rng(0), 20, 0.9, 0.5)
 ROWS = np.tile(np.arange(20), 30)
