@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 
 from lexeval.report.workbook import Guide
 from lexeval.tasks.reviewed import KEEP, KEY, REVIEW, USE_SUGGESTED
+from lexeval.tasks.samples import LABEL_SET
 
 _STATUSES = {
     "review": "review: a person needs to read this row. The reason is beside it.",
@@ -21,7 +22,7 @@ _STATUSES = {
 def guide_for(
     command: str, names: Mapping[str, str], labels: Sequence[str], notes: Sequence[str], *, multi: bool
 ) -> Guide:
-    """The guide to a sheet of this command's. `names` are the titles of the columns that lexeval added."""
+    """Return the guide to a sheet that `command` wrote. `names` are the titles of the columns that lexeval added."""
     label, status = f"the column '{names['label']}'", f"the column '{names['status']}'"
     confirmations = ["ok"]
     statuses = [_STATUSES["review"], _STATUSES["reviewed"]]
@@ -60,4 +61,5 @@ def guide_for(
         "What each status means": statuses,
     }
     choices = {names["label"]: list(labels), names["status"]: [*confirmations, REVIEW]}
-    return Guide(sections, choices, strict=() if multi else (names["label"],), narrow=(names[KEY],))
+    bookkeeping = [names[column] for column in (KEY, LABEL_SET) if column in names]
+    return Guide(sections, choices, strict=() if multi else (names["label"],), narrow=bookkeeping)

@@ -83,7 +83,7 @@ def _task_of(options: ClassifyOptions) -> tuple[Scheme, str | None]:
 
 
 def _draw(corpus: Corpus, n: int, seed: int) -> list[_SampledRow]:
-    """The first `n` texts in the seed's random order. Only those are held in memory.
+    """The first `n` texts in the seed's random order. Only those are kept in memory.
 
     It is the same as drawing rows one by one and skipping copies of a text that is already drawn. So a text that
     fills many rows is very likely to be checked, and nobody labels it twice.
@@ -207,6 +207,8 @@ def _sheet_of(task: Scheme, corpus: Corpus, drawn: Sequence[_SampledRow], seed: 
         names = [label.name for label in task.labels]
     sheet = ReviewSheet(head, added, "pick", multi=task.kind == "multi", ranked=False, labels=names)
 
+    # Every row records the labels, so that deleting a row cannot change the prompt.
+    label_set = label_set_cell(task.labels)
     for number, (each, text) in enumerate(zip(drawn, texts, strict=True), 1):
         values = {
             "label": None,
@@ -214,7 +216,7 @@ def _sheet_of(task: Scheme, corpus: Corpus, drawn: Sequence[_SampledRow], seed: 
             "reason": "",
             "source": corpus.source(each.row),
             DRAW: str(Draw(number, corpus.id, seed)),
-            LABEL_SET: label_set_cell(task.labels) if number == 1 else None,
+            LABEL_SET: label_set,
         }
         row = SheetRow(each.row.number, {**each.row.cells, **text})
         sheet.add(row, each.example.fingerprint, {name: values[name] for name in added})

@@ -10,31 +10,54 @@ from lexeval.tasks import Example, Split
 
 
 def choose(examples: Sequence[Example], pool: Split, shots: int, method: str, seed: int) -> list[list[Example]]:
-    """`shots` distinct texts of the pool for each example, none equal to its own. The nearest comes last."""
+    """Choose the demonstrations for each example.
+
+    Args:
+        examples: The rows that the model will be asked about.
+        pool: The labelled rows to choose from.
+        shots: How many demonstrations each example gets. They are distinct texts, and differ from the example's.
+        method: `nearest` for the most similar texts, with the most similar last. Otherwise they are drawn at random.
+        seed: The seed of the random draw.
+    """
     distinct: dict[str, Example] = {}
     for row in pool.examples:
         distinct.setdefault(row.identity, row)
-    rows, place = list(distinct.values()), {identity: i for i, identity in enumerate(distinct)}
-    own = [place.get(example.identity) for example in examples]
-    if (usable := len(rows) - any(i is not None for i in own)) < shots:
+    rows = list(distinct.values())
+
+    usable = len(rows)
+    if any(example.identity in distinct for example in examples):
+        usable -= 1
+    if usable < shots:
         raise DataError(
-            f"--shots {shots} needs {shots} demonstrations, and {pool.origin} has {usable} besides the evaluated "
-            "texts. Lower --shots, pass --train-data with more rows or, with a file of your own, lower -n."
+            f"--shots {shots} needs {shots} demonstrations, and {pool.origin} has {usable} that can be used. A text "
+            "that the model is asked about cannot be a demonstration. Lower --shots, or pass --train-data with other "
+            "labelled texts."
         )
-    count = min(shots + 1, len(rows))  # one to spare, in case the example's own text is drawn
+
+    count = min(shots + 1, len(rows))  # one extra, in case the example's own text is drawn
     if method == "nearest":
         drawn = _nearest(examples, rows, count)
     else:
         drawn = [random.Random(f"{seed} {example.fingerprint}").sample(range(len(rows)), count) for example in examples]
-    return [[rows[i] for i in order if i != skip][:shots][::-1] for order, skip in zip(drawn, own, strict=True)]
+
+    places = {identity: place for place, identity in enumerate(distinct)}
+    demos = []
+    for example, order in zip(examples, drawn, strict=True):
+        own_place = places.get(example.identity)
+        others = [rows[place] for place in order if place != own_place]
+        demos.append(others[:shots][::-1])
+    return demos
 
 
 def _nearest(examples: Sequence[Example], pool: Sequence[Example], count: int) -> list[list[int]]:
+    """Return, for each example, the indexes of the `count` most similar rows of the pool, most similar first."""
     import numpy as np
 
     from lexeval.prompts.vectors import vectors
 
-    theirs = vectors([row.text for row in pool])
-    return [
-        np.argsort(-(theirs @ ours), kind="stable")[:count].tolist() for ours in vectors([e.text for e in examples])
-    ]
+    pool_vectors = vectors([row.text for row in pool])
+    nearest = []
+    for vector in vectors([example.text for example in examples]):
+        similarities = pool_vectors @ vector
+        nearest.append(np.argsort(-similarities, kind="stable")[:count].tolist())
+    return nearest

@@ -1,4 +1,4 @@
-"""Reviewers' sheets, applied to a task's gold."""
+"""Apply reviewers' sheets to a task's gold labels."""
 
 from __future__ import annotations
 
@@ -72,9 +72,8 @@ def _read_reviews(
         key = RowKey.read(row.cells.get(columns.key))
         example = known.get(key.fingerprint) if key else None
         if example is None:
-            if task.kind == "choice" or (
-                key and key.audit and not adds_audited
-            ):  # the audited row has since been removed
+            was_removed_since_audit = key and key.audit and not adds_audited
+            if task.kind == "choice" or was_removed_since_audit:
                 continue
             document = own_text(table, row, table.find(text) or table.column("text"))
             new = Example(next_id, document, (), fields=empty_fields)
@@ -83,7 +82,7 @@ def _read_reviews(
                 next_id += 1
         review = _Review(example, _gold(task, example, table, row), provenance)
         if reviews.setdefault(example.fingerprint, review).gold != review.gold:
-            raise table.error(row, "another row gives the same text another label. Give them one.")
+            raise table.error(row, "another row gives the same text another label. Give both rows the same label.")
     return reviews, table.note
 
 
@@ -112,25 +111,37 @@ def _added(review: _Review) -> Example:
 
 
 def _note(path: str | PathLike[str], changed: int, added: Sequence[Example]) -> str:
-    note = f"{path} corrects {changed:,} label(s)"
-    if not added:
-        return f"{note}."
-    note += f", and adds {len(added):,} row(s)."
+    """Describe what one sheet changed. `results/gold.py` reads an older wording, from the runs of version 0.2.0."""
+    effects = []
+    if changed:
+        effects.append(f"changes the label of {changed:,} row(s)")
+    if added:
+        effects.append(f"adds {len(added):,} reviewed row(s)")
+    if not effects:
+        return f"{path} changes no label and adds no row."
+    note = f"{path} {' and '.join(effects)}."
     unfinished = [example.provenance for example in added if example.provenance.is_biased and example.provenance.corpus]
     if unfinished:
-        note += f" {len(unfinished):,} of them {unfinished[0].reason}"
+        note += f" {len(unfinished):,} of the added rows {unfinished[0].reason}"
     return note
 
 
 def _gold(task: Scheme, example: Example, table: Sheet, row: SheetRow) -> tuple[int, ...]:
-    index, cell = LabelIndex(task.labels), row.cells["label"]
+    """Return the indexes of the labels, or of the choice, that the reviewer gave a row."""
+    cell = row.cells["label"]
     if task.kind == "choice":
-        found = readings(as_text(cell), example.choices)
-        if (place := found.get("text", found.get("letter"))) is None:
+        places = readings(as_text(cell), example.choices)
+        place = places.get("text", places.get("letter"))
+        if place is None:
             raise table.error(
-                row, f"{as_text(cell)[:60]!r} is none of its choices. Write the right one, or its letter."
+                row, f"{as_text(cell)[:60]!r} is none of its choices. Write the right choice, or its letter."
             )
         return (place,)
-    names = split_names(cell, index.known) if task.kind == "multi" else [as_text(cell)]
-    names = [name for name in names if task.kind == "single" or "none" in index.known or fold(name) != "none"]
+
+    index = LabelIndex(task.labels)
+    names = [as_text(cell)]
+    if task.kind == "multi":
+        names = split_names(cell, index.known)
+        if "none" not in index.known:
+            names = [name for name in names if fold(name) != "none"]
     return tuple(sorted({index.find(name, table, row, "Fix the cell, or list it in --labels.") for name in names}))

@@ -151,7 +151,10 @@ def label_set_cell(labels: Sequence[Label]) -> str:
 
 
 def recorded_labels(sheet: Sheet) -> tuple[Label, ...]:
-    """The labels that a sample was to be labelled with, since it may have no row of some of them."""
+    """Return the labels that `pick` recorded in a sample, or no labels for any other sheet.
+
+    A sample may have no row of some labels, and a model must still be offered all of them.
+    """
     column = added_column(sheet, LABEL_SET)
     if not column or not added_column(sheet, DRAW):
         return ()
@@ -161,7 +164,10 @@ def recorded_labels(sheet: Sheet) -> tuple[Label, ...]:
                 return read_labels(json.loads(cell))
             except (ValueError, TypeError, DataError):
                 raise sheet.error(row, f"its {column!r} is not a list of labels. Fix it, or pass --labels.") from None
-    return ()
+    raise DataError(
+        f"{column!r} is empty in every row of {sheet.origin}, so the list of possible labels is not known. Pass "
+        "--labels, or run the same `lexeval pick` again to restore it."
+    )
 
 
 def spread(column: str, text: str) -> dict[str, str]:

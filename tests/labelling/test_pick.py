@@ -207,3 +207,41 @@ def test_a_later_training_file_overrides_an_earlier_one(cli, server):
     assert cli("eval", "gold.csv", *flags).code == 0
     assert cli("classify", unlabelled(2), "--labels", ",".join(LABELS), *flags).code == 0
     assert all("End." in prompt and "Write." in prompt for prompt in server.prompts)
+
+
+@pytest.mark.parametrize("output", ["sample.csv", "sample.xlsx"])
+def test_a_sample_keeps_its_label_set_when_its_first_row_is_deleted(output):
+    labels = {"Term": "how long it lasts", "Payment": "", "Other": "anything else"}
+    lexeval.pick(unlabelled(20), labels, n=3, output=output)
+    review(output, label=lambda text: "term")
+    save(output, rows_of(output)[1:])
+    assert {label.name: label.description for label in Task.from_file(output).labels} == labels
+
+
+def test_a_sample_whose_label_set_was_cleared_asks_for_the_labels():
+    lexeval.pick(unlabelled(20), LABELS, n=6, output="sample.csv")
+    save("sample.csv", [row | {"label_set": ""} for row in rows_of(review("sample.csv"))])
+    with pytest.raises(InputError, match=r"is empty in every row.* Pass --labels"):
+        Task.from_file("sample.csv")
+    assert len(Task.from_file("sample.csv", labels=LABELS).labels) == len(LABELS)
+
+
+def test_too_few_demonstrations_advise_only_flags_that_classify_has():
+    corpus = unlabelled(20)
+    lexeval.pick(corpus, LABELS, n=3, output="sample.csv")
+    with pytest.raises(InputError, match=r"needs 4 demonstrations.* --train-data with other") as error:
+        lexeval.classify(corpus, LABELS, model=Knowing(), train_data=review("sample.csv"), shots=4)
+    assert " -n" not in str(error.value)
+
+
+def test_the_note_on_corrections_names_only_what_changed():
+    lexeval.pick(["Alpha.", "Beta."], ["A", "B"], n=2, output="sample.csv")
+    review("sample.csv", label=lambda text: "A")
+
+    def note(rows):
+        gold = write("gold.csv", f"text,label\nGamma.,A\nDelta.,B\n{rows}")
+        return Task.from_file(gold, corrections="sample.csv").load().note
+
+    assert note("") == "sample.csv adds 2 reviewed row(s)."
+    assert note("Alpha.,B\n") == "sample.csv changes the label of 1 row(s) and adds 1 reviewed row(s)."
+    assert note("Alpha.,A\nBeta.,A\n") == "sample.csv changes no label and adds no row."
