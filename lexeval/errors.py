@@ -6,19 +6,19 @@ LexevalError
 │   ├── PriceError          a price is unknown or malformed
 │   └── SetupError          a key, package, model or download is missing
 ├── StoppedError            stopped early; the work so far is saved (exit code 3)
-│   ├── BudgetError         the next request would pass the cap
-│   └── ServerError         the server refuses in a way that no retry mends
+│   ├── BudgetError         the next request would exceed the budget
+│   └── ServerError         the server refuses in a way that a retry cannot fix
 │       └── NothingAnsweredError    no answer came and nothing was spent (exit code 2)
-└── RequestError            one request failed for good; the others go on
+└── RequestError            one request failed after all retries; the others continue
 
-LexevalWarning              the result stands, but read this before publishing it
+LexevalWarning              the result is valid, but read this before publishing it
 """
 
 from collections.abc import Iterable
 
 
 class LexevalError(Exception):
-    """Anything lexeval raises on purpose. The message names the cause and the fix."""
+    """Any error that lexeval raises on purpose. The message names the cause and the fix."""
 
 
 class InputError(LexevalError, ValueError):
@@ -42,11 +42,11 @@ class StoppedError(LexevalError):
 
 
 class BudgetError(StoppedError):
-    """The next request would pass the cap."""
+    """The next request would exceed the budget."""
 
 
 class ServerError(StoppedError):
-    """The server refuses in a way that no retry mends."""
+    """The server refuses in a way that a retry cannot fix."""
 
 
 class NothingAnsweredError(ServerError):
@@ -54,17 +54,25 @@ class NothingAnsweredError(ServerError):
 
 
 class RequestError(LexevalError):
-    """One request failed for good."""
+    """One request failed after all retries."""
 
 
 class LexevalWarning(UserWarning):
-    """The result stands, but there is something to know before publishing it."""
+    """The result is valid, but there is something to know before publishing it."""
 
 
 def unknown(what: str, name: str, valid: Iterable[str], *, hint: str = "") -> str:
-    """Word a wrong choice: the closest valid name, then `hint` or else all the valid names."""
+    """Return the message for a name that is not one of the `valid` ones.
+
+    It suggests the closest valid name, and ends with `hint`. Without a hint, it lists all the valid names.
+    """
     from difflib import get_close_matches
 
     names = {choice.lower(): choice for choice in valid}
-    guess = "".join(f" Did you mean {names[close]!r}?" for close in get_close_matches(name.lower(), names, n=1))
-    return f"no {what} named {name!r}.{guess} {hint or 'Choose from: ' + ', '.join(names.values()) + '.'}"
+    message = f"no {what} named {name!r}."
+    closest = get_close_matches(name.lower(), names, n=1)
+    if closest:
+        message += f" Did you mean {names[closest[0]]!r}?"
+    if not hint:
+        hint = f"Choose from: {', '.join(names.values())}."
+    return f"{message} {hint}"

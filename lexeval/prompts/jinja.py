@@ -15,7 +15,7 @@ TEMPLATES = _PACKAGE / "templates" if (_PACKAGE / "templates").is_dir() else _PA
 
 
 class Template:
-    """A compiled template, which may use only `variables` if they are given. With `html`, values are escaped."""
+    """A compiled template. If `variables` are listed, it may use no others. With `html`, values are escaped."""
 
     def __init__(
         self,
@@ -35,7 +35,8 @@ class Template:
         )
         environment.filters.update(filters or {})
         try:
-            self.uses: set[str] = meta.find_undeclared_variables(parsed := environment.parse(source))
+            parsed = environment.parse(source)
+            self.uses: set[str] = meta.find_undeclared_variables(parsed)
             self._compiled = environment.from_string(parsed)
         except TemplateSyntaxError as error:
             raise InputError(f"template {name}, line {error.lineno}: {error.message} Fix that line.") from None

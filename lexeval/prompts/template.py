@@ -25,10 +25,12 @@ class Demo:
 
 
 class Instructions:
-    """A task's template. One that does not place `demos` itself gets them in front."""
+    """A task's template. If it does not use `demos` itself, the demonstrations are put before it."""
 
     def __init__(self, name: str, source: str, *, cot: bool = False) -> None:
-        self.name, self.source, used = name, source, Template(name, source, _VARIABLES).uses
+        self.name = name
+        self.source = source
+        used = Template(name, source, _VARIABLES).uses
         if not used & {"text", "document"}:
             raise InputError(f"template {name} never shows the document. Put {{{{ text }}}} where it belongs.")
         front = "" if "demos" in used else shipped("demos").source
@@ -38,7 +40,10 @@ class Instructions:
     def render(self, task: Task, example: Example, text: str, demos: Sequence[Example] = ()) -> str:
         """The prompt for `example`, with `text` as its document."""
         options = task.options(example.choices)
-        shown = [Demo(d.text, ", ".join(task.names(d.gold, d.choices)) or NONE, d.choices) for d in demos]
+        shown = []
+        for demo in demos:
+            answer = ", ".join(task.names(demo.gold, demo.choices)) or NONE
+            shown.append(Demo(demo.text, answer, demo.choices))
         values = {"text": text, "document": text, "options": options, "labels": options}
         prompt = self._whole.render(**values, demos=shown, fields=example.fields)
         return prompt.rstrip() + self._ending if self._ending else prompt
@@ -51,15 +56,22 @@ def folder_of(task: Task) -> Path:
 
 
 def built_in(task: Task) -> dict[str, str]:
-    """The sources of a task's templates, by name. Its own, where it brings one, is `basic`."""
-    files = {file.stem: read_text(file).rstrip() for file in sorted(folder_of(task).glob("*.txt"))}
-    return {**files, **task.templates, **({"basic": task.template} if task.template else {})}
+    """Return the source of each of a task's templates, by name. If the task has its own template, that is `basic`."""
+    sources = {file.stem: read_text(file).rstrip() for file in sorted(folder_of(task).glob("*.txt"))}
+    sources.update(task.templates)
+    if task.template:
+        sources["basic"] = task.template
+    return sources
 
 
 def load_template(task: Task, template: str | PathLike[str] = "basic", *, cot: bool = False) -> Instructions:
-    """A template by its name or its file."""
-    name, known = str(template), built_in(task)
+    """Load one of the task's templates by its name, or a user's template from its file.
+
+    With `cot`, the prompt ends by asking the model to reason before it answers.
+    """
+    name = str(template)
+    known = built_in(task)
     if name not in known and not Path(name).suffix and not Path(name).expanduser().is_file():
-        hint = f"{task.name} has: {', '.join(known)}. A file of your own works too."
+        hint = f"{task.name} has: {', '.join(known)}. You can also pass a template file of your own."
         raise InputError(unknown("template", name, known, hint=hint))
     return Instructions(name, known.get(name) or read_text(name).rstrip(), cot=cot)

@@ -1,4 +1,4 @@
-"""Fit a document into a prompt by cutting the document and nothing else."""
+"""Fit a document into a prompt. Only the document is truncated, never the instructions."""
 
 from __future__ import annotations
 
@@ -14,47 +14,64 @@ LEAST_DOCUMENT = 32
 LEAST_BESIDE_DEMOS = 256
 """Demonstrations may not squeeze the document below this many tokens."""
 
-# No real text averages this many characters a token, so a longer document is cut before it is tokenised.
+# No real text averages this many characters a token, so a longer document is shortened before it is tokenised.
 _CHARACTERS_PER_TOKEN = 64
 
 
 class _NoRoomError(InputError):
     needed = 0
-    """The least context that would do."""
+    """The smallest context in which the prompt would fit."""
 
 
 def cut(text: str, tokens: int, side: Side, tokenizer: Tokenizer) -> str:
     """Keep about `tokens` tokens of `text`, dropping its end, start or middle."""
-    reach = tokens * _CHARACTERS_PER_TOKEN
+    most_characters = tokens * _CHARACTERS_PER_TOKEN
     if side == "end":
-        return tokenizer.head(text[:reach], tokens)
+        return tokenizer.head(text[:most_characters], tokens)
     if side == "start":
-        return tokenizer.tail(text[-reach:], tokens)
+        return tokenizer.tail(text[-most_characters:], tokens)
     half = max((tokens - tokenizer.count(GAP)) // 2, 1)
     return cut(text, half, "end", tokenizer) + GAP + cut(text, half, "start", tokenizer)
 
 
 def fit(render: Callable[[str], str], document: str, tokenizer: Tokenizer, window: Window, *, shots: int = 0) -> Prompt:
-    """Render `document`, cut as far as the window demands. `shots` is the number of demonstrations beside it."""
-    least = LEAST_BESIDE_DEMOS if shots else LEAST_DOCUMENT
+    """Render a prompt, and truncate its document as far as the window requires.
+
+    Args:
+        render: Returns the whole prompt for a document.
+        document: The text to show.
+        tokenizer: The tokenizer of the model that will read the prompt.
+        window: The context size, the tokens to leave for the answer, and which part of the document to drop.
+        shots: How many demonstrations the prompt has.
+
+    Raises:
+        InputError: If the rest of the prompt leaves too little room for the document.
+    """
     room = window.context - window.max_output - tokenizer.framing(1)
     if len(document) <= room * _CHARACTERS_PER_TOKEN:
         text = render(document)
-        if (tokens := tokenizer.count(text)) <= room:
+        tokens = tokenizer.count(text)
+        if tokens <= room:
             return Prompt(text, tokens, span=_span(text, document))
+
+    least = LEAST_BESIDE_DEMOS if shots else LEAST_DOCUMENT
     fixed = tokenizer.count(render(""))
     keep = room - fixed
     while keep >= least:
-        text = render(shown := cut(document, keep, window.truncate, tokenizer))
-        if (tokens := tokenizer.count(text)) <= room:
-            return Prompt(text, tokens, truncated=True, span=_span(text, shown))
-        # Tokens merge differently at the seams, and a template may show the document more than once.
+        truncated = cut(document, keep, window.truncate, tokenizer)
+        text = render(truncated)
+        tokens = tokenizer.count(text)
+        if tokens <= room:
+            return Prompt(text, tokens, truncated=True, span=_span(text, truncated))
+        # Tokens merge differently at the document's edges, and a template may show the document more than once.
         keep = min(keep - 1, keep * (room - fixed) // (tokens - fixed))
+
     needed = window.context - room + fixed + least + tokenizer.count(GAP)
     advice = f", fewer than {shots} --shots, or --demo-tokens to shorten each demonstration" if shots else ""
     error = _NoRoomError(
-        f"the prompt takes {fixed:,} tokens without its document, and the answer {window.max_output:,}, which leaves "
-        f"the document too little of a {window.context:,}-token context. Use --context {needed} or more{advice}."
+        f"the prompt takes {fixed:,} tokens without its document, and the answer may take {window.max_output:,}. That "
+        f"leaves too little of a {window.context:,}-token context for the document. Use --context {needed} or "
+        f"more{advice}."
     )
     error.needed = needed
     raise error
@@ -62,12 +79,14 @@ def fit(render: Callable[[str], str], document: str, tokenizer: Tokenizer, windo
 
 def fit_all(builders: Iterable[Callable[[], Prompt]]) -> list[Prompt]:
     """Build each prompt. If some do not fit, the error names a context in which all do."""
-    prompts, worst = [], None
+    prompts = []
+    worst = None
     for build in builders:
         try:
             prompts.append(build())
         except _NoRoomError as error:
-            worst = worst if worst and worst.needed >= error.needed else error
+            if worst is None or error.needed > worst.needed:
+                worst = error
     if worst:
         raise InputError(str(worst))
     return prompts

@@ -1,4 +1,4 @@
-"""Embeddings, saved under their text as they are made: a train split or the law takes minutes, and the work resumes."""
+"""Embed texts, and save each vector as it is made. A large set takes minutes, so the work can be resumed."""
 
 from __future__ import annotations
 
@@ -36,8 +36,17 @@ def vectors(
     what: str = "embedding",
     progress: bool = True,
 ) -> Vectors:
-    """A unit row for each text, kept in `folder` or else in lexeval's cache."""
-    path, keys = (folder or home()) / FILE, [_key(model, text) for text in texts]
+    """Return a unit-length vector for each text, and embed only the texts that are not saved yet.
+
+    Args:
+        texts: The texts to embed.
+        model: The name of the embedding model.
+        folder: Where the vectors are saved. By default, it is lexeval's cache folder.
+        what: The title of the progress bar.
+        progress: Whether to show that bar.
+    """
+    path = (folder or home()) / FILE
+    keys = [_key(model, text) for text in texts]
     private_folder(path.parent)
     try:
         if not path.exists():
@@ -45,7 +54,7 @@ def vectors(
         with closing(sqlite3.connect(path, timeout=60)) as database:
             database.execute(_SCHEMA)
             saved = dict(database.execute(_WANTED, [json.dumps(keys)]))
-            saved |= _blocks(path.with_suffix(""), model, texts)
+            saved |= _read_version_1_blocks(path.with_suffix(""), model, texts)
             # Texts of one length share a batch, so that little of it is padding.
             missing = sorted(
                 {(-len(text), key, text) for key, text in zip(keys, texts, strict=True) if key not in saved}
@@ -54,7 +63,7 @@ def vectors(
             with progress_bar(what, len(saved) + len(missing), done=len(saved), show=show, unit="text") as bar:
                 for start in range(0, len(missing), _CHUNK):
                     chunk = {key: text for _, key, text in missing[start : start + _CHUNK]}
-                    saved |= _add(database, chunk, model)
+                    saved |= _embed_and_save(database, chunk, model)
                     bar.update(len(chunk))
     except (sqlite3.Error, OSError) as error:
         raise DataError(f"cannot use {path} ({error}). Make it writable or, if it is damaged, delete it.") from None
@@ -68,7 +77,7 @@ def _key(model: str, *texts: str) -> str:
     return hashlib.sha256(json.dumps([model, *texts]).encode()).hexdigest()[:32]
 
 
-def _add(database: sqlite3.Connection, texts: dict[str, str], model: str) -> dict[str, bytes]:
+def _embed_and_save(database: sqlite3.Connection, texts: dict[str, str], model: str) -> dict[str, bytes]:
     rows = embeddings.embed(texts.values(), model=model).astype("<f4")
     made = {key: row.tobytes() for key, row in zip(texts, rows, strict=True)}
     with database:
@@ -76,12 +85,12 @@ def _add(database: sqlite3.Connection, texts: dict[str, str], model: str) -> dic
     return made
 
 
-def _blocks(folder: Path, model: str, texts: Sequence[str]) -> dict[str, bytes]:
-    """What lexeval 0.1 kept of these texts: a file for each block, which only that block's texts can name."""
-    found: dict[str, bytes] = {}
+def _read_version_1_blocks(folder: Path, model: str, texts: Sequence[str]) -> dict[str, bytes]:
+    """Read the vectors that lexeval 0.1 saved, in one file for each block of texts, named by the block's digest."""
+    saved: dict[str, bytes] = {}
     for start in range(0, len(texts) if folder.is_dir() else 0, _BLOCK):
         block = texts[start : start + _BLOCK]
         with suppress(OSError, ValueError, EOFError):
             rows = np.load(folder / f"{_key(model, *block)}.npy", allow_pickle=False).astype("<f4")
-            found |= {_key(model, text): row.tobytes() for text, row in zip(block, rows, strict=True)}
-    return found
+            saved |= {_key(model, text): row.tobytes() for text, row in zip(block, rows, strict=True)}
+    return saved

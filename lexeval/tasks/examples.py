@@ -61,13 +61,13 @@ class Example:
 
     @property
     def fingerprint(self) -> str:
-        """The same for the same document, whichever file it came from."""
+        """A digest of the document, which is the same whichever file it came from."""
         words = " ".join((self.quoted or self.text, *self.choices, *self.parts)).split()
         return hashlib.sha256(" ".join(words).encode(errors="replace")).hexdigest()[:16]
 
     @property
     def identity(self) -> str:
-        """The same for copies of a text in any letter case. Copies must not be on both sides of a split."""
+        """The normalised text, which copies share in any letter case. Copies must stay on one side of a split."""
         return " ".join(" ".join((self.text, *self.parts)).split()).casefold()
 
 
@@ -84,14 +84,14 @@ class Split:
 
     @staticmethod
     def of(examples: Sequence[Example], origin: str, note: str = "") -> Split:
-        """A split whose revision is that of its texts and gold, however its file was saved."""
+        """Return a split whose revision depends only on its texts and gold labels, and not on the file's format."""
         content = "".join(f"{example.fingerprint}{example.gold}" for example in examples)
         return Split(examples, origin, hashlib.sha256(content.encode()).hexdigest(), note=note)
 
 
 @dataclass(frozen=True, slots=True)
 class Scheme:
-    """A task without its rows: what may be answered."""
+    """A task without its rows: its name, its kind and its labels."""
 
     name: str
     title: str
@@ -99,7 +99,10 @@ class Scheme:
     labels: tuple[Label, ...]
 
     def options(self, choices: Sequence[str] = ()) -> tuple[Label, ...]:
-        """What a prompt offers, in order: the row's choices, or the labels and, if several may apply, None."""
+        """Return the answers that a prompt offers, in order.
+
+        These are the row's choices, or else the labels. A multi-label task also offers None.
+        """
         if self.kind == "choice":
             return tuple(map(Label, choices))
         if self.kind == "multi" and all(label.name.casefold() != "none" for label in self.labels):

@@ -75,7 +75,7 @@ def ticked(value: Any) -> Any:
 def keeping(table: Sheet, rows: Sequence[SheetRow], left_out: int, why: str) -> Sheet:
     """The table with these rows alone, and a note on the others."""
     if not rows:
-        raise DataError(f"{table.origin} has only rows {why}. Label some first.")
+        raise DataError(f"{table.origin} has only rows {why}. Label some rows first.")
     note = f"{table.note} Left out {left_out:,} row(s) {why}.".strip() if left_out else table.note
     return replace(table, rows=rows, columns=tuple({name: None for row in rows for name in row.cells}), note=note)
 

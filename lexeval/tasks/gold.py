@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import chain, compress
 from typing import Any
 
 from lexeval.errors import DataError
@@ -14,15 +15,16 @@ from lexeval.tasks.exports import keeping, ticked
 from lexeval.tasks.tables import Sheet, SheetRow, fold
 
 _JOINED = re.compile(r"[^\s#]#[^\s#]")
-"""As doccano's CSV joins labels. `C#` and `Form #2` are names."""
+"""doccano's CSV joins labels with `#`. This does not match names such as `C#` and `Form #2`."""
+_LIST_NAMES = "List the labels' names, in the order of their numbers, with --labels."
 
 
 def read_gold(
-    table: Sheet, column: str, given: Sequence[Label], multi: bool | None, empty_labels: str | None = None
+    table: Sheet, column: str, labels: Sequence[Label], multi: bool | None, empty_labels: str | None = None
 ) -> tuple[Sheet, bool]:
     """Return the labelled rows, with a list of names in `column`, and whether a text may have several.
 
-    `multi` and `empty_labels` are the user's choices, as in `FileOptions`, or None to tell them from the file.
+    `labels` are those that the user listed, if any. `multi` and `empty_labels` are as in `FileOptions`.
     """
     if empty_labels == "skip":
         labelled = [row for row in table.rows if not _is_empty(row.cells.get(column))]
@@ -31,29 +33,31 @@ def read_gold(
     elif empty_labels == "none" and multi is None:
         multi = True
     inferred = multi is None and empty_labels is None
-    known = LabelIndex(given).known
+    known = LabelIndex(labels).known
     values = [ticked(row.cells.get(column)) for row in table.rows]
-    whole = {fold(as_text(value)) for value in values}
-    values = _unbracketed(values, given, whole)
+    whole_cells = {fold(as_text(value)) for value in values}
+    values = _read_bracketed_lists(values, labels, whole_cells)
     for row, value in zip(table.rows, values, strict=True):
         if any(isinstance(item, dict | list) for item in as_list(value) or [value] if item != []):
-            raise table.error(row, f"{column!r} holds nested data, such as spans. Put a label, or a list, there.")
+            raise table.error(
+                row, f"{column!r} holds nested data, such as spans. Write a label or a list of labels there."
+            )
     if multi is None:
-        multi = _is_multi(table, column, values, given, whole)
+        multi = _is_multi(table, column, values, labels, whole_cells)
         if empty_labels == "skip" and _has_lists_of_one(column, values):
             multi = False
     # Where a file separates labels by something else, a comma is part of a name.
     texts = [value for value in values if isinstance(value, str)]
-    separators = ";|\n" + "," * bool(given)
+    separators = ";|\n," if labels else ";|\n"
     if not any(set(text) & set(";|") for text in texts):
         separators += "#" if any(_JOINED.search(text) and fold(text) not in known for text in texts) else ","
     names = [split_names(value, known, separators if multi else "") for value in values]
     if not any(isinstance(value, tuple) for value in values):
-        names = _named(table, column, names, given)
+        names = _numbers_to_names(table, column, names, labels)
     if inferred and multi:
         _refuse_unclear_empty_rows(table, column, names)
     pairs = zip(table.rows, names, strict=True)
-    rows = [SheetRow(row.number, {**row.cells, column: found}) for row, found in pairs if found != [""]]
+    rows = [SheetRow(row.number, {**row.cells, column: row_names}) for row, row_names in pairs if row_names != [""]]
     kept = keeping(table, rows, len(names) - len(rows), "marked -1 for unlabelled")
     return replace(kept, columns=table.columns), multi
 
@@ -75,7 +79,9 @@ def _refuse_unclear_empty_rows(table: Sheet, column: str, names: Sequence[Sequen
         return
     # doccano exports every row, labelled or not, and always adds these two columns.
     is_doccano = {"id", "Comments"} <= set(table.columns)
-    is_multi_label = fold(column) == "labels" or column in table.classes or any(len(found) > 1 for found in names)
+    is_multi_label = (
+        fold(column) == "labels" or column in table.classes or any(len(row_names) > 1 for row_names in names)
+    )
     if is_doccano or not is_multi_label:
         raise table.error(
             empty[0],
@@ -85,66 +91,102 @@ def _refuse_unclear_empty_rows(table: Sheet, column: str, names: Sequence[Sequen
         )
 
 
-def _unbracketed(values: Sequence[Any], given: Sequence[Label], whole: set[str]) -> list[Any]:
-    """`[a, b]` as a list, where every cell is so written or `a` is a label. Else it is a name, as `[Reserved]` is."""
-    known = LabelIndex(given).known
-    inner = [re.fullmatch(r"\s*\[(.*)\]\s*", value, re.DOTALL) if isinstance(value, str) else None for value in values]
-    every = all(found or not as_text(value).strip() for found, value in zip(inner, values, strict=True))
-    read = list(values)
-    for i, found in enumerate(inner):
-        if found and as_list(found[0]) is None and fold(found[0]) not in known:
-            names = split_names(found[1], known, ",;")
-            if every or len(names) > 1 or any(fold(name) in whole or fold(name) in known for name in names):
-                read[i] = names
-    return read
+def _read_bracketed_lists(values: Sequence[Any], labels: Sequence[Label], whole_cells: set[str]) -> list[Any]:
+    """Turn a cell such as `[a, b]` into a list, unless its brackets are part of a name, as in `[Reserved]`.
+
+    It is a list if every cell has brackets, if it holds several names, or if its one name is a label elsewhere.
+    `whole_cells` has the folded text of every cell in the column.
+    """
+    known = LabelIndex(labels).known
+    matches = [
+        re.fullmatch(r"\s*\[(.*)\]\s*", value, re.DOTALL) if isinstance(value, str) else None for value in values
+    ]
+    all_bracketed = all(match or not as_text(value).strip() for match, value in zip(matches, values, strict=True))
+    cells = list(values)
+    for position, match in enumerate(matches):
+        if match and as_list(match[0]) is None and fold(match[0]) not in known:
+            names = split_names(match[1], known, ",;")
+            if (
+                all_bracketed
+                or len(names) > 1
+                or any(fold(name) in whole_cells or fold(name) in known for name in names)
+            ):
+                cells[position] = names
+    return cells
 
 
-def _is_multi(table: Sheet, column: str, values: Sequence[Any], given: Sequence[Label], whole: set[str]) -> bool:
+def _is_multi(table: Sheet, column: str, values: Sequence[Any], labels: Sequence[Label], whole_cells: set[str]) -> bool:
+    """Return whether the column shows a multi-label task. Raise an error if a cell could be read either way."""
     if all(isinstance(value, tuple) for value in values):
         return any(len(value) > 1 for value in values) or (() in values and column in table.classes)
     if fold(column) == "labels" or any(as_list(value) is not None for value in values):
         return True
-    if given:
-        known = LabelIndex(given).known
+    if labels:
+        known = LabelIndex(labels).known
         return any(len(split_names(value, known, ",;|\n#")) > 1 for value in values)
     joined = [split_names(value, (), "#") for value in values if _JOINED.search(as_text(value))]
-    if any(fold(name) in whole for names in joined if not names[-1].isdecimal() for name in names):
+    if any(fold(name) in whole_cells for names in joined if not names[-1].isdecimal() for name in names):
         return True
     for row, value in zip(table.rows, values, strict=True):
         parts = split_names(value)
-        marked = len(split_names(value, (), ";|")) > 1 or _JOINED.search(as_text(value))
-        if marked or (len(parts) > 1 and any(fold(part) in whole for part in parts)):
+        has_separator = len(split_names(value, (), ";|")) > 1 or _JOINED.search(as_text(value))
+        if has_separator or (len(parts) > 1 and any(fold(part) in whole_cells for part in parts)):
             raise table.error(row, f"{value!r} could be one label or several. Pass --multi-label or --no-multi-label.")
     return False
 
 
-def _named(table: Sheet, column: str, names: list[list[str]], given: Sequence[Label]) -> list[list[str]]:
-    """Names in the place of numbers and of vectors of ones and zeros. -1 gets the empty name."""
-    classes = table.classes.get(column) or [label.name for label in given]
-    used = {name for found in names for name in found}
+def _numbers_to_names(table: Sheet, column: str, names: list[list[str]], labels: Sequence[Label]) -> list[list[str]]:
+    """Replace label numbers, and vectors of ones and zeros, by label names. -1 (unlabelled) becomes the empty name."""
+    declares_classes = column in table.classes
+    classes = table.classes.get(column) or [label.name for label in labels]
+    used = set(chain.from_iterable(names))
     if used <= {"True", "False"} and min(map(len, names)) > 1:
-        names, used = [[str(int(name == "True")) for name in found] for found in names], {"0", "1"}
+        names = [[str(int(name == "True")) for name in row_names] for row_names in names]
+        used = {"0", "1"}
     if not used or not all(re.fullmatch(r"-1|\d{1,6}", name.removesuffix(".0")) for name in used):
-        return [[""] if found == ["-1"] and "-1" not in classes else found for found in names]
-    numbers = [[int(name.removesuffix(".0")) for name in found] for found in names]
-    seen, widths = {number for found in numbers for number in found}, set(map(len, numbers))
-    fix = "List the labels' names, in the order of their numbers, with --labels."
-    if seen <= {0, 1} and len(widths) == 1 and (width := max(widths)) > 1 and column not in table.classes:
-        if len(classes) != width:
-            raise DataError(f"{table.origin}: {column!r} holds vectors of {width} ones and zeros. {fix}")
-        return [[name for name, mark in zip(classes, found, strict=True) if mark] for found in numbers]
-    if column not in table.classes and (not given or used - {"-1"} <= LabelIndex(given).known.keys()):
-        if -1 in seen and not given:
-            row = table.rows[next(i for i, found in enumerate(numbers) if -1 in found)]
-            raise table.error(row, f"the labels are numbers, and -1 usually marks an unlabelled row. {fix}")
-        return [[""] if found == ["-1"] and "-1" not in classes else found for found in names]
-    if column not in table.classes and any(name.isdecimal() for name in classes):
+        return _blank_unlabelled(names, classes)
+
+    numbers = [[int(name.removesuffix(".0")) for name in row_names] for row_names in names]
+    seen = set(chain.from_iterable(numbers))
+    widths = set(map(len, numbers))
+    if seen <= {0, 1} and len(widths) == 1 and max(widths) > 1 and not declares_classes:
+        if len(classes) != max(widths):
+            raise DataError(f"{table.origin}: {column!r} holds vectors of {max(widths)} ones and zeros. {_LIST_NAMES}")
+        return [list(compress(classes, vector)) for vector in numbers]
+
+    if not declares_classes and (not labels or used - {"-1"} <= LabelIndex(labels).known.keys()):
+        if -1 in seen and not labels:
+            row = next(row for row, row_numbers in zip(table.rows, numbers, strict=True) if -1 in row_numbers)
+            raise table.error(row, f"the labels are numbers, and -1 usually marks an unlabelled row. {_LIST_NAMES}")
+        return _blank_unlabelled(names, classes)
+    if not declares_classes and any(name.isdecimal() for name in classes):
         return names  # the labels are themselves numbers, and a row has one that is not listed
-    first = 0 if column in table.classes or 0 in seen else 1 if len(classes) in seen else None
-    if first is None:
+    return _look_up_numbers(table, column, numbers, classes)
+
+
+def _blank_unlabelled(names: list[list[str]], classes: Sequence[str]) -> list[list[str]]:
+    """Give the empty name to each row that is marked -1, unless that is the name of a label."""
+    if "-1" in classes:
+        return names
+    return [[""] if row_names == ["-1"] else row_names for row_names in names]
+
+
+def _look_up_numbers(table: Sheet, column: str, numbers: list[list[int]], classes: Sequence[str]) -> list[list[str]]:
+    """Return each row's names, where its numbers are positions in `classes`, counted from 0 or from 1."""
+    seen = set(chain.from_iterable(numbers))
+    if column in table.classes or 0 in seen:
+        first = 0
+    elif len(classes) in seen:
+        first = 1
+    else:
         raise DataError(f"{table.origin}: the labels' numbers could count from 0 or from 1. Write their names instead.")
+
     by_number = {-1: ""} | dict(enumerate(classes, first))
-    for row, found in zip(table.rows, numbers, strict=True):
-        if nameless := set(found) - by_number.keys():
-            raise table.error(row, f"label {min(nameless)} has no name, as there are {len(classes)}. {fix}")
-    return [[by_number[number] for number in found] for found in numbers]
+    names = []
+    for row, row_numbers in zip(table.rows, numbers, strict=True):
+        if nameless := set(row_numbers) - by_number.keys():
+            raise table.error(
+                row, f"label {min(nameless)} has no name, because only {len(classes)} are listed. {_LIST_NAMES}"
+            )
+        names.append([by_number[number] for number in row_numbers])
+    return names

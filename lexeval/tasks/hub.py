@@ -17,7 +17,10 @@ def unreachable(what: str, error: Exception) -> SetupError:
 
 
 def download(repo: str, file: str, revision: str, missing: str = "") -> Path:
-    """One file of a data set at a pinned commit, from the cache if it is there. `missing` words a wrong name."""
+    """Return one file of a data set at a pinned commit, from the cache if it is there.
+
+    `missing` is the message of the `DataError` to raise if the data set has no such file.
+    """
     from huggingface_hub import hf_hub_download, try_to_load_from_cache
     from huggingface_hub.errors import EntryNotFoundError
 
@@ -37,7 +40,7 @@ def download(repo: str, file: str, revision: str, missing: str = "") -> Path:
 
 
 def fetch_text(url: str, what: str) -> str:
-    """A small file from elsewhere."""
+    """Download a small text file from outside the hub. `what` names it in the error message."""
     from huggingface_hub import get_session
 
     try:

@@ -21,33 +21,33 @@ MAX_NAME = 200
 
 
 def read_labels(labels: LabelsLike) -> tuple[Label, ...]:
-    """The labels, in the order given."""
+    """Return the labels in the order given, from a list, a mapping, a line of text, a file or a task."""
     if isinstance(labels, Scheme):
         return labels.labels
     if isinstance(labels, Mapping):
-        found = [_label(name, description) for name, description in labels.items()]
+        label_set = [_label(name, description) for name, description in labels.items()]
     elif not isinstance(labels, str | os.PathLike):
-        found = [label if isinstance(label, Label) else _label(label) for label in labels]
+        label_set = [label if isinstance(label, Label) else _label(label) for label in labels]
     elif isinstance(labels, os.PathLike) or Path(labels).suffix.lower() in (".txt", *READERS):
-        found = _from_file(Path(labels))
+        label_set = _from_file(Path(labels))
     else:
-        found = [described(name) for name in split_names(labels, (), ";\n" if ";" in labels else ",\n")]
-    check_label_set(found, "--labels", least=1)
-    return tuple(found)
+        label_set = [described(name) for name in split_names(labels, (), ";\n" if ";" in labels else ",\n")]
+    check_label_set(label_set, "--labels", least=1)
+    return tuple(label_set)
 
 
 def typed_labels(words: Sequence[str]) -> LabelsLike:
-    """What follows `--labels`: one word is a list or a file's name, and several are a label each."""
+    """Read the words after `--labels`. A single word is a list or a file name; several words are one label each."""
     return words[0] if len(words) == 1 else [described(word.removesuffix(",")) for word in words]
 
 
 def described(line: str) -> Label:
-    """A label from `Name`, `Name=description` or `Name: description`."""
+    """Read a label from `Name`, `Name=description` or `Name: description`."""
     return _label(*re.split(r"=|:\s|\t", line.strip(), maxsplit=1))
 
 
 def check_label_set(labels: Sequence[Label], origin: str, *, least: int) -> None:
-    """Refuse a set that no model could choose from."""
+    """Raise `DataError` if there are too few or too many labels, or if a name is empty, too long or repeated."""
     if not least <= len(labels) <= MAX_LABELS:
         raise DataError(
             f"{origin} gives {len(labels):,} label(s), and a task takes {least} to {MAX_LABELS:,}. "
@@ -75,11 +75,11 @@ def _from_file(path: Path) -> list[Label]:
 
 
 def spellings(names: Iterable[str]) -> tuple[Label, ...]:
-    """One label for each name, in its commonest spelling, in an order that the rows' order does not change."""
+    """Return one label for each name, in its most common spelling. The order does not depend on that of `names`."""
     counts = Counter(names)
 
-    def merit(name: str) -> tuple[int, bool, bool, str]:
+    def preference(name: str) -> tuple[int, bool, bool, str]:
         return counts[name], is_normalized("NFKC", name), name not in (name.lower(), name.upper()), name
 
-    best = {fold(name): name for name in sorted(counts, key=merit)}
+    best = {fold(name): name for name in sorted(counts, key=preference)}
     return tuple(Label(best[key]) for key in sorted(best))

@@ -64,7 +64,9 @@ def checkout(data: Data) -> dict[str, Path] | None:
         return None
     root = Path(data).expanduser()
     if not root.is_dir():
-        raise DataError(f"there is no folder {root}. For LegalBench, --data is a checkout, with a folder a task.")
+        raise DataError(
+            f"there is no folder {root}. For LegalBench, --data must be a checkout, with one folder for each task."
+        )
     prompts = (file for pattern in ("", "*/", "tasks/*/") for file in root.glob(pattern + "base_prompt.txt"))
     return {file.parent.resolve().name.lower(): file.parent for file in prompts}
 
@@ -82,24 +84,24 @@ def legalbench(name: str, folders: Mapping[str, Path] | None) -> Task:
             "such as legalbench:hearsay."
         )
     if not re.fullmatch(r"[\w(),-]+", name):
-        raise InputError(f"{name!r} is no LegalBench task's name. Write it like legalbench:hearsay.")
-    prompt, found, where = _from_hub(name) if folders is None else _from_checkout(name, folders)
+        raise InputError(f"{name!r} is not the name of a LegalBench task. Write it like legalbench:hearsay.")
+    prompt, tables, where = _from_hub(name) if folders is None else _from_checkout(name, folders)
     slots = list(dict.fromkeys(_SLOT.findall(prompt)))
     if not slots:
         raise DataError(f"the base prompt of {where} has no {{{{column}}}} slot. Put one where the text belongs.")
-    if not found:
+    if not tables:
         raise DataError(f"{where} has no rows in a test.tsv or train.tsv. Add them, or drop --data to use the hub.")
-    document = max(slots, key=lambda slot: sum(map(len, _cells(found.values(), slot))))  # the slot that is cut to fit
-    labels = _labels(prompt, _cells(found.values(), "answer"))
+    document = max(slots, key=lambda slot: sum(map(len, _cells(tables.values(), slot))))  # only this slot is truncated
+    labels = _labels(prompt, _cells(tables.values(), "answer"))
     check_label_set(labels, where, least=2)
     others = [slot for slot in slots if slot != document]
-    source = LegalBench({split: _split(table, labels, document, others) for split, table in found.items()}, where)
+    source = LegalBench({split: _split(table, labels, document, others) for split, table in tables.items()}, where)
     task = Task(f"legalbench:{name}", f"LegalBench {name}", "single", labels, source, _jinja(prompt, document), True)
     return replace(task, category=categories().get(name, ""), templates={ZERO_SHOT: _zero_shot(prompt, document)})
 
 
 def _labels(prompt: str, answers: list[str]) -> tuple[Label, ...]:
-    """A letter is described by its option's text. MAUD offers letters that are never the answer."""
+    """Return the labels. A letter is described by its option's text. MAUD offers letters that are never the answer."""
     offered = dict(_OPTION.findall(prompt))
     texts = offered or dict(_OPTION_IN_BRACKETS.findall(prompt.partition("\n")[0]))
     labels = spellings(" ".join(name.split()) for name in [*answers, *offered] if name.strip())
@@ -133,7 +135,7 @@ def without_demonstrations(prompt: str) -> tuple[str, str] | None:
 
 
 def _zero_shot(prompt: str, document: str) -> str:
-    """Most prompts show what may be answered only by their demonstrations, so a line in their place says it."""
+    """Return the zero-shot template. A list of the answers replaces the demonstrations, which alone showed them."""
     if (parts := without_demonstrations(prompt)) is None:
         return _jinja(prompt, document)
     instructions, question = (_jinja(part, document) for part in parts)
@@ -166,8 +168,8 @@ def _from_hub(name: str) -> tuple[str, dict[str, Sheet], str]:
     saved = home() / "legalbench" / COMMIT / f"{name}.txt"
     if not saved.exists():
         write_text(saved, hub.fetch_text(PROMPT_URL.format(name=name), f"the prompt of legalbench:{name}"))
-    prompt, found = _read(saved, files)
-    return prompt, {split: replace(table, origin=f"{REPO}:{name}/{split}") for split, table in found.items()}, name
+    prompt, tables = _read(saved, files)
+    return prompt, {split: replace(table, origin=f"{REPO}:{name}/{split}") for split, table in tables.items()}, name
 
 
 def _read(base_prompt: Path, files: list[Path]) -> tuple[str, dict[str, Sheet]]:

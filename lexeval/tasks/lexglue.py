@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import csv
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -38,7 +38,7 @@ class LexGlue:
         path = locate(task.name, split, data)
         label = ("labels", "label") if task.kind == "multi" else ("label",)
         table = read_table(path, (self.text_column, *label, "endings"))
-        fix = f"Rows of {task.name} need the hub's columns; for labels of your own, pass the file in place of the task."
+        fix = f"Use the columns that {task.name} has on the hub. If the labels are your own, pass the file as the task."
         text_column, label_column = table.column(self.text_column, fix=fix), table.column(*label, fix=fix)
         endings = table.column("endings", fix=fix) if task.kind == "choice" else None
         _check_class_names(task, table, label_column)
@@ -72,7 +72,7 @@ def lexglue(name: str, title: str, kind: Kind, *, train: int, test: int, **readi
 
 
 def locate(task: str, split: str, data: Data) -> Path:
-    """The file that holds a split."""
+    """Return the file that holds a split. Without `data`, it is downloaded from the hub."""
     if data is None:
         if split not in SPLITS:
             raise DataError(unknown("split", split, SPLITS))
@@ -93,20 +93,19 @@ def locate(task: str, split: str, data: Data) -> Path:
 
 
 def _check_class_names(task: Scheme, table: Sheet, column: str) -> None:
-    """A file that names its label numbers must name them as the adapter does, or every score would be wrong."""
+    """A file that names its label numbers must name them as the task does, or every score would be wrong."""
     names = table.classes.get(column)
     if names is None or task.kind == "choice":
         return
     if len(names) != len(task.labels):
         cause = f"has {len(names)} labels, and {task.name} has {len(task.labels)}"
     else:
-        pairs = enumerate(zip(names, task.labels, strict=True))
-        wrong = [
-            (i, name, label) for i, (name, label) in pairs if fold(name) not in map(fold, (label.name, label.code))
-        ]
-        if not wrong:
+        for number, (name, label) in enumerate(zip(names, task.labels, strict=True)):
+            if fold(name) not in (fold(label.name), fold(label.code)):
+                cause = f"calls label {number} {name!r}, and {task.name} calls it {label.name!r}"
+                break
+        else:
             return
-        cause = f"calls label {wrong[0][0]} {wrong[0][1]!r}, and {task.name} calls it {wrong[0][2].name!r}"
     raise DataError(f"{table.origin} {cause}. Use the rows of {REPO}, or pass the file in place of the task.")
 
 
@@ -116,7 +115,14 @@ def _gold(task: Scheme, index: LabelIndex, table: Sheet, row: SheetRow, column: 
         raise table.error(row, f"{column!r} is missing. Give the row its label.")
     numeric_codes = any(label.code.isdecimal() and int(label.code) < len(task.labels) for label in task.labels[:1])
     gold = set()
-    for item in value if isinstance(value, list) else [value] if table.typed else split_names(value, index.known):
+    items: Sequence[Any]
+    if isinstance(value, list):
+        items = value
+    elif table.typed:
+        items = [value]
+    else:
+        items = split_names(value, index.known)
+    for item in items:
         name = as_text(item).strip().removesuffix(".0")
         if not name.removeprefix("-").isdecimal() or (name in index.known and int(name) > 1000):
             if task.kind != "multi" or fold(name) != "none":
@@ -129,7 +135,9 @@ def _gold(task: Scheme, index: LabelIndex, table: Sheet, row: SheetRow, column: 
             last = len(task.labels) - 1
             raise table.error(row, f"label {name} is out of range. {task.name} numbers its labels from 0 to {last}.")
     if task.kind != "multi" and len(gold) != 1:
-        raise table.error(row, f"{len(gold)} labels, and {task.name} takes exactly one. Give the row one label.")
+        raise table.error(
+            row, f"this row has {len(gold)} labels, and {task.name} takes exactly one. Give the row one label."
+        )
     return tuple(sorted(gold))
 
 

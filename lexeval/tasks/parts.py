@@ -1,7 +1,7 @@
-"""Divide one labelled file into demonstrations, rows to tune on and held-out rows.
+"""Divide one labelled file into a train, a validation and a test part.
 
-No rule can be both stratified and blind to labels and added rows. So new texts are dealt out label by label, and
-each text's part is remembered, by its digest, in lexeval's cache folder.
+The division is stratified by label, but a text must stay in its part when labels are corrected or rows are added. So
+only new texts are assigned, and each text's part is remembered, under its digest, in lexeval's cache folder.
 """
 
 from __future__ import annotations
@@ -21,22 +21,24 @@ _SPELLINGS = {"val": "validation", "valid": "validation", "dev": "validation", "
 
 
 def divide(examples: Sequence[Example], seed: int) -> dict[str, list[Example]]:
-    """The rows of each part, in the file's order."""
+    """Return the rows of each part, in the file's order. A `split` column in the file decides, if there is one."""
     parts: dict[str, list[Example]] = {name: [] for name in SHARES}
-    for example, name in zip(examples, _written(examples) or _dealt(examples, seed), strict=True):
+    for example, name in zip(examples, _parts_in_file(examples) or _remembered_parts(examples, seed), strict=True):
         parts[name].append(example)
     return parts
 
 
 def key(example: Example, seed: int) -> str:
-    """A text's place in the seed's order. Copies share it."""
+    """Return a digest that gives a text its place in the seed's random order. Copies of a text share it."""
     return hashlib.sha256(f"{seed} {example.identity}".encode(errors="replace")).hexdigest()[:16]
 
 
-def _written(examples: Sequence[Example]) -> list[str] | None:
+def _parts_in_file(examples: Sequence[Example]) -> list[str] | None:
     """The parts that the file's own `split` column names."""
-    cells = [next((fold(cell) for name, cell in e.fields.items() if fold(name) == "split"), "") for e in examples]
-    names = [_SPELLINGS.get(cell, cell) for cell in cells]
+    names = []
+    for example in examples:
+        cell = next((fold(cell) for name, cell in example.fields.items() if fold(name) == "split"), "")
+        names.append(_SPELLINGS.get(cell, cell))
     if not SHARES.keys() & names:
         return None
     first: dict[str, str] = {}
@@ -51,7 +53,8 @@ def _written(examples: Sequence[Example]) -> list[str] | None:
     return names
 
 
-def _dealt(examples: Sequence[Example], seed: int) -> list[str]:
+def _remembered_parts(examples: Sequence[Example], seed: int) -> list[str]:
+    """Return each example's part. Assign a part to each new text, and save it for later runs."""
     keys = [key(example, seed) for example in examples]
     golds: dict[str, set[int]] = defaultdict(set)
     for each, example in zip(keys, examples, strict=True):
@@ -65,7 +68,7 @@ def _dealt(examples: Sequence[Example], seed: int) -> list[str]:
     for file in sorted(folder.glob("*.txt")):
         lines = (line.partition(" ") for line in file.read_text(encoding="ascii", errors="replace").splitlines())
         known |= {each: name for each, _, name in lines if each in golds and name in SHARES}
-    if new := _deal(sorted(strata.values()), known):
+    if new := _assign_new_texts(sorted(strata.values()), known):
         text = "".join(f"{each} {name}\n" for each, name in new.items())
         private_folder(home())
         write_text(folder / f"{hashlib.sha256(text.encode()).hexdigest()[:16]}.txt", text)
@@ -73,21 +76,23 @@ def _dealt(examples: Sequence[Example], seed: int) -> list[str]:
     return [known[each] for each in keys]
 
 
-def _deal(strata: Iterable[Sequence[str]], known: Mapping[str, str]) -> dict[str, str]:
-    """Parts for the new texts, which bring each stratum, and then the whole, as near to the shares as can be."""
-    new: dict[str, str] = {}
-    whole = Counter(known.values())
+def _assign_new_texts(strata: Iterable[Sequence[str]], known: Mapping[str, str]) -> dict[str, str]:
+    """Assign parts to the new texts, so that each stratum, and then the whole file, is as near to `SHARES` as possible."""
+    assigned: dict[str, str] = {}
+    in_file = Counter(known.values())
     for stratum in strata:
-        have = Counter(known[each] for each in stratum if each in known)
-        fresh, names = [each for each in stratum if each not in known], []
-        for _ in fresh:
-            short = {part: share * len(stratum) - have[part] for part, share in SHARES.items()}
-            wanting = [part for part in SHARES if short[part] > 0]
-            empty = [part for part in wanting if not have[part]] if len(stratum) >= len(SHARES) else []
-            choices = empty or [part for part in wanting if short[part] >= 1] or wanting
-            names.append(name := min(choices, key=lambda part: whole[part] / SHARES[part]))
-            have[name] += 1
-            whole[name] += 1
-        # In runs, so that without the memory an edit moves only the few texts at their ends.
-        new |= zip(fresh, sorted(names), strict=True)
-    return new
+        in_stratum = Counter(known[text] for text in stratum if text in known)
+        new_texts = [text for text in stratum if text not in known]
+        names = []
+        for _ in new_texts:
+            shortfall = {part: share * len(stratum) - in_stratum[part] for part, share in SHARES.items()}
+            too_small = [part for part in SHARES if shortfall[part] > 0]
+            empty = [part for part in too_small if not in_stratum[part]] if len(stratum) >= len(SHARES) else []
+            candidates = empty or [part for part in too_small if shortfall[part] >= 1] or too_small
+            name = min(candidates, key=lambda part: in_file[part] / SHARES[part])
+            names.append(name)
+            in_stratum[name] += 1
+            in_file[name] += 1
+        # Each part gets consecutive texts, so that if the cache is lost, an edit moves only a few texts between parts.
+        assigned |= zip(new_texts, sorted(names), strict=True)
+    return assigned

@@ -27,7 +27,7 @@ class AnswerFile:
 
 
 def read_prompts(task: Task, path: str | PathLike[str]) -> Split:
-    """Examples whose text is a whole prompt, exactly as the file has it."""
+    """Read examples whose text is a whole prompt, exactly as the file has it."""
     table = read_table(path, _COLUMNS)
     column = table.column("input_text", fix="--prompts takes a file with 'input_text' and 'answer'.")
     for row in table.rows:
@@ -39,17 +39,17 @@ def read_answer_file(task: Task, path: str | PathLike[str]) -> AnswerFile:
     """Read a file with `prediction` and `answer`, and perhaps `choices` and `confidence`."""
     table = read_table(path, _COLUMNS)
     column = table.column("prediction", fix="A file of answers has 'prediction' (raw) and 'answer' (gold).")
-    sure = table.find("confidence") or ""
-    chances = [_chances(task, table, row, sure) for row in table.rows]
-    return AnswerFile(
-        Split(_examples(task, table), str(path), digest(path)),
-        [_prediction(table, row, column) for row in table.rows],
-        [
-            _share(table, row, row.cells.get(sure)) if own is None else min(max(p, 1 - p) for p in (1, *own.values()))
-            for row, own in zip(table.rows, chances, strict=True)
-        ],
-        chances,
-    )
+    confidence_column = table.find("confidence") or ""
+    chances = [_chances(task, table, row, confidence_column) for row in table.rows]
+    split = Split(_examples(task, table), str(path), digest(path))
+    answers = [_prediction(table, row, column) for row in table.rows]
+    confidences = []
+    for row, label_chances in zip(table.rows, chances, strict=True):
+        if label_chances is None:
+            confidences.append(_share(table, row, row.cells.get(confidence_column)))
+        else:  # the row is only as confident as its least confident decision
+            confidences.append(min((max(chance, 1 - chance) for chance in label_chances.values()), default=1))
+    return AnswerFile(split, answers, confidences, chances)
 
 
 def _prediction(table: Sheet, row: SheetRow, column: str) -> str | None:
@@ -80,7 +80,8 @@ def _share(table: Sheet, row: SheetRow, cell: object) -> float | None:
 
 
 def _examples(task: Task, table: Sheet) -> list[Example]:
-    answer, prompt = table.column("answer", fix="It holds the gold label names."), table.find("input_text") or ""
+    answer = table.column("answer", fix="Add that column, with the gold label names.")
+    prompt = table.find("input_text") or ""
     choices = table.column("choices", fix=f"{task.name} needs each row's choices.") if task.kind == "choice" else ""
     index = LabelIndex(task.labels)
     others = [name for name in table.columns if fold(name) not in _COLUMNS]
@@ -118,5 +119,7 @@ def _labels(task: Task, index: LabelIndex, table: Sheet, row: SheetRow, column: 
         names = [name for name in names if fold(name) != "none"]
     gold = {index.find(name, table, row, f"Is this a file of {task.name} answers?") for name in names}
     if task.kind == "single" and len(gold) != 1:
-        raise table.error(row, f"{len(gold)} gold labels, and {task.name} takes exactly one. Fix {column!r}.")
+        raise table.error(
+            row, f"this row has {len(gold)} gold labels, and {task.name} takes exactly one. Fix {column!r}."
+        )
     return tuple(sorted(gold))

@@ -1,4 +1,4 @@
-"""Which rows are evaluated, which may be learnt from, and how common each label is."""
+"""Choose the rows to evaluate and the rows to learn from, and count how common each label is."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ from lexeval.tasks.task import Task
 
 @dataclass(frozen=True, slots=True)
 class LabelCounts:
-    """How many of `rows` training rows have each label."""
+    """How many training rows have each label. `rows` is their total, and `unlabelled` counts those with none."""
 
     counts: tuple[int, ...]
     rows: int
@@ -29,7 +29,14 @@ class LabelCounts:
 
 @dataclass(frozen=True, slots=True)
 class Drawn:
-    """The `examples` to evaluate, out of the `split` of this `name`, and the `pool` of demonstrations."""
+    """The rows that `draw` chose.
+
+    Attributes:
+        split: All the rows that could have been evaluated.
+        name: The name of that split, such as `test`.
+        examples: The rows to evaluate.
+        pool: The rows that may be used as demonstrations, if any were asked for.
+    """
 
     split: Split
     name: str
@@ -49,56 +56,78 @@ def draw(
     seed: int = 42,
     pool: int = 0,
 ) -> Drawn:
-    """`n` rows to evaluate (None for all), and a pool of at least `pool` demonstrations if any are wanted.
+    """Choose the rows to evaluate, and a pool of demonstrations.
 
-    With no `split`, a user's own file is evaluated whole; with one, only that part of it.
+    Args:
+        task: The task to take the rows from.
+        split: The split to evaluate. By default it is the test split of a benchmark, or the whole of a user's file.
+        data: Where the rows are, if not in the task's usual source.
+        train_data: Files to take the demonstrations from.
+        n: How many rows to evaluate, or None for all.
+        seed: The seed of the random sample.
+        pool: The fewest distinct demonstrations that are needed. With 0, no pool is loaded.
     """
-    if split is None or not isinstance(task.source, UserData) or data is not None:
-        rows = task.load(split or "test", data)
-        examples = pick(rows.examples, n, seed)
-        lent = train_pool(task, data, train_data, examples) if pool else None
-        has_enough = lent is None or len({example.identity for example in lent.examples}) >= pool
-        if (
-            has_enough
-            or not isinstance(task.source, UserData)
-            or train_data
-            or task.source.train_data
-            or data is not None
-        ):
-            return Drawn(rows, split or "test", examples, lent, rows.note)
-    return _draw_part(task, task.source, split, train_data, n, seed, pool)
+    own_file = task.source if isinstance(task.source, UserData) and data is None else None
+    if own_file is not None and split is not None:
+        return _draw_part(task, own_file, split, train_data, n, seed, pool)
+
+    rows = task.load(split or "test", data)
+    examples = pick(rows.examples, n, seed)
+    if not pool:
+        return Drawn(rows, split or "test", examples, None, rows.note)
+
+    demos = train_pool(task, data, train_data, examples)
+    has_too_few = len({example.identity for example in demos.examples}) < pool
+    if has_too_few and own_file is not None and not (train_data or own_file.train_data):
+        return _draw_part(task, own_file, split, train_data, n, seed, pool)
+    return Drawn(rows, split or "test", examples, demos, rows.note)
 
 
 def _draw_part(
     task: Task, own: UserData, split: str | None, train_data: Files, n: int | None, seed: int, pool: int
 ) -> Drawn:
+    """Divide a user's file into train, validation and test parts, and keep its train part for demonstrations."""
     if split not in (None, *parts.SHARES):
         raise InputError(unknown("split", str(split), parts.SHARES))
-    whole, elsewhere = own.rows, train_data or own.train_data
-    found = parts.divide(whole.examples, seed)
-    lent = {example.identity for example in (*found["train"], *own.training)}
-    for example in sorted(found["validation"], key=lambda example: parts.key(example, seed)):
-        if len(lent) < pool and not elsewhere:  # a small file's train part is filled up, never from held-out rows
-            lent.add(example.identity)
-    train = [example for example in whole.examples if example.identity in lent]
-    wanted = found[split] if split else whole.examples
-    rows = [example for example in wanted if example.identity not in lent]
+    whole = own.rows
+    has_train_files = bool(train_data or own.train_data)
+    by_part = parts.divide(whole.examples, seed)
+
+    train_texts = {example.identity for example in (*by_part["train"], *own.training)}
+    if not has_train_files:
+        # A small file's train part is filled up from its validation part, and never from its test part.
+        for example in sorted(by_part["validation"], key=lambda example: parts.key(example, seed)):
+            if len(train_texts) < pool:
+                train_texts.add(example.identity)
+    train = [example for example in whole.examples if example.identity in train_texts]
+
     if split == "train":
         rows = [*train, *own.training]
+    else:
+        candidates = by_part[split] if split else whole.examples
+        rows = [example for example in candidates if example.identity not in train_texts]
     if not rows:
         raise DataError(f"{whole.origin} has no rows left to evaluate. Add rows, or drop --split or --shots.")
-    examples, shown = pick(rows, n, seed), None
-    if pool and elsewhere:
-        shown = without(_own_training(task, own, train_data), [*examples, *found["test"]])
+    examples = pick(rows, n, seed)
+
+    demos = None
+    if pool and has_train_files:
+        demos = without(_own_training(task, own, train_data), [*examples, *by_part["test"]])
     elif pool:
-        shown = Split.of([*train, *own.training], f"the train part of {whole.origin}")
-    aside = "" if split else f"{len(train):,} rows of {whole.origin} are set aside as demonstrations, and not scored."
-    origin, note = f"the {split} part of {whole.origin}" if split else whole.origin, f"{whole.note} {aside}".strip()
-    return Drawn(Split.of(rows, origin, note), split or "test", examples, shown, note)
+        demos = Split.of([*train, *own.training], f"the train part of {whole.origin}")
+
+    origin = whole.origin
+    note = whole.note
+    if split:
+        origin = f"the {split} part of {whole.origin}"
+    else:
+        note += f" {len(train):,} rows of {whole.origin} are set aside as demonstrations, and not scored."
+    note = note.strip()
+    return Drawn(Split.of(rows, origin, note), split or "test", examples, demos, note)
 
 
 def pick(examples: Sequence[Example], n: int | None, seed: int) -> list[Example]:
-    """`n` rows drawn as the paper draws them; every row, in order, if `n` is None or more than there are."""
+    """Return `n` random rows, drawn as in Chalkidis (2023). If `n` is None or too large, return every row in order."""
     if n is None or n > len(examples):
         return list(examples)
     return [examples[i] for i in random.Random(seed).sample(range(len(examples)), n)]
@@ -107,12 +136,16 @@ def pick(examples: Sequence[Example], n: int | None, seed: int) -> list[Example]
 def train_pool(
     task: Task, data: Data, train_data: Files, evaluated: Sequence[Example], *, split: str | None = None, seed: int = 42
 ) -> Split:
-    """The rows to learn from. A user's task lends those that are neither evaluated nor, with a `split`, held out."""
+    """Return the rows to learn from, for demonstrations or for training.
+
+    From a user's own file, these are the rows that are not `evaluated`. If a `split` is named, the file's test part is
+    left out too.
+    """
     if isinstance(task.source, UserData):
         held_out = parts.divide(task.source.rows.examples, seed)["test"] if split and data is None else []
         return without(_own_training(task, task.source, train_data), [*evaluated, *held_out])
     if isinstance(task.source, LegalBench):
-        raise InputError(f"{task.name} has its few train rows in its prompt already. Drop --shots and --train.")
+        raise InputError(f"{task.name} already shows all its training rows in its prompt. Drop --shots and --train.")
     if train_data:
         return read_training(task, train_data)
     if _is_file(data):
@@ -148,13 +181,13 @@ def _merged(groups: Sequence[Sequence[Example]], origin: str) -> Split:
 
 
 def without(pool: Split, evaluated: Sequence[Example]) -> Split:
-    """The pool less every row whose text is evaluated."""
-    taken = {example.fingerprint for example in evaluated}
-    return replace(pool, examples=[example for example in pool.examples if example.fingerprint not in taken])
+    """Return the pool without any row whose text is evaluated."""
+    evaluated_texts = {example.fingerprint for example in evaluated}
+    return replace(pool, examples=[example for example in pool.examples if example.fingerprint not in evaluated_texts])
 
 
 def label_counts(task: Task, data: Data, train_data: Files) -> LabelCounts | None:
-    """Counts from `train_data`, or of the whole train split; None if neither is to be had."""
+    """Count the labels in `train_data`, or else in the whole train split. Return None if neither is available."""
     source = task.source
     if isinstance(source, UserData):
         train_data = train_data or source.train_data

@@ -28,7 +28,7 @@ Texts = Iterable[Any] | PathLike[str]
 
 @dataclass(frozen=True, slots=True)
 class Unlabelled:
-    """Rows that were checked and counted, and are read afresh each time that they are iterated over."""
+    """Rows that were checked and counted, and are read again each time that they are iterated over."""
 
     head: Sheet
     """Their origin, columns and format, without the rows."""
@@ -58,18 +58,20 @@ def stream_unlabelled(
 
     Unless the layout names the texts' column, it is the `usual` one, or else `text`.
     """
-    names = [layout.text_column] if layout.text_column else [*filter(None, [usual]), "text", *["question"] * questions]
+    names = _text_column_names(layout, usual, questions)
     reopen = texts if callable(texts) else _opener(texts, names)
     head, rows = reopen()
     top = tables.whole(head, islice(rows, tables.HEADER_WITHIN))
     layout = replace(layout, text_column=next(filter(top.find, names), names[0]))
-    if not (listed := choice_columns(top) if questions else []) and questions:
+    listed = choice_columns(top) if questions else []
+    if questions and not listed:
         raise DataError(f"{head.origin} has no choices for its questions. List each row's in a column 'choices'.")
     rows = chain(top.rows, rows)
-    columns, wanted = dict.fromkeys(head.columns), fold(layout.text_column or "text")
+    columns = dict.fromkeys(head.columns)
+    wanted = fold(layout.text_column or "text")
     column = head.find(wanted)
-    total, count, filled = hashlib.sha256(), 0, 0
-    fingerprint_sum = 0
+    revision = hashlib.sha256()
+    count = filled = fingerprint_sum = 0
     for count, row in enumerate(rows, 1):
         if row.cells.keys() - columns.keys():
             columns |= dict.fromkeys(row.cells)
@@ -77,7 +79,7 @@ def stream_unlabelled(
             column = head.find(wanted)
         if example := _example(head, count - 1, row, column or "", listed):
             fingerprint = example.fingerprint
-            total.update(f"{example.id} {fingerprint}".encode())
+            revision.update(f"{example.id} {fingerprint}".encode())
             fingerprint_sum += int(fingerprint, 16)
             filled += 1
     if not filled:
@@ -85,17 +87,29 @@ def stream_unlabelled(
             text_column(head, layout)
         raise DataError(f"{head.origin} has no text to label. Check --text-column.")
     digest = hashlib.sha256(str(fingerprint_sum).encode()).hexdigest()[:12]
-    return Unlabelled(head, text_column(head, layout), count, filled, total.hexdigest(), reopen, listed, digest)
+    return Unlabelled(head, text_column(head, layout), count, filled, revision.hexdigest(), reopen, listed, digest)
+
+
+def _text_column_names(layout: FileOptions, usual: str | None, questions: bool) -> list[str]:
+    """Return the names that the column of texts may have, in order of preference."""
+    if layout.text_column:
+        return [layout.text_column]
+    names = [usual, "text"] if usual else ["text"]
+    if questions:
+        names.append("question")
+    return names
 
 
 def task_of(layout: FileOptions, name: str) -> Task:
     """A task with no rows. Where `layout.labels` names a task or its file, it has that task's template."""
     built_in = LEXGLUE.get(layout.labels.lower()) if isinstance(layout.labels, str) else None
-    lent = built_in or lender(layout.labels)
-    layout = borrowing(replace(layout, labels=lent or layout.labels))
+    labels_task = built_in or lender(layout.labels)
+    layout = borrowing(replace(layout, labels=labels_task or layout.labels))
     labels = read_labels(() if layout.labels is None else layout.labels)
     check_label_set(labels, "--labels", least=1 if layout.multi_label else 2)
-    return Task(name, name, "multi" if layout.multi_label else "single", labels, None, getattr(lent, "template", ""))
+    return Task(
+        name, name, "multi" if layout.multi_label else "single", labels, None, getattr(labels_task, "template", "")
+    )
 
 
 def _example(head: Sheet, place: int, row: SheetRow, column: str, listed: Sequence[str]) -> Example | None:
@@ -107,7 +121,9 @@ def _example(head: Sheet, place: int, row: SheetRow, column: str, listed: Sequen
 def _opener(texts: Any, names: Sequence[str]) -> Callable[[], Stream]:
     """In memory, a blank row keeps its place, so that the labels line up with what was passed."""
     if isinstance(texts, str) and Path(texts).suffix.lower() not in (*tables.READERS, ".txt"):
-        raise DataError(f"{texts[:40]!r} is no file of a known format. Pass a list of texts, or a table's file.")
+        raise DataError(
+            f"{texts[:40]!r} is not a file of a known format. Pass a list of texts, or a file such as texts.csv."
+        )
     if isinstance(texts, str | PathLike):
         return lambda: _open_file(Path(texts).expanduser(), names)
     if hasattr(texts, "features") or hasattr(texts, "columns"):
@@ -122,10 +138,12 @@ def _opener(texts: Any, names: Sequence[str]) -> Callable[[], Stream]:
 
 
 def _open_file(file: Path, names: Sequence[str]) -> Stream:
-    """A text file that does not start with the column's name holds a text a line."""
-    lines = ((number, line.strip()) for number, line in enumerate(tables.read_lines(file), 1) if line.strip())
-    if file.suffix.lower() != ".txt" or {*map(fold, names)} & {
-        *map(fold, next(tables.read_lines(file), "").split("\t"))
-    }:
+    """Open a table. A .txt file that does not start with the column's name is read as one text per line."""
+    if file.suffix.lower() != ".txt":
         return tables.open_table(file, names)
-    return Sheet(str(file), (names[0],), (), file=file), (SheetRow(at, {names[0]: line}) for at, line in lines)
+    first_cells = next(tables.read_lines(file), "").split("\t")
+    if set(map(fold, names)) & set(map(fold, first_cells)):
+        return tables.open_table(file, names)
+    lines = enumerate(tables.read_lines(file), 1)
+    rows = (SheetRow(number, {names[0]: line.strip()}) for number, line in lines if line.strip())
+    return Sheet(str(file), (names[0],), (), file=file), rows

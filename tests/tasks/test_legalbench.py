@@ -61,7 +61,7 @@ def test_it_is_scored_by_balanced_accuracy_beside_f1(checkout):
     [
         ("legalbench:rule_qa", {}, "rule_qa is a generation task"),
         ("legalbench:covr", {}, "Did you mean 'cover'"),
-        ("legalbench:../cover", {}, "no LegalBench task's name"),
+        ("legalbench:../cover", {}, "not the name of a LegalBench task"),
         ("legalbench:cover", {"split": "train"}, "no train split, only test"),
         ("legalbench:cover", {"shots": 2}, "Drop --shots"),
     ],

@@ -47,17 +47,20 @@ class Sheet:
 
     def find(self, *names: str) -> str | None:
         """The one column with any of these names, in any letter case."""
-        found = [column for column in self.columns if fold(column) in map(fold, names)]
-        if len(found) > 1:
-            raise DataError(f"{self.origin} has both {found[0]!r} and {found[1]!r} as columns. Remove or rename one.")
-        return found[0] if found else None
+        matches = [column for column in self.columns if fold(column) in map(fold, names)]
+        if len(matches) > 1:
+            raise DataError(
+                f"{self.origin} has both {matches[0]!r} and {matches[1]!r} as columns. Remove or rename one."
+            )
+        return matches[0] if matches else None
 
     def column(self, *names: str, fix: str = "Rename the column.") -> str:
-        """As `find`, but the column must be there."""
-        if (found := self.find(*names)) is None:
-            has = ", ".join(repr(column[:40]) for column in self.columns[:12])
-            raise DataError(f"{self.origin} has no column {' or '.join(map(repr, names))}; it has {has}. {fix}")
-        return found
+        """Return the one column with any of these names. If there is none, the error ends with the advice in `fix`."""
+        match = self.find(*names)
+        if match is None:
+            present = ", ".join(repr(column[:40]) for column in self.columns[:12])
+            raise DataError(f"{self.origin} has no column {' or '.join(map(repr, names))}; it has {present}. {fix}")
+        return match
 
     def error(self, row: SheetRow, cause: str) -> DataError:
         """An error that points at a row."""

@@ -50,7 +50,8 @@ def named_rows(
         for number, cells in enumerate(islice(grid, at + 1, None), at + 2):
             if not all(map(is_blank, cells[width:])):
                 raise DataError(
-                    f"{origin}, row {number}: more cells than the header has names. Put quotes around a text that "
+                    f"{origin}, row {number}: this row has more cells than the header has names. Put quotes around a "
+                    "text that "
                     "holds the separator, or name the extra column."
                 )
             if not all(map(is_blank, cells)) and [cell.strip() for cell in cells] != names:

@@ -71,7 +71,7 @@ def open_json(file: Path, header: frozenset[str]) -> Stream:
         lists = [v for v in value.values() if isinstance(v, list) and v and isinstance(v[0], dict)]
         value = lists[0] if len(lists) == 1 else None
     if not isinstance(value, list):
-        raise DataError(f"{file} is not a list of rows. Write one object a row (pandas: orient='records').")
+        raise DataError(f"{file} is not a list of rows. Write one object for each row (pandas: orient='records').")
     return from_records(str(file), enumerate(value, 1))
 
 

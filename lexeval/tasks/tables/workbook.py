@@ -56,7 +56,10 @@ def open_xlsx(file: Path, header: frozenset[str]) -> Stream:
             hits = {title: find_header(top, header)[0] for title, top in tops.items()}
             best, *others = [title for title in tops if hits[title] == max(hits.values())]
             if others and hits[best]:
-                raise DataError(f"{file}: the sheets {best!r} and {others[0]!r} both have the columns. Save one alone.")
+                raise DataError(
+                    f"{file}: the sheets {best!r} and {others[0]!r} both have the columns. Save one of them as a "
+                    "separate file."
+                )
             yield best, tops[best]
             yield from chain(tops[best], grids[best])
 
