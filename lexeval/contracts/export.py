@@ -29,19 +29,37 @@ def rows(
 def write_csv(
     store: Store, contracts: Iterable[Contract], path: PathName, *, as_of: AsOf = None, style: DateStyle = "iso"
 ) -> Path:
-    """Write the facts as CSV that a spreadsheet opens safely. Lists are joined with semicolons."""
+    """Write one row for each contract to a CSV file that a spreadsheet opens safely.
+
+    Args:
+        store: The store that contains the contracts.
+        contracts: The contracts to write. A fact that is a list is joined with semicolons.
+        path: The file to write.
+        as_of: Count amendments and renewals up to this day. The default is today.
+        style: "iso" writes dates as YYYY-MM-DD, and "dmy" as DD/MM/YYYY.
+
+    Returns:
+        The path of the file.
+    """
     blank = Contract("", None, "other", Dates(), (), Term(), ())
     header = blank.to_dict() | current_term([blank]).to_dict()
-    lines = (
-        ["; ".join(cell) if isinstance(cell, list) else cell for cell in row.values()]
-        for row in rows(store, list(contracts), as_of, style)
-    )
+    lines = []
+    for row in rows(store, list(contracts), as_of, style):
+        lines.append(["; ".join(cell) if isinstance(cell, list) else cell for cell in row.values()])
     marked = "\ufeff" + csv_text([header, *lines])  # the mark tells Excel that it is UTF-8
     return _target(path, "contracts --csv").write(marked)
 
 
 def write_calendar(terms: Iterable[CurrentTerm], path: PathName) -> Path:
-    """Write each notice deadline and end of term that is still ahead as an all-day event in an iCalendar file."""
+    """Write each future notice deadline and end of term as an all-day event in an iCalendar file.
+
+    Args:
+        terms: Current terms, such as those that `Store.due` returns.
+        path: The file to write.
+
+    Returns:
+        The path of the file.
+    """
     return _target(path, "contracts due --ics").write(calendar_of(terms))
 
 

@@ -23,7 +23,12 @@ _Read = tuple[list[writer.Found], list[Skipped]]
 
 @dataclass(frozen=True, slots=True)
 class Ingested:
-    """What one ingest did: new contracts, copies of known ones, files read before, and the store's size now."""
+    """The result of `ingest`.
+
+    `ingested` counts the new contracts, `duplicates` the copies of contracts that were already in the store, and
+    `unchanged` the files that had been read before. `skipped` lists what could not be read, with the reasons.
+    `contracts` is the number of contracts now in the store.
+    """
 
     ingested: int
     duplicates: int
@@ -34,10 +39,14 @@ class Ingested:
 
 @takes(IngestOptions)
 def ingest(options: IngestOptions) -> Ingested:
-    """Add the contracts in these files and folders to a store. Bad files are skipped, and known ones not reread."""
+    """Add the contracts in `paths`, which are files or folders, to the store in the folder `store`.
+
+    A file that cannot be read is skipped, and a file that has not changed is not read again. The result counts the
+    new contracts and lists the skipped files.
+    """
     paths = [options.paths] if isinstance(options.paths, str | os.PathLike) else options.paths
-    given = [Path(path).expanduser() for path in paths]
-    if missing := [path for path in given if not path.exists()]:
+    roots = [Path(path).expanduser() for path in paths]
+    if missing := [path for path in roots if not path.exists()]:
         raise DataError(f"no such file or folder: {printable(missing[0])}.")
     folder = Path(options.store).expanduser().resolve()
     index = None
@@ -45,8 +54,8 @@ def ingest(options: IngestOptions) -> Ingested:
         from lexeval.contracts.store.opensearch import ClauseIndex
 
         index = ClauseIndex(options.opensearch)
-    found = dict.fromkeys(find_files((path.resolve() for path in given), leave_out=folder))
-    files = [path for path in found if not (path.parent == folder and path.name.startswith(FILE_NAME))]
+    all_files = dict.fromkeys(find_files((path.resolve() for path in roots), leave_out=folder))
+    files = [path for path in all_files if not (path.parent == folder and path.name.startswith(FILE_NAME))]
     with writer.writing(folder) as db:
         result = _add(db, files, options)
         if index:
@@ -59,14 +68,14 @@ def _add(db: sqlite3.Connection, files: list[Path], options: IngestOptions) -> I
     all_exhibits, workers = options.all_exhibits, options.workers or cores()
     signatures = {path: _signature(path, all_exhibits) for path in files}
     todo = [path for path in files if not writer.is_unchanged(db, printable(path), signatures[path])]
-    new = found = 0
+    new = contracts_read = 0
     skipped: list[Skipped] = []
     for done, (path, read) in enumerate(in_order(partial(_read, all_exhibits=all_exhibits), todo, workers), 1):
         contracts, problems = read or ([], [skip(path, "reading it crashed the worker process.")])
         skipped += problems
         if contracts:
             new += writer.put_file(db, printable(path), None if problems else signatures[path], contracts)
-            found += len(contracts)
+            contracts_read += len(contracts)
         if done % writer.COMMIT_EVERY == 0:
             db.commit()
         if options.progress:
@@ -74,7 +83,7 @@ def _add(db: sqlite3.Connection, files: list[Path], options: IngestOptions) -> I
     db.commit()
     writer.finish(db)
     total = db.execute("SELECT count(*) FROM contracts").fetchone()[0]
-    return Ingested(new, found - new, len(files) - len(todo), tuple(skipped), total)
+    return Ingested(new, contracts_read - new, len(files) - len(todo), tuple(skipped), total)
 
 
 def _signature(path: Path, all_exhibits: bool) -> str:
@@ -86,7 +95,7 @@ def _signature(path: Path, all_exhibits: bool) -> str:
 
 
 def _read(path: Path, all_exhibits: bool) -> _Read:
-    found: list[writer.Found] = []
+    contracts: list[writer.Found] = []
     skipped = []
     try:
         for item in read_contracts(path, all_exhibits=all_exhibits):
@@ -94,7 +103,7 @@ def _read(path: Path, all_exhibits: bool) -> _Read:
                 skipped.append(item)
             else:
                 source, contract = item[0], extract(item[1])
-                found.append((source, contract, filed_parties(contract.text, contract.parties, source.filing)))
+                contracts.append((source, contract, filed_parties(contract.text, contract.parties, source.filing)))
     except Exception as error:  # one odd file must not cost the user the other 17,000
         skipped.append(skip(path, f"could not be parsed: {type(error).__name__}: {error}"))
-    return found, skipped
+    return contracts, skipped

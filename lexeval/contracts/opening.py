@@ -26,9 +26,14 @@ def own_folder(store: str | os.PathLike[str]) -> Path:
 
 
 def open_store(store: str | os.PathLike[str] = SAMPLE, *, opensearch: str | None = None) -> Store:
-    """Open a store's folder for reading. "sample" is a store of synthetic contracts, built on first use.
+    """Open a store of contracts for reading.
 
-    With `opensearch`, searches go to the clause index that `ingest` put on that server.
+    Args:
+        store: The store's folder, or "sample" for a store of synthetic contracts that is built on first use.
+        opensearch: The URL of an OpenSearch server. Searches then use the clause index that `ingest` put there.
+
+    Returns:
+        The store. Close it when you have finished, or use it in a `with` statement.
     """
     if store != SAMPLE:
         return Store(store, opensearch=opensearch)

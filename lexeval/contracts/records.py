@@ -42,7 +42,7 @@ CLAUSE_LABELS = (
 
 @dataclass(frozen=True, slots=True)
 class Passage:
-    """A stretch of a contract: `text` is `store.text(contract.id)[start:end]`."""
+    """A part of a contract's text. `text` equals `store.text(contract.id)[start:end]`."""
 
     start: int
     end: int
@@ -103,7 +103,7 @@ class Dates:
 
 @dataclass(frozen=True, slots=True)
 class Party:
-    """A party as this contract spells it. One known from the filing alone has no passage."""
+    """A party, with its name as this contract spells it. `passage` is None if only the EDGAR filing names it."""
 
     name: str
     role: Role
@@ -113,10 +113,18 @@ class Party:
 
 @dataclass(frozen=True, slots=True)
 class Term:
-    """How a contract ends, as written. `end` is the end of the initial term, or of the term that an amendment sets.
+    """How a contract ends, as it is written.
 
-    `replaces` is how much of its master's wording an amendment's term takes the place of. `first_renewal` is set
-    where the first renewal differs from what follows it.
+    Attributes:
+        kind: Whether the contract ends on a day, renews, or runs until something ends it.
+        end: The end of the initial term, or of the term that an amendment sets.
+        months: The length of that term, if the contract gives one.
+        passage: Where the contract states the term.
+        renewal: The length of each renewal.
+        most_renewals: The greatest number of renewals, if there is a limit.
+        renewal_passage: Where the contract says what follows the term.
+        replaces: For an amendment, how much of the master agreement's wording this term replaces.
+        first_renewal: The length of the first renewal, if it differs from what follows it.
     """
 
     kind: TermKind = "unstated"
@@ -159,9 +167,11 @@ class Source:
 
 @dataclass(frozen=True, slots=True)
 class Contract:
-    """One contract's facts. A power of attorney or the like is of kind "other": neither master nor amendment.
+    """The facts of one contract, as that document states them.
 
-    They are as this document states them; `Store.current_term` gives what holds after amendments and renewals.
+    `kind` is "master", "amendment", or "other" for a document such as a power of attorney. `master_id` is the id of
+    the agreement that an amendment changes. `read_by_model` names the facts that `fill` added. Use
+    `Store.current_term` for the term after amendments and renewals.
     """
 
     id: str
@@ -219,7 +229,7 @@ class Contract:
 
 
 class Overview(NamedTuple):
-    """What a list needs of a contract, which loads many times faster than its facts. `day` is ISO."""
+    """The few facts that a list of contracts needs. It loads much faster than a `Contract`. `day` is YYYY-MM-DD."""
 
     id: str
     title: str | None

@@ -15,7 +15,9 @@ from lexeval.tax.results.run import TaxRun
 
 @takes(TaxOptions)
 def estimate(options: TaxOptions) -> Estimate:
-    """Price a run or a grid. With no model, current ones are priced.
+    """Return the estimated cost of `evaluate` or `grid` with the same arguments. No request is sent.
+
+    With no model, the estimate compares several current models.
 
     >>> estimate(model="gpt-6-luna", exam="cfr", context_from="notes").n
     300
@@ -25,9 +27,9 @@ def estimate(options: TaxOptions) -> Estimate:
 
 @takes(TaxOptions)
 def evaluate(options: TaxOptions) -> TaxRun:
-    """Set one model the exam in one setting, for at most `budget` US dollars.
+    """Run one model on the exam in one setting, for at most `budget` US dollars, and return the scored run.
 
-    A run that stops early comes back partial, with a warning; the same call resumes it.
+    If the run stops early, it is returned with the answers so far and a warning. The same call resumes it.
 
     >>> evaluate(model=lambda prompt: "Answer: (1)", exam="usc", n=30, progress=False).by_type["usc_basis"]
     0.2
@@ -37,7 +39,7 @@ def evaluate(options: TaxOptions) -> TaxRun:
 
 @takes(TaxOptions)
 async def aevaluate(options: TaxOptions) -> TaxRun:
-    """`evaluate`, on the running event loop."""
+    """Do the same as `evaluate`, on the running event loop."""
     workload = await asyncio.to_thread(planned, options, grid=False)
     return warn_if_stopped((await workload.arun()).runs[0])
 

@@ -13,7 +13,14 @@ MOST_SHOTS = 20
 
 @dataclass(frozen=True, slots=True)
 class Setting:
-    """Where the context comes from, and whether the model reasons aloud, sees examples and checks itself."""
+    """One way of prompting a model on the exam.
+
+    Attributes:
+        context_from: Where the legal text in the prompt comes from, such as "none", "notes" or "gold".
+        cot: Whether the model is asked to reason step by step (chain of thought).
+        shots: The number of example questions in the prompt.
+        self_check: Whether the model reviews its answer in a second request.
+    """
 
     context_from: str = "none"
     cot: bool = False
@@ -31,8 +38,14 @@ class Setting:
             raise InputError(f"--shots can be at most {MOST_SHOTS}, not {self.shots}.")
 
     def __str__(self) -> str:
-        extras = ["cot"] * self.cot + [f"{self.shots}-shot"] * bool(self.shots) + ["check"] * self.self_check
-        return "+".join([self.context_from, *extras])
+        parts = [self.context_from]
+        if self.cot:
+            parts.append("cot")
+        if self.shots:
+            parts.append(f"{self.shots}-shot")
+        if self.self_check:
+            parts.append("check")
+        return "+".join(parts)
 
     @property
     def needs_text(self) -> bool:

@@ -25,10 +25,11 @@ StoreLike = Store | str | os.PathLike[str]
 
 
 class Agent:
-    """Answers questions about a store, all under one `budget`. Each may refer to the answer before it.
+    """Answers questions about the contracts in a store. A question may refer to the previous answer.
 
-    With a `model`, that writes a program for each question in words, unless `prefer_scripts` lets the fixed ones go
-    to their scripts. With none, only the fixed questions are answered.
+    With a `model`, the model writes a program for each question that is given as text. With `prefer_scripts`, the
+    fixed questions use their built-in scripts instead. With no model, only the fixed questions are answered. One
+    `budget` covers all the questions.
 
     >>> with Agent("sample") as agent:
     ...     agent.ask("Find the master agreements of Vantry Custody Bank").status
@@ -60,16 +61,28 @@ class Agent:
 
     @property
     def spent_usd(self) -> float:
-        """What all its questions have cost, with what is held for requests that may have been billed."""
+        """The cost of all questions so far, including money reserved for requests that may have been billed."""
         return self._service.session.budget.spent
 
     def register(self, function: F) -> F:
-        """Add a tool; it also works as a decorator. A first parameter of type `Store` is given the store."""
+        """Add a function as a tool that the model's programs can call, and return it, so this works as a decorator.
+
+        The function needs type hints and a docstring. If its first parameter has the type `Store`, it gets the
+        store.
+        """
         self._service.answerer.toolbox.add(function)
         return function
 
     def ask(self, question: str | Query, *, progress: Progress | None = None) -> Answer:
-        """Answer a question. Where no answer comes of it, `status` says why. `progress` is told of each step."""
+        """Answer a question.
+
+        Args:
+            question: A question in words, or a fixed question as a `Query`.
+            progress: A function that is called with a description of each step.
+
+        Returns:
+            The answer and its sources. If the question could not be answered, the answer's `status` says why.
+        """
         future = self._submit(question, progress)
         try:
             return future.result()
@@ -77,11 +90,11 @@ class Agent:
             future.cancel()  # after Ctrl-C, nothing more is sent
 
     async def aask(self, question: str | Query, *, progress: Progress | None = None) -> Answer:
-        """`ask`, without blocking the running event loop."""
+        """Do the same as `ask`, without blocking the running event loop."""
         return await asyncio.wrap_future(self._submit(question, progress))
 
     def close(self) -> None:
-        """Let go of the model and the sandbox, and of the store if this opened it."""
+        """Close the model and the sandbox. The store is closed too, if this agent opened it."""
         self._close()
 
     def _submit(self, question: str | Query, progress: Progress | None) -> Future[Answer]:
@@ -103,7 +116,9 @@ class Agent:
 
 @then_takes(AgentOptions)
 def ask(question: str | Query, options: AgentOptions) -> Answer:
-    """Answer one question about a store: a `Store`, its folder, or "sample"."""
+    """Answer one question, in words or as a `Query`, and return the answer with its sources.
+
+    `store` is a `Store`, its folder, or "sample". Use `Agent` for follow-up questions."""
     with Agent(**vars(options)) as agent:
         return agent.ask(question)
 

@@ -67,14 +67,17 @@ def heading(key: str) -> str:
 
 def passage_text(cells: dict[str, Any], style: DateStyle) -> str:
     """A row's short cells on a line, and then each of its paragraphs."""
-    found = [line({key: value for key, value in cells.items() if key not in PROSE}, style)]
+    paragraphs = [line({key: value for key, value in cells.items() if key not in PROSE}, style)]
     for key in PROSE:
         text = cell_text(key, cells.get(key), style)
         if key == "text" and not text and cells.get("redline"):
             text = "(Deleted.)"
         lines = [one_line(text)] if key == "current_text" else text.splitlines()
-        found += [f"{heading(key).capitalize()}: {each}" for each in lines if each] if key in _IF_ANY else [text]
-    return "\n".join(filter(None, found))
+        if key in _IF_ANY:
+            paragraphs += [f"{heading(key).capitalize()}: {each}" for each in lines if each]
+        else:
+            paragraphs.append(text)
+    return "\n".join(filter(None, paragraphs))
 
 
 def _cells(record: dict[str, Any]) -> dict[str, Any]:

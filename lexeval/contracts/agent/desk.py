@@ -48,8 +48,8 @@ class Desk:
 
         `others` keeps powers of attorney and the like.
         """
-        given = self.outlines(ids_of(contracts))
-        heads = self.outlines({each.master_id or each.id for each in given if others or each.kind != "other"})
+        overviews = self.outlines(ids_of(contracts))
+        heads = self.outlines({each.master_id or each.id for each in overviews if others or each.kind != "other"})
         return sorted(heads, key=lambda head: (head.day is None, head.day, head.id))
 
     def signed(self, heads: Iterable[Overview]) -> list[Contract]:

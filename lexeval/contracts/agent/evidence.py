@@ -63,9 +63,9 @@ class CitedPassages:
         self.contract_ids.update(ids)
         self.selection, self._latest = ids, None
 
-    def note(self, found: Iterable[tuple[R, Sequence[Place]]]) -> list[R]:
+    def note(self, records: Iterable[tuple[R, Sequence[Place]]]) -> list[R]:
         """Note the records of one call of a tool, and return them."""
-        noted = list(found)
+        noted = list(records)
         self._noted += noted
         self._latest = [place for _, places in noted for place in places]
         self.contract_ids.update(place.contract_id for place in self._latest)
@@ -96,11 +96,11 @@ class CitedPassages:
 
     @cached_property
     def _by_fact(self) -> dict[str, list[tuple[Mapping[str, Any], Sequence[Place]]]]:
-        found = defaultdict(list)
+        records_by_fact = defaultdict(list)
         for record, places in self._noted:
             for fact in filter(None, map(record.get, _FACTS)):
-                found[fact].append((record, places))
-        return found
+                records_by_fact[fact].append((record, places))
+        return records_by_fact
 
 
 def cite(store: Store, places: Sequence[Place]) -> list[Citation]:

@@ -30,6 +30,6 @@ def spelling(store: Store, name: str, role: Role | None = None) -> str:
         failure = error
     if role:
         with suppress(UnknownEntityError):
-            found = store.entity(name)
-            failure = UnknownEntityError(f"no {role} named {name!r}: that party's role is {found.role}.", (found,))
+            entity = store.entity(name)
+            failure = UnknownEntityError(f"no {role} named {name!r}: that party's role is {entity.role}.", (entity,))
     raise UnknownNameError(name, failure)

@@ -43,7 +43,18 @@ _WORDING = {
 
 @dataclass(frozen=True, slots=True)
 class Query:
-    """A fixed question. It is about the contracts that have all the named parties, or those of the last answer.
+    """A fixed question, which a built-in script answers.
+
+    Attributes:
+        task: What to find, such as "termination", "parties" or "compare".
+        clause: The subject of the clause, for the tasks that need one.
+        fund: The question is about the contracts that have this fund and all the other named parties.
+        trust: The name of a trust.
+        custodian: The name of a custodian.
+        party: The name of a party in any role.
+        other_party: The name of a second party in any role.
+        previous: Ask about the contracts of the previous answer, instead of naming parties.
+        within: How many days ahead the task "due" looks.
 
     >>> print(Query("compare", clause="fees", trust="Acme Series Trust"))
     Compare the fees clause of the trust "Acme Series Trust".

@@ -121,13 +121,13 @@ class Sandbox:
         return Mistake(kind, f"{type(cause).__name__}: {detail}", frames[-1].line if frames else None)
 
     def _type_mistake(self, diagnostics: str) -> Mistake:
-        found = _DIAGNOSTIC.findall(diagnostics)
-        if not found:
+        problems = _DIAGNOSTIC.findall(diagnostics)
+        if not problems:
             return Mistake("type", diagnostics.strip())
-        _, rule, first = found[0]
+        _, rule, first = problems[0]
         of_tool = rule in _ARGUMENT_RULES and any(f"`{name}`" in first for name in self.toolbox.tools)
         kind = "arguments" if of_tool else "undefined" if rule == "unresolved-reference" else "type"
-        return Mistake(kind, " ".join(f"line {line}: {message.rstrip('.')}." for line, _, message in found[:3]))
+        return Mistake(kind, " ".join(f"line {line}: {message.rstrip('.')}." for line, _, message in problems[:3]))
 
 
 class _Program:
@@ -180,8 +180,8 @@ class _Program:
     async def _call(self, name: str, tool: Tool, args: Sequence[Any], keywords: dict[str, Any]) -> Any:
         desk = self.desk
         desk.progress(f"Running {name}")
-        given = [] if tool.takes is None else [desk if tool.takes is Desk else desk.store]
-        work = partial(tool.function, *given, *args, **keywords)
+        first_arguments = [] if tool.takes is None else [desk if tool.takes is Desk else desk.store]
+        work = partial(tool.function, *first_arguments, *args, **keywords)
         if not inspect.iscoroutinefunction(tool.function):
             return await desk.in_thread(work)
         return await (work() if tool.takes is Desk else desk.timed(work()))

@@ -56,34 +56,36 @@ class Script:
     @property
     def code(self) -> str:
         """The same as a program, which a model might have written."""
-        lines, given = [], PREVIOUS if self._query.previous else ""
+        lines = []
+        argument = PREVIOUS if self._query.previous else ""
         for step in (*self._finding, *self._reading):
-            lines.append(f"{step.variable} = {_written(step, given)}" if step.variable else _written(step, given))
-            given = step.variable
-        return "\n".join([*lines, given]).rstrip()
+            lines.append(f"{step.variable} = {_written(step, argument)}" if step.variable else _written(step, argument))
+            argument = step.variable
+        return "\n".join([*lines, argument]).rstrip()
 
     async def run(self, desk: Desk, previous: Sequence[ContractRecord], window: range | None = None) -> Any:
         """The last tool's result: for all that is found, or for the part of it in a `window`."""
-        given: list[Any] = [list(previous)] if self._query.previous else []
+        arguments: list[Any] = [list(previous)] if self._query.previous else []
         for step in self._finding:
-            given = [await _call(step, desk, given)]
-        found, task = given[0], self._query.task
+            arguments = [await _call(step, desk, arguments)]
+        contracts = arguments[0]
+        task = self._query.task
         if task in _BY_AGREEMENT:  # so that no page parts a master from its amendments
-            found = [each.id for each in await desk.in_thread(self._agreements, desk, found)]
-            desk.evidence.select(found)
+            contracts = [each.id for each in await desk.in_thread(self._agreements, desk, contracts)]
+            desk.evidence.select(contracts)
         if not window:
-            return await self._read(desk, found)
+            return await self._read(desk, contracts)
         if task == "compare" and window.start:
-            return await self._later_changes(desk, found[: window.start], found[window.start : window.stop])
-        return await self._read(desk, found[window.start : window.stop])
+            return await self._later_changes(desk, contracts[: window.start], contracts[window.start : window.stop])
+        return await self._read(desk, contracts[window.start : window.stop])
 
     def _agreements(self, desk: Desk, contracts: Sequence[ContractRecord]) -> list[Contract]:
         return desk.signed(desk.heads(contracts, others=self._query.task in CLAUSE_TASKS))
 
-    async def _read(self, desk: Desk, given: Any) -> Any:
+    async def _read(self, desk: Desk, value: Any) -> Any:
         for step in self._reading:
-            given = await _call(step, desk, [given])
-        return given
+            value = await _call(step, desk, [value])
+        return value
 
     async def _later_changes(self, desk: Desk, before: list[str], own: list[str]) -> Any:
         """A later page of a comparison, whose first version is compared with the last of the pages before it."""

@@ -37,8 +37,8 @@ def respelt(subject: str) -> str | None:
     """The title that these words are a slip or two away from, if any."""
     typed = " ".join(subject.lower().split())
     names = [*_LABELS, "fees"]
-    found = process.extractOne(typed, names, scorer=OSA.distance, score_cutoff=min((len(typed) + 1) // 5, 2))
-    return _LABELS.get(found[0], "fees and expenses") if found else None
+    best_match = process.extractOne(typed, names, scorer=OSA.distance, score_cutoff=min((len(typed) + 1) // 5, 2))
+    return _LABELS.get(best_match[0], "fees and expenses") if best_match else None
 
 
 def stems(text: str) -> set[str]:
@@ -55,13 +55,17 @@ def on_subject(store: Store, agreement: Conformed, subject: str) -> list[Amended
     if headed := [clause for clause in clauses if wanted <= stems(clause.title)]:
         return headed
     rules = [re.compile(rf"\b{re.escape(stem)}", re.IGNORECASE) for stem in wanted]
-    holding = [clause for clause in clauses if all(rule.search(clause.text) for rule in rules)]
-    if len(holding) > 1:
+    with_all_words = [clause for clause in clauses if all(rule.search(clause.text) for rule in rules)]
+    if len(with_all_words) > 1:
         ranks = {hit.clause.number: n for n, hit in enumerate(store.search(subject, agreement.master.id))}
-        return [min(holding, key=lambda clause: ranks.get(clause.number, -1 if clause.changes else len(ranks)))]
-    unplaced = agreement.unplaced()
-    return holding or [
-        clause
-        for clause in clauses
-        if any(all(rule.search(each.passage.text) for rule in rules) for each in {*clause.unapplied} - {*unplaced})
-    ]
+        return [min(with_all_words, key=lambda clause: ranks.get(clause.number, -1 if clause.changes else len(ranks)))]
+    if with_all_words:
+        return with_all_words
+    # No clause's text has the words, but a change that could not be applied to a clause may have them.
+    unplaced = set(agreement.unplaced())
+    matching = []
+    for clause in clauses:
+        changes = set(clause.unapplied) - unplaced
+        if any(all(rule.search(change.passage.text) for rule in rules) for change in changes):
+            matching.append(clause)
+    return matching

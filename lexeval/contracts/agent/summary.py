@@ -78,6 +78,6 @@ def _pieces(text: str, size: int, tokenizer: Tokenizer) -> Iterator[str]:
     while start < len(text):
         end = start + max(len(cut(text[start : start + 16 * size], size, "end", tokenizer)), 1)
         if end < len(text):
-            end = max((found.end() for found in _BREAK.finditer(text, (start + end) // 2, end)), default=end)
+            end = max((gap.end() for gap in _BREAK.finditer(text, (start + end) // 2, end)), default=end)
         yield text[start:end]
         start = end

@@ -115,12 +115,16 @@ def refers_back(question: str) -> bool:
 def as_of_in(question: str) -> tuple[str, date | None]:
     """A question without its "as of DATE", and that day."""
     text = " ".join(question.split()).rstrip(".?! ")
-    found = _AS_OF.search(text)
-    said = (found["day"] or found["first"]) if found else ""
-    days = [each.value for each in find_dates(said) if each.end == len(said) and said[: each.start] in ("", "the ")]
-    if not found or not (days or said.lower() == "today"):
+    match = _AS_OF.search(text)
+    day_text = (match["day"] or match["first"]) if match else ""
+    days = [
+        each.value
+        for each in find_dates(day_text)
+        if each.end == len(day_text) and day_text[: each.start] in ("", "the ")
+    ]
+    if not match or not (days or day_text.lower() == "today"):
         return text, None
-    return text[: found.start()] + text[found.end() :], read_day(days[0] if days else None)
+    return text[: match.start()] + text[match.end() :], read_day(days[0] if days else None)
 
 
 def read_query(question: str, store: Store, as_of: date | None = None) -> Query | None:
@@ -144,36 +148,38 @@ def _about(task: Task, clause: str | None, who: str, store: Store) -> Query:
 
 
 def _days_ahead(text: str, as_of: date) -> int | None:
-    if not (found := _WITHIN.search(text)):
+    if not (match := _WITHIN.search(text)):
         return None
-    if found["this"]:
-        months = {"month": 1, "quarter": 3, "year": 12}[found["this"].lower()]
+    if match["this"]:
+        months = {"month": 1, "quarter": 3, "year": 12}[match["this"].lower()]
         return (as_of + relativedelta(months=-as_of.month % months, day=31) - as_of).days
-    count, unit = _COUNTS.get((found["count"] or "one").lower()) or int(found["count"]), found["unit"].lower()
+    count, unit = _COUNTS.get((match["count"] or "one").lower()) or int(match["count"]), match["unit"].lower()
     if unit in ("month", "year") and count < 100:
         return (as_of + relativedelta(months=count * (12 if unit == "year" else 1)) - as_of).days
     return count * _UNITS[unit]
 
 
 def _sentence(text: str) -> tuple[Task, None, str] | None:
-    found = ((task, re.fullmatch(_OPENING + rule, text, re.IGNORECASE)) for task, rule in _SENTENCES)
-    return next(((task, None, match["who"]) for task, match in found if match), None)
+    for task, rule in _SENTENCES:
+        if match := re.fullmatch(_OPENING + rule, text, re.IGNORECASE):
+            return task, None, match["who"]
+    return None
 
 
 def _readings(text: str) -> Iterator[tuple[Task, str | None, str]]:
     if reading := _sentence(text):
         yield reading
     for task, rule in _RULES:
-        if found := rule.fullmatch(text):
-            clause = (found.groupdict().get("clause") or found.groupdict().get("named") or "").strip(_QUOTES + " ")
+        if match := rule.fullmatch(text):
+            clause = (match.groupdict().get("clause") or match.groupdict().get("named") or "").strip(_QUOTES + " ")
             asks_more = task == "clause" and not (label_of(clause) or respelt(clause)) and not _ORDERS.match(text)
             if "clause" not in rule.groupindex or (0 < len(clause.split()) <= _LONGEST_SUBJECT and not asks_more):
-                yield task, clause or None, found["who"]
-    if found := _BARE_LABEL.fullmatch(text):  # "compare the fee schedule of ...", without the word "clause"
+                yield task, clause or None, match["who"]
+    if match := _BARE_LABEL.fullmatch(text):  # "compare the fee schedule of ...", without the word "clause"
         tasks: dict[str, Task] = {"sum": "summarise", "com": "compare"}
-        for of in islice(re.finditer(_OF, found["rest"]), _MOST_SPLITS):
-            if label_of(clause := found["rest"][: of.start()]) or respelt(clause):
-                yield tasks.get(found["verb"][:3].lower(), "clause"), clause, found["rest"][of.end() :]
+        for of in islice(re.finditer(_OF, match["rest"]), _MOST_SPLITS):
+            if label_of(clause := match["rest"][: of.start()]) or respelt(clause):
+                yield tasks.get(match["verb"][:3].lower(), "clause"), clause, match["rest"][of.end() :]
 
 
 def _entities(who: str, store: Store) -> dict[str, Any]:
@@ -181,16 +187,16 @@ def _entities(who: str, store: Store) -> dict[str, Any]:
     splits = [(who[: each.start()], who[each.end() :]) for each in islice(_AND.finditer(who), _MOST_SPLITS)]
     failure = None
     for names in [(who,), *splits]:
-        found = []
+        entities = []
         for name in names:
             try:
-                found.append(_entity(name, store))
+                entities.append(_entity(name, store))
             except UnknownNameError as error:
                 missed = error
                 failure = failure or error
-        if len(found) == len(names):
-            return _by_field(found)
-        if found and failure and not failure.is_partial:
+        if len(entities) == len(names):
+            return _by_field(entities)
+        if entities and failure and not failure.is_partial:
             failure = missed  # one of the pair exists, so it is the other that needs suggestions
     raise failure or missed
 

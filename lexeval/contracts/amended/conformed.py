@@ -93,11 +93,11 @@ class Conformed:
 
     def unapplied(self, *, about_funds: bool = False) -> list[Unapplied]:
         """Every change that is not in the text, or those that may add or remove a fund."""
-        found = [*(each for step in self._steps for each in step.unapplied), *self._upcoming]
+        changes = [*(each for step in self._steps for each in step.unapplied), *self._upcoming]
         lists = {slot.number for slot in self._lists()}
         return [
             each
-            for slots, each in found
+            for slots, each in changes
             if not about_funds or not slots or slots & lists or _ABOUT_FUNDS.search(each.passage.text)
         ]
 
@@ -155,8 +155,12 @@ class Conformed:
                     break
             slots += titled(sheet, target.title) if target.title else []
         for edit in edits:
-            found = words_at(sheet.text, (0, len(sheet.text)), edit.old.strip(" ,."))
-            slots += [slot for span in found for slot in sheet.touching(*span)] if len(found) == 1 or not slots else []
+            occurrences = words_at(sheet.text, (0, len(sheet.text)), edit.old.strip(" ,."))
+            slots += (
+                [slot for span in occurrences for slot in sheet.touching(*span)]
+                if len(occurrences) == 1 or not slots
+                else []
+            )
         if slots and not self._renumbered:
             return {slot.number for slot in slots}
         fees = any(target.attachment == "fee schedule" for target in order.targets)
@@ -197,8 +201,8 @@ class Conformed:
 
     def _move(self, name: str, joins: bool, step: _Round, passage: Passage | None) -> None:
         text = step.amendment.text
-        found = [Passage(*span, text[slice(*span)]) for span in words_at(text, (0, len(text)), name)[:1]]
-        revision = Revision(step.amendment.id, step.day, name, (passage,) if passage else tuple(found))
+        mentions = [Passage(*span, text[slice(*span)]) for span in words_at(text, (0, len(text)), name)[:1]]
+        revision = Revision(step.amendment.id, step.day, name, (passage,) if passage else tuple(mentions))
         known = self._funds.get(name.lower())
         if joins and (not known or known.removed):
             self._funds[name.lower()] = CoveredFund(name, revision)
@@ -226,9 +230,9 @@ def amend(master: Instrument, amendments: Iterable[Instrument], as_of: date | No
 
 def _with_attachments(amendment: Instrument) -> list[Instruction]:
     """Its instructions, and each attachment on some subject that none of them puts into the agreement."""
-    found = instructions(amendment)
-    used = {edit.source.attachment for order in found for edit in order.edits if edit.source}
-    last = max((order.span[1] for order in found), default=0)
+    orders = instructions(amendment)
+    used = {edit.source.attachment for order in orders for edit in order.edits if edit.source}
+    last = max((order.span[1] for order in orders), default=0)
     for clause in attachments(amendment):
         if (
             clause.label != "other"
@@ -236,8 +240,8 @@ def _with_attachments(amendment: Instrument) -> list[Instruction]:
             and not used & {attachment_name(clause), clause.label}
         ):
             span, problem = (clause.passage.start, clause.passage.end), "nothing says what this attachment replaces"
-            found.append(Instruction(span, amendment.day, clause.label, (), problem=problem))
-    return found or [_as_a_whole(amendment)]
+            orders.append(Instruction(span, amendment.day, clause.label, (), problem=problem))
+    return orders or [_as_a_whole(amendment)]
 
 
 def _as_a_whole(amendment: Instrument) -> Instruction:
@@ -253,18 +257,22 @@ def _as_a_whole(amendment: Instrument) -> Instruction:
 
 
 def _serial(amendment: Instrument) -> int:
-    found = _SERIAL.search(amendment.text, 0, 300)
-    return 0 if not found else int(found[2]) if found[2] else ORDINALS.index(found[1].lower()) + 1
+    match = _SERIAL.search(amendment.text, 0, 300)
+    if not match:
+        return 0
+    if match[2]:
+        return int(match[2])
+    return ORDINALS.index(match[1].lower()) + 1
 
 
 def _names(text: str) -> list[str]:
     """The funds of a list, a line or a cell at a time."""
     cells = re.split(r"[\n\t]", text)
     return [
-        found[0]
+        fund[0]
         for cell in cells
         if not re.search(r"(?i)agreement|^(?:list|names?) of", cell)
-        for found in FUNDS.finditer(cell)
+        for fund in FUNDS.finditer(cell)
     ]
 
 

@@ -32,8 +32,8 @@ _ELLIPSIS = re.compile(r"\.\s?\.\s?\.|…|\* \* \*")
 
 def attachment_name(clause: Clause) -> str:
     """Such as "schedule a"; empty for a clause that is no attachment."""
-    found = ATTACHMENT.match(clause.text) if clause.passage.start else None
-    return f"{found['word']} {found['letter'] or ''}".strip().lower() if found else ""
+    match = ATTACHMENT.match(clause.text) if clause.passage.start else None
+    return f"{match['word']} {match['letter'] or ''}".strip().lower() if match else ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,27 +63,39 @@ class Editor:
     def _reword(self, edit: Edit, new: str) -> list[Slot]:
         text, span = self.sheet.text, locate(self.sheet, edit.target)
         # A comma or full stop inside the closing quotation mark is mostly the amendment's own.
-        old, fresh = _OUTER_STOP.sub("", edit.old.strip()), _OUTER_STOP.sub("", new)
+        old, replacement = _OUTER_STOP.sub("", edit.old.strip()), _OUTER_STOP.sub("", new)
         if edit.action == "before" and new.endswith(","):
-            fresh = new
-        if unit := re.fullmatch(r"[$\d.,]+", old) and edit.action == "swap" and re.match(r"[$\d.,]+(\s.+|%)", fresh):
+            replacement = new
+        if (
+            unit := re.fullmatch(r"[$\d.,]+", old)
+            and edit.action == "swap"
+            and re.match(r"[$\d.,]+(\s.+|%)", replacement)
+        ):
             old += unit[1] if words_at(text, span, old + unit[1]) else ""  # "from 1.0 to 0.6 basis point"
-        found = words_at(text, (body_start(text, *span), span[1]), old) or words_at(text, span, old)
-        done = words_at(text, span, fresh) if len(fresh) > len(old) and edit.action == "swap" else []
-        found = [each for each in found if not any(start <= each[0] and each[1] <= end for start, end in done)]
+        occurrences = words_at(text, (body_start(text, *span), span[1]), old) or words_at(text, span, old)
+        already_changed = (
+            words_at(text, span, replacement) if len(replacement) > len(old) and edit.action == "swap" else []
+        )
+        occurrences = [
+            each
+            for each in occurrences
+            if not any(start <= each[0] and each[1] <= end for start, end in already_changed)
+        ]
         where = edit.target.words or "the agreement"
-        if not found:
+        if not occurrences:
             raise UnsafeError(f"“{one_line(old)}” was not found in {where}")
-        if len(found) > 1 and not edit.everywhere:
-            raise UnsafeError(f"“{one_line(old)}” is in {where} {len(found)} times, and it does not say which is meant")
+        if len(occurrences) > 1 and not edit.everywhere:
+            raise UnsafeError(
+                f"“{one_line(old)}” is in {where} {len(occurrences)} times, and it does not say which is meant"
+            )
         changed = []
-        for start, end in reversed(found):
+        for start, end in reversed(occurrences):
             if edit.action == "after":
-                changed += self.sheet.splice(end, end, fresh if fresh[:1] in ",;" else f" {fresh}")
+                changed += self.sheet.splice(end, end, replacement if replacement[:1] in ",;" else f" {replacement}")
             elif edit.action == "before":
-                changed += self.sheet.splice(start, start, f"{fresh} ")
-            elif fresh:
-                changed += self.sheet.splice(start, end, fresh)
+                changed += self.sheet.splice(start, start, f"{replacement} ")
+            elif replacement:
+                changed += self.sheet.splice(start, end, replacement)
             else:
                 whole = text[end : end + 1] == "." and text[:start].rstrip()[-1:] == "."
                 changed += self._remove((start, end + whole))
@@ -136,7 +148,12 @@ class Editor:
             return self.sheet.splice(start, start, f"{new} ")
         if end:
             runs_on = not number and (new[0].islower() or new[0] in ",;") and self.sheet.text[end - 1] == "."
-            gap = "\n" if target.attachment else "\n\n" if number else "" if new[0] in ",;" else " "
+            if target.attachment:
+                gap = "\n"
+            elif number:
+                gap = "\n\n"
+            else:
+                gap = "" if new[0] in ",;" else " "
             stop = runs_on and new.endswith(".")
             return self.sheet.splice(end - runs_on, end - (runs_on and not stop), gap + new)
         return self._new_section(target, edit.anchor, new)
@@ -166,16 +183,16 @@ class Editor:
 
     def _attach(self, edit: Edit, source: Pointer) -> list[Slot]:
         by_label = source.attachment == "fee schedule"
-        found = [
+        candidates = [
             clause
             for clause in attachments(self.amendment)
             if (clause.label if by_label else attachment_name(clause)) == source.attachment
         ]
-        if len(found) != 1:
+        if len(candidates) != 1:
             raise UnsafeError(f"its {source.words} was not found among its attachments")
-        new = found[0].text
+        new = candidates[0].text
         if not attached(self.sheet, edit.target):
-            slot = Slot(len(self.sheet.slots), found[0].title, found[0].label, new, edit.target.attachment)
+            slot = Slot(len(self.sheet.slots), candidates[0].title, candidates[0].label, new, edit.target.attachment)
             self.sheet.insert(slot, len(self.sheet.text))
             return [slot]
         if edit.action == "add":
@@ -187,8 +204,8 @@ class Editor:
         lists = [span for slot, span in self.sheet.spans.items() if slot.attachment and FUNDS.search(slot.text)]
         if edit.target.attachment and attached(self.sheet, edit.target):
             lists = [locate(self.sheet, edit.target)]
-        found = [at for span in lists for at in FUNDS.finditer(self.sheet.text, *span)]
-        same = [each.span() for each in found if one_line(each[0]).lower() == one_line(name).lower()]
+        listed_funds = [at for span in lists for at in FUNDS.finditer(self.sheet.text, *span)]
+        same = [each.span() for each in listed_funds if one_line(each[0]).lower() == one_line(name).lower()]
         if edit.action == "leave":
             return [slot for span in reversed(same) for slot in self._remove(span)]
         end = lists[0][1] if lists else 0

@@ -120,12 +120,12 @@ class Symbols:
     places: dict[int, list[Pointer]] = field(init=False)
 
     def __post_init__(self) -> None:
-        self.agreements = [one_line(found[1]) for found in _AGREEMENT.finditer(self.masked)]
-        self.masked = _AGREEMENT.sub(lambda found: "\x04" * len(found[0]), self.masked)
+        self.agreements = [one_line(match[1]) for match in _AGREEMENT.finditer(self.masked)]
+        self.masked = _AGREEMENT.sub(lambda match: "\x04" * len(match[0]), self.masked)
         own = self.text[self.offset : self.offset + len(self.masked)]
         self.places = {}
-        for start, end, found in pointers(self.masked, own, self.subject):
-            self.places[start] = found
+        for start, end, targets in pointers(self.masked, own, self.subject):
+            self.places[start] = targets
             self._cover((start, end), "\x06")
         if values := _FROM_TO.search(self.masked):
             self._cover(values.span(1), "\x05")
@@ -138,7 +138,7 @@ class Symbols:
     @property
     def targets(self) -> list[Pointer]:
         """All that it points at."""
-        return [each for found in self.places.values() for each in found]
+        return [each for group in self.places.values() for each in group]
 
     @property
     def names_a_fund(self) -> bool:
@@ -146,8 +146,8 @@ class Symbols:
 
     def edits(self, context: Sequence[Pointer], payload: Span | None) -> list[Edit] | None:
         """Its edits, if all of it is understood. `payload` is the text that follows its colon."""
-        joints = [found.span() for found in _JOINT.finditer(self.masked)][:_MOST_JOINTS]
-        found: list[Edit] = []
+        joints = [joint.span() for joint in _JOINT.finditer(self.masked)][:_MOST_JOINTS]
+        all_edits: list[Edit] = []
         start = 0
         while start < len(self.masked):  # the longest part that reads as one instruction, each time
             ends = [(len(self.masked),) * 2, *(each for each in reversed(joints) if each[0] > start)]
@@ -156,10 +156,12 @@ class Symbols:
                 for end, after in ends
             )
             edits, start = next((part for part in parts if part[0]), ([], start))
-            if not edits or (found and found[-1].old and edits[0].action == "restate" and edits[0].target in context):
+            if not edits or (
+                all_edits and all_edits[-1].old and edits[0].action == "restate" and edits[0].target in context
+            ):
                 return None  # what follows a change of words in a section is no new text for all of it
-            found, context = found + edits, list(dict.fromkeys(edit.target for edit in edits))
-        return found
+            all_edits, context = all_edits + edits, list(dict.fromkeys(edit.target for edit in edits))
+        return all_edits
 
     def _cover(self, span: Span, symbol: str) -> None:
         self.masked = self.masked[: span[0]] + symbol * (span[1] - span[0]) + self.masked[span[1] :]
@@ -167,19 +169,19 @@ class Symbols:
     def _tokens(self, start: int, end: int) -> list[tuple[str, Span]]:
         """Each symbol and its span; none at all, if a word is unknown."""
         tokens = []
-        for found in _TOKEN.finditer(self.masked, start, end):
-            if found.lastgroup == "unknown":
+        for match in _TOKEN.finditer(self.masked, start, end):
+            if match.lastgroup == "unknown":
                 return []
-            marks = found[0][0] == "\x01"
-            span = (self.offset + found.start() + marks, self.offset + found.end() - marks)
-            if found.lastgroup != "idle":
-                tokens.append((str(found.lastgroup), span))
+            marks = match[0][0] == "\x01"
+            span = (self.offset + match.start() + marks, self.offset + match.end() - marks)
+            if match.lastgroup != "idle":
+                tokens.append((str(match.lastgroup), span))
         return tokens
 
     def _part(self, start: int, end: int, context: Sequence[Pointer], payload: Span | None) -> list[Edit]:
         if not (tokens := self._tokens(start, end)):
             return []
-        said = {symbol for symbol, _ in tokens}
+        symbols_present = {symbol for symbol, _ in tokens}
         if payload:
             tokens += [("N", span) for span in funds_in(self.text, payload)] or [("Q", payload)]
         groups = [self.places[span[0] - self.offset] for symbol, span in tokens if symbol == "R"]
@@ -193,12 +195,16 @@ class Symbols:
         if bare == 1:  # as in "Section 2 is reduced to $5", which is no new text for the whole section
             return []
         for action, form in _ON_WORDS:
-            if len(groups) == 1 and (found := re.fullmatch(form, symbols)):
-                own = {name[:3]: spans[found.start(name)] for name, value in found.groupdict().items() if value}
+            if len(groups) == 1 and (match := re.fullmatch(form, symbols)):
+                own = {name[:3]: spans[match.start(name)] for name, value in match.groupdict().items() if value}
                 old = self.text[slice(*own["old"])]
-                return [Edit(action, each, old, own.get("new"), everywhere="E" in said) for each in groups[0]]
-        if symbols in ("Q", "T") and "M" in said:
-            return _on_parts("restate", symbols, spans, groups, context, if_numbered=symbols == "Q" and "Z" not in said)
+                return [
+                    Edit(action, each, old, own.get("new"), everywhere="E" in symbols_present) for each in groups[0]
+                ]
+        if symbols in ("Q", "T") and "M" in symbols_present:
+            return _on_parts(
+                "restate", symbols, spans, groups, context, if_numbered=symbols == "Q" and "Z" not in symbols_present
+            )
         if payload and re.fullmatch(r"D?[SW][SIW]*N+", symbols):  # a new list of funds
             return _on_parts("restate", "Q", [payload], groups, context)
         action_ = next((action for action, form in _ON_PARTS if re.fullmatch(form, symbols)), None)
@@ -211,9 +217,9 @@ class Symbols:
 
 def funds_in(text: str, span: Span) -> list[Span]:
     """The names in a span, if it holds nothing but a list of funds."""
-    found = [each.span() for each in pattern(FUND, case=True).finditer(text, *span)]
+    name_spans = [each.span() for each in pattern(FUND, case=True).finditer(text, *span)]
     rest = pattern(FUND, case=True).sub("", text[slice(*span)])
-    return [] if re.search(r"\w\w", re.sub(r"\band\b|\(\w+\)|\d+\.", "", rest)) else found
+    return [] if re.search(r"\w\w", re.sub(r"\band\b|\(\w+\)|\d+\.", "", rest)) else name_spans
 
 
 def _blank(found: re.Match[str]) -> str:

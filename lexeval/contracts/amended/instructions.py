@@ -91,7 +91,7 @@ class _Scope:
     limited: bool = False
     subject: str = ""
     targets: Sequence[Pointer] = ()
-    found: list[Instruction] = field(default_factory=list)
+    instructions: list[Instruction] = field(default_factory=list)
 
 
 def instructions(amendment: Instrument) -> list[Instruction]:
@@ -110,7 +110,7 @@ def instructions(amendment: Instrument) -> list[Instruction]:
         if _RECITAL.match(words) and not _LEAD_IN.search(words) and "therefore" not in words[:20].lower():
             continue
         phrase = Symbols(text, sentence.start, words, scope.subject)
-        may_head = sentence.is_numbered or (opened and sentence.opens_line and not scope.found)
+        may_head = sentence.is_numbered or (opened and sentence.opens_line and not scope.instructions)
         if may_head and _HEADING.fullmatch(words.rstrip(".:")) and not _VERB.search(words):
             scope.subject = one_line(text[sentence.start : sentence.end]).rstrip(".:")
             scope.targets = phrase.targets or scope.targets
@@ -128,19 +128,23 @@ def instructions(amendment: Instrument) -> list[Instruction]:
         span = (sentence.start, body[at - 1].end)
         own = Instruction(span, day, scope.subject, phrase.targets or scope.targets, agreements=phrase.agreements)
         _enter(scope, replace(own, renumbers=bool(_RENUMBERS.search(words))), edits, words)
-    return [each for scope in scopes for each in scope.found]
+    return [each for scope in scopes for each in scope.instructions]
 
 
 def _enter(scope: _Scope, own: Instruction, edits: Sequence[Edit] | None, words: str) -> None:
-    last = scope.found[-1] if scope.found else None
+    last = scope.instructions[-1] if scope.instructions else None
     if edits:
-        scope.found.append(replace(own, problem=_LIMITED) if scope.limited else replace(own, edits=edits))
+        scope.instructions.append(replace(own, problem=_LIMITED) if scope.limited else replace(own, edits=edits))
     elif last and _LIMITS_THE_LAST.match(words):
-        scope.found[-1] = replace(last, span=(last.span[0], own.span[1]), edits=(), problem=last.problem or _LIMITED)
+        scope.instructions[-1] = replace(
+            last, span=(last.span[0], own.span[1]), edits=(), problem=last.problem or _LIMITED
+        )
     elif last and last.problem and own.span[0] - last.span[1] < 10 and own.targets == scope.targets:
-        scope.found[-1] = replace(last, span=(last.span[0], own.span[1]), renumbers=last.renumbers or own.renumbers)
+        scope.instructions[-1] = replace(
+            last, span=(last.span[0], own.span[1]), renumbers=last.renumbers or own.renumbers
+        )
     else:
-        scope.found.append(replace(own, problem=UNREAD, targets=own.targets or (last.targets if last else ())))
+        scope.instructions.append(replace(own, problem=UNREAD, targets=own.targets or (last.targets if last else ())))
 
 
 def _attachments_at(amendment: Instrument) -> int:

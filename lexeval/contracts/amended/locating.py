@@ -64,10 +64,10 @@ def body_start(text: str, start: int, end: int) -> int:
 
 def number_of(text: str, start: int = 0) -> tuple[str, ...]:
     """The path of the number that a text starts with, if any."""
-    found = NUMBER.match(text, start)
-    if found and found["item"]:
-        return (f"({found['item'].strip('().').lower()})",)
-    return path_of(found["named"] or found["bare"]) if found else ()
+    match = NUMBER.match(text, start)
+    if match and match["item"]:
+        return (f"({match['item'].strip('().').lower()})",)
+    return path_of(match["named"] or match["bare"]) if match else ()
 
 
 def attached(sheet: WorkingCopy, pointer: Pointer) -> list[Slot]:
@@ -92,8 +92,8 @@ def words_at(text: str, span: Span, words: str) -> list[Span]:
     rule = (r"(?<![\w-])(?<!\d[.,])" if words[:1].isalnum() else "") + r"\s+".join(parts)
     rule += r"(?![\w-]|[.,]\d)" if words[-1:].isalnum() else ""
     for flags in (0, re.IGNORECASE):
-        if words.strip() and (found := [each.span() for each in re.compile(rule, flags).finditer(text, *span)]):
-            return found
+        if words.strip() and (spans := [each.span() for each in re.compile(rule, flags).finditer(text, *span)]):
+            return spans
     return []
 
 
@@ -134,22 +134,22 @@ def sections(sheet: WorkingCopy, only: str = "") -> Iterator[tuple[str, Span]]:
 
 
 def _section(sheet: WorkingCopy, pointer: Pointer) -> Span:
-    found = [span for _, span in sections(sheet, pointer.path[0])]
-    if len(found) != 1:
-        raise _missing(pointer, len(found))
-    number = NUMBER.match(sheet.text, found[0][0])
+    spans = [span for _, span in sections(sheet, pointer.path[0])]
+    if len(spans) != 1:
+        raise _missing(pointer, len(spans))
+    number = NUMBER.match(sheet.text, spans[0][0])
     in_articles = pointer.kind == "section" and number and (number["kind"] or "").lower() == "article"
     if in_articles and re.search(rf"\n(?i:section) {pointer.path[0]}\.?\s+[A-Z]", sheet.text):
         raise UnsafeError(f"the agreement numbers its articles and sections apart, so {pointer.words} is in doubt")
-    return found[0]
+    return spans[0]
 
 
 def _item(text: str, span: Span, step: str, above: tuple[str, ...], pointer: Pointer) -> Span:
     """A numbered or lettered part of a span, up to the next of its kind."""
     inner = span[0] + bool(step[0] == "(" or number_of(text, span[0]) == above)
-    found = _marks(text, (inner, span[1]), step, above)
-    opening = [at for at, opens in found if opens]
-    if len(starts := opening or [at for at, _ in found]) != 1:
+    marks = _marks(text, (inner, span[1]), step, above)
+    opening = [at for at, opens in marks if opens]
+    if len(starts := opening or [at for at, _ in marks]) != 1:
         raise _missing(pointer, len(starts))
     rest = (starts[0] + 1, span[1])
     ends = [
@@ -175,10 +175,10 @@ def _marks(text: str, span: Span, step: str, above: tuple[str, ...]) -> list[tup
     else:
         dotted = r"\.0?".join([*map(re.escape, above), step])
         rule = rf"(?:(?i:section)\s)?(?<![\d.$])(?:{dotted}\.?|{step}\.)(?=\s+[A-Z\"“(\[])"
-    found = [each.start() for each in re.compile(rule).finditer(text, *span)]
-    found = [at for at in found if text[at - 1 : at] == "\n" or not _CITED.search(text[max(at - 12, 0) : at])]
+    positions = [each.start() for each in re.compile(rule).finditer(text, *span)]
+    positions = [at for at in positions if text[at - 1 : at] == "\n" or not _CITED.search(text[max(at - 12, 0) : at])]
     opens = re.compile(rf"{_OPENS}|(?<=[a-z]\n)(?=\d)")
-    marks = [(at, bool(opens.match(text, at))) for at in found]
+    marks = [(at, bool(opens.match(text, at))) for at in positions]
     return marks if step[0] == "(" else [mark for mark in marks if mark[1]]
 
 
@@ -221,7 +221,7 @@ def _definition(text: str, span: Span, term: str) -> Span:
 
 def _part(text: str, span: Span, unit: str, nth: int) -> Span:
     start = body_start(text, *span)
-    gaps = [found.span() for found in _BREAKS[unit].finditer(text, start, span[1])]
+    gaps = [gap.span() for gap in _BREAKS[unit].finditer(text, start, span[1])]
     parts = list(zip([start, *(end for _, end in gaps)], [*(start for start, _ in gaps), span[1]], strict=True))
     parts = [part for part in parts if re.search("[a-z]{3}", text[slice(*part)])]
     if not -len(parts) <= nth < len(parts) or (unit == "paragraph" and "\n\n" not in text[: span[0]].strip()):

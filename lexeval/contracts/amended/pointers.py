@@ -82,15 +82,16 @@ class Pointer:
 def path_of(number: str) -> tuple[str, ...]:
     """("6", "2", "(a)") for "6.2(a)" and for "VI.2.A"."""
     steps = re.findall(r"\(\w+\)|\w+", number.lower())
-    path = [
-        _COUNTS.get(step, step) if at == 0 else f"({step})" if step.isalpha() else step for at, step in enumerate(steps)
-    ]
-    return tuple(step.lstrip("0") or "0" for step in (path[:1] if path[1:] == ["0"] else path))
+    path = [_COUNTS.get(step, step) for step in steps[:1]]
+    path += [f"({step})" if step.isalpha() else step for step in steps[1:]]
+    if path[1:] == ["0"]:
+        path = path[:1]
+    return tuple(step.lstrip("0") or "0" for step in path)
 
 
 def pointers(masked: str, text: str, subject: str) -> list[tuple[int, int, list[Pointer]]]:
     """Each stretch of a sentence that points somewhere, and where. `subject` is the heading over the sentence."""
-    found: list[tuple[int, int, list[Pointer]]] = []
+    references: list[tuple[int, int, list[Pointer]]] = []
     at = 0
     while match := _POINTER.search(masked, at):
         start, at = match.span()
@@ -99,17 +100,17 @@ def pointers(masked: str, text: str, subject: str) -> list[tuple[int, int, list[
         if heading and not (heading["c"] and _is_no_heading(heading, text, masked[:start])):
             at, title = heading.end(), _unquoted(text[slice(*heading.span(heading.lastgroup or 0))])
             own = [replace(each, title=title) for each in own] if len(own) == 1 else own
-        if found and len(own) == 1:
-            first, end, last = found[-1]
+        if references and len(own) == 1:
+            first, end, last = references[-1]
             joint = masked[end:start]
             if _WITHIN.fullmatch(joint) and not own[0].new and not (last[0].attachment or last[0].new):
-                start, own = first, [each.within(own[0]) for each in found.pop()[2]]
+                start, own = first, [each.within(own[0]) for each in references.pop()[2]]
             elif joint.strip() in ("", ",") and len(last) == 1 and not own[0].attachment:  # "Article V, Section 2"
-                start, own = first, [own[0].within(found.pop()[2][0])]
+                start, own = first, [own[0].within(references.pop()[2][0])]
             elif joint.strip(", \n") == "and":
-                start, own = first, found.pop()[2] + own
-        found.append((start, at, own))
-    return found
+                start, own = first, references.pop()[2] + own
+        references.append((start, at, own))
+    return references
 
 
 def _is_no_heading(heading: re.Match[str], text: str, before: str) -> bool:

@@ -38,8 +38,8 @@ def reworded(
         after = extract(agreement.text)
         changes = ((clause.label, each) for clause in agreement.clauses() for each in clause.changes)
         own = {label: each.passages for label, each in changes if each.contract_id == amendment.id}
-        if said := [each for passages in own.values() for each in passages if _quotes(each.text, [before])]:
-            term, law = (own.get(label, said)[0] for label in ("termination", "governing law"))
+        if quoting_passages := [each for passages in own.values() for each in passages if _quotes(each.text, [before])]:
+            term, law = (own.get(label, quoting_passages)[0] for label in ("termination", "governing law"))
             changed[amendment.id] = _with_facts(amendment, before, after, term, law)
         before = after
     return [changed.get(each.id, each) for each in family]
@@ -53,8 +53,8 @@ def _quotes(text: str, contracts: Sequence[Contract | Extracted]) -> bool:
     passages += [fact.passage for each in contracts for fact in (each.notice, each.law) if fact]
     stated = _plain(" ".join(each.text for each in passages if each))
     return any(
-        _plain(found[1] or found[2]) in stated and _CHANGES.search(text, found.start() - _NEAR, found.end() + _NEAR)
-        for found in _FEW_WORDS.finditer(text)
+        _plain(quote[1] or quote[2]) in stated and _CHANGES.search(text, quote.start() - _NEAR, quote.end() + _NEAR)
+        for quote in _FEW_WORDS.finditer(text)
     )
 
 

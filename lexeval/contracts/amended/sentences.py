@@ -51,8 +51,8 @@ class Stretch:
 
 def signatures_at(text: str, start: int = 0) -> int:
     """Where the signature block starts, or else the text's end."""
-    found = _SIGNATURES.search(text, start)
-    return found.start() if found else len(text)
+    match = _SIGNATURES.search(text, start)
+    return match.start() if match else len(text)
 
 
 def sentences(text: str) -> Iterator[Stretch]:

@@ -79,8 +79,8 @@ class Baseline:
             truths |= dict.fromkeys(list(dict.fromkeys(others))[:SHOWN], frozenset())
         else:
             ids = list(dict.fromkeys(each["id"] for each in records if task != "clause" or each["redline"]))
-            found = {id_: items(task, [each for each in records if each["id"] == id_]) for id_ in ids}
-            truths = {id_: found[id_] for id_ in _some(random, [id_ for id_ in ids if found[id_]])}
+            items_by_id = {id_: items(task, [each for each in records if each["id"] == id_]) for id_ in ids}
+            truths = {id_: items_by_id[id_] for id_ in _some(random, [id_ for id_ in ids if items_by_id[id_]])}
         return [Probe(tuple(each.id for each in self._store.family(id_)), truth) for id_, truth in truths.items()]
 
     @cached_property

@@ -63,7 +63,7 @@ def items(task: Task, value: Any) -> frozenset[str]:
         lines = (line.strip() for text in texts for line in text.splitlines())
         return frozenset(line for line in lines if line and not _ID.fullmatch(line) and not _is_label(line))
     rule = _ID if _KEYS[task] == "id" else _DATE
-    return frozenset(found for text in texts for found in rule.findall(text))
+    return frozenset(item for text in texts for item in rule.findall(text))
 
 
 def prose(task: Task, value: Any) -> str:
@@ -71,16 +71,16 @@ def prose(task: Task, value: Any) -> str:
     return "\n\n".join(text for text in _texts(value, _KEYS[task]) if not _is_label(text))
 
 
-def tally(task: Task, true: Iterable[str], given: Iterable[str]) -> Tally:
+def tally(task: Task, true: Iterable[str], predicted: Iterable[str]) -> Tally:
     """Count the items. Two spellings of a party's name are one, and a clause or a law may come among other words."""
-    true, given = set(true), set(given)
+    true, predicted = set(true), set(predicted)
     if task == "parties":
-        entity_of = group_keys(map(name_key, true | given))
-        true, given = ({entity_of[name_key(name)] for name in names} for names in (true, given))
+        entity_of = group_keys(map(name_key, true | predicted))
+        true, predicted = ({entity_of[name_key(name)] for name in names} for names in (true, predicted))
     if task in ("clause", "law"):
-        true, said = set(map(_plain, true)), set(map(_plain, given))
-        given = {item for text in said for item in [each for each in true if each in text] or [text]}
-    return Tally(len(true), len(given), len(true & given))
+        true, answer_texts = set(map(_plain, true)), set(map(_plain, predicted))
+        predicted = {item for text in answer_texts for item in [each for each in true if each in text] or [text]}
+    return Tally(len(true), len(predicted), len(true & predicted))
 
 
 def _texts(value: Any, key: str) -> Iterator[str]:

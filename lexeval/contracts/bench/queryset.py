@@ -58,13 +58,14 @@ async def draw(engine: Answerer, tasks: Sequence[Task], n: int, seed: int) -> li
     cases, clauses = [], cache(partial(_clauses, engine))
     for task in tasks:
         for kind in KINDS:
-            found: list[Case] = []
+            cases_of_kind: list[Case] = []
             for names in islice(_entities(engine.store, kind, Random(f"{seed} {task} {kind}")), _TRIES * n):
                 case = await _case(engine, task, names, Random(f"{seed} {task} {names}"), clauses)
-                found += [case] if case.truth else []
-                if len(found) == wanted(task, n):
+                if case.truth:
+                    cases_of_kind.append(case)
+                if len(cases_of_kind) == wanted(task, n):
                     break
-            cases += found
+            cases += cases_of_kind
     return cases
 
 
@@ -103,7 +104,7 @@ async def _case(
     for head in sorted({each.master_id or each.id for each in own}) if len(own) <= MOST_CONTRACTS else ():
         for clause in clauses(head):
             by_label[clause.label].append(clause)
-    labels = [label for label, found in by_label.items() if label != "other" and _serves(task, found)]
+    labels = [label for label, labelled in by_label.items() if label != "other" and _serves(task, labelled)]
     query = Query(task, random.choice(sorted(labels) or ["none"]), **names)
     return await case_of(engine, query) if labels else Case(query, frozenset())
 

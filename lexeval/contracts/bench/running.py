@@ -46,16 +46,16 @@ _NOTES = [
 
 @takes(BenchOptions)
 def run_bench(options: BenchOptions) -> BenchResult:
-    """Score a model as the agent and as the baseline, for at most `budget` US dollars.
+    """Score a model both as the agent and as the baseline, for at most `budget` US dollars, and return the scores.
 
-    A run that stops early comes back partial, with a warning; the same call resumes it.
+    If the run stops early, it is returned with the answers so far and a warning. The same call resumes it.
     """
     return warn_if_stopped(benched(options))
 
 
 @takes(BenchOptions)
 def estimate_bench(options: BenchOptions) -> Estimate:
-    """What is left to pay for `run_bench` with the same arguments. Nothing is sent."""
+    """Return the estimated remaining cost of `run_bench` with the same arguments. No request is sent."""
     with bench_workload(options) as workload:
         return Estimate.of(workload, _NOTES)
 

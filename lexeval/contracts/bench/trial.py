@@ -48,12 +48,11 @@ class BenchSolver:
         growth, repairs = first.max_output + _CORRECTION_TOKENS, range(1, self.engine.limits.attempts)
         texts = await self.engine.rehearse(case.query, turn, ask)
         reading = self.baseline.requests(case.query, self.probes.get(case, ()), caller)
-        return [
-            Call(first, part="first programs"),
-            *(Call(first, unknown=k * growth, part="repairs, if all are needed") for k in repairs),
-            *(Call(request, part="summaries and comparisons") for request in texts),
-            *(Call(request, part="baseline") for request in reading),
-        ]
+        calls = [Call(first, part="first programs")]
+        calls += [Call(first, unknown=k * growth, part="repairs, if all are needed") for k in repairs]
+        calls += [Call(request, part="summaries and comparisons") for request in texts]
+        calls += [Call(request, part="baseline") for request in reading]
+        return calls
 
     async def solve(self, case: Case, ask: Ask) -> Output:
         query, caller = case.query, self.engine.caller(ask)
@@ -74,10 +73,10 @@ class BenchSolver:
         if task not in RETRIEVAL:
             trial.agent.text = prose(task, answer.value)
             return
-        given = items(task, answer.value)
-        trial.agent.tally = tally(task, case.truth, given)
+        predicted = items(task, answer.value)
+        trial.agent.tally = tally(task, case.truth, predicted)
         if self.known and (true := self.known.items(case.query)) is not None:
-            trial.agent_on_known = Response(tally(task, true, given))
+            trial.agent_on_known = Response(tally(task, true, predicted))
             trial.script_on_known = Response(tally(task, true, case.truth))
 
     async def _reference(self, case: Case, ask: Ask) -> str | None:
@@ -120,7 +119,7 @@ class TextJudge:
         scorer, trial = await self.load(), trial_of(output)
         texts = {name: each.text for name, each in {"agent": trial.agent, "baseline": trial.baseline}.items() if each}
         async with self._turn:
-            found = {
+            scores = {
                 name: await asyncio.to_thread(scorer.f1, text, trial.reference or "") for name, text in texts.items()
             }
-        return Output(f"{self._encoder}, layer {scorer.layer}", details=found)
+        return Output(f"{self._encoder}, layer {scorer.layer}", details=scores)

@@ -25,7 +25,12 @@ _SETTLED_AFTER = timedelta(days=7)
 
 @dataclass(frozen=True, slots=True)
 class Fetched:
-    """What one fetch did. `failed` filings and `remaining` ones are taken up by the next run."""
+    """The result of `fetch`.
+
+    `listed` counts the filings that EDGAR lists, `fetched` those that were downloaded now, and `exhibits` the
+    exhibits that were kept. `ingested` says what was added to the store. The same call fetches the `failed` and
+    `remaining` filings.
+    """
 
     listed: int
     fetched: int
@@ -61,7 +66,11 @@ class _FetchJournal:
 
 @takes(FetchOptions)
 def fetch(options: FetchOptions) -> Fetched:
-    """Fetch and ingest the custody and fund-services exhibits of these filers, of this period, or both."""
+    """Download custody and fund-services exhibits from EDGAR, and add them to the store in the folder `store`.
+
+    Choose the filings by filer (`ciks`), by period (`since` and `until`), or by both. The result counts what was
+    fetched and lists the filings that failed.
+    """
     ciks = [options.ciks] if isinstance(options.ciks, int | str) else options.ciks
     filers = list(dict.fromkeys(listings.read_cik(cik) for each in ciks for cik in str(each).split(",") if cik))
     if not filers and not options.since:

@@ -32,21 +32,27 @@ class Listed:
 
 def read_cik(spelt: str) -> int:
     """The number in "1100663", "0001100663" or "CIK0001100663"."""
-    if found := re.fullmatch(r"(?:CIK)?\s*([0-9]{1,10})", spelt.strip(), re.IGNORECASE):
-        return int(found[1])
+    if match := re.fullmatch(r"(?:CIK)?\s*([0-9]{1,10})", spelt.strip(), re.IGNORECASE):
+        return int(match[1])
     raise InputError(f"{spelt!r} is not a CIK. That is a filer's number on EDGAR, of up to ten digits.")
 
 
 def read_period(spelt: str) -> tuple[date, date]:
     """The first and last day of "2020", "2020Q1", "2020-03" or "2020-03-18"."""
-    found = re.fullmatch(r"(\d{4})(?:[-\s]?Q(?:TR)?([1-4])|[-/](\d\d?)(?:[-/](\d\d?))?)?", spelt.strip(), re.IGNORECASE)
+    match = re.fullmatch(r"(\d{4})(?:[-\s]?Q(?:TR)?([1-4])|[-/](\d\d?)(?:[-/](\d\d?))?)?", spelt.strip(), re.IGNORECASE)
     try:
-        if found:
-            year, quarter, month, day = (int(part) if part else None for part in found.groups())
-            first = date(
-                year or 0, 3 * quarter - 2 if quarter else 1 if month is None else month, 1 if day is None else day
-            )
-            return first, first if day else first + relativedelta(months=3 if quarter else 1 if month else 12, days=-1)
+        if match:
+            year, quarter, month, day = match.groups()
+            if day:
+                first = date(int(year), int(month), int(day))
+                return first, first
+            if month:
+                first, months = date(int(year), int(month), 1), 1
+            elif quarter:
+                first, months = date(int(year), 3 * int(quarter) - 2, 1), 3
+            else:
+                first, months = date(int(year), 1, 1), 12
+            return first, first + relativedelta(months=months, days=-1)
     except (ValueError, OverflowError):
         pass
     raise InputError(f"{spelt!r} is not a period. Write 2020, 2020Q1, 2020-03 or 2020-03-18.")

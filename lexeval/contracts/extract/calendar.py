@@ -74,47 +74,51 @@ def number(spelt: str) -> int:
 
 def find_periods(text: str, start: int, end: int) -> Iterator[tuple[re.Match[str], Period]]:
     """Each "ninety (90) days" or "two-year" in a stretch of text."""
-    for found in _PERIOD.finditer(text, start, end):
-        unit: Any = "business day" if found["business"] else found["unit"].lower()
-        if count := number(found["digits"] or found["count"]):
-            yield found, Period(count, unit)
+    for match in _PERIOD.finditer(text, start, end):
+        unit: Any = "business day" if match["business"] else match["unit"].lower()
+        if count := number(match["digits"] or match["count"]):
+            yield match, Period(count, unit)
 
 
 def find_dates(text: str) -> list[DateMention]:
     """Every date that has a day, a month and a year, in order."""
-    found = [*_written(text), *_numeric(text)]
-    return sorted(found, key=lambda mention: mention.start)
+    mentions = [*_written(text), *_numeric(text)]
+    return sorted(mentions, key=lambda mention: mention.start)
 
 
 def _written(text: str) -> Iterator[DateMention]:
     # Years are rare and quick to find, so the costly patterns only look just before them.
     for year in _YEAR.finditer(text):
         for rule in _BEFORE_YEAR:
-            if found := rule.search(text, max(0, year.start() - 56), year.start()):
-                month = next(n for n, name in enumerate(_MONTHS, 1) if name.startswith(found["month"][:3].casefold()))
-                if day := _valid(int(year[0]), month, number(found["day"])):
-                    yield DateMention(found.start(), year.end(), day)
+            if match := rule.search(text, max(0, year.start() - 56), year.start()):
+                month = next(n for n, name in enumerate(_MONTHS, 1) if name.startswith(match["month"][:3].casefold()))
+                if day := _valid(int(year[0]), month, number(match["day"])):
+                    yield DateMention(match.start(), year.end(), day)
                 break
 
 
 def _numeric(text: str) -> Iterator[DateMention]:
     """Month first, as in US filings, unless written with dots or another date in the text can only be day first."""
-    found = [
-        each for each in _NUMERIC.finditer(text) if not re.match(r"[\w/.§-]", text[each.start() - 1 : each.start()])
+    matches = [
+        match for match in _NUMERIC.finditer(text) if not re.match(r"[\w/.§-]", text[match.start() - 1 : match.start()])
     ]
-    found = [each for each in found if len(each[1]) == 4 or len(each[4]) == 4 or (each[2] != "." and len(each[4]) == 2)]
-    day_first = any(12 < int(each[1]) <= 31 and int(each[3]) <= 12 for each in found)
-    for each in found:
-        first, second, last = int(each[1]), int(each[3]), int(each[4])
+    matches = [
+        match
+        for match in matches
+        if len(match[1]) == 4 or len(match[4]) == 4 or (match[2] != "." and len(match[4]) == 2)
+    ]
+    day_first = any(12 < int(match[1]) <= 31 and int(match[3]) <= 12 for match in matches)
+    for match in matches:
+        first, second, last = int(match[1]), int(match[3]), int(match[4])
         year = last if last > 99 else last + (1900 if last >= 70 else 2000)
-        if len(each[1]) == 4:
+        if len(match[1]) == 4:
             day = _valid(first, second, last)
-        elif (day_first or each[2] == ".") and second <= 12:
+        elif (day_first or match[2] == ".") and second <= 12:
             day = _valid(year, second, first)
         else:
             day = _valid(year, first, second)
         if day:
-            yield DateMention(each.start(), each.end(), day)
+            yield DateMention(match.start(), match.end(), day)
 
 
 def _valid(year: int, month: int, day: int) -> date | None:

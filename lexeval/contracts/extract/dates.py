@@ -211,8 +211,8 @@ def _read(text: str, mention: DateMention, kind: Kind) -> _DateInContext:
 def _cited_after(text: str, mention: DateMention) -> str | None:
     """The other instrument in "their D Custody Agreement" and in "on D the parties signed a Custody Agreement"."""
     lead = before(text, mention.start, 20)
-    found = (name.match(text, mention.end) for opener, name in _NAMED_AFTER if opener.search(lead))
-    return next((each[0].lower() for each in found if each), None)
+    matches = (name.match(text, mention.end) for opener, name in _NAMED_AFTER if opener.search(lead))
+    return next((each[0].lower() for each in matches if each), None)
 
 
 def _cited(lead: str) -> str | None:
@@ -293,16 +293,17 @@ def _dated(text: str, own: list[_DateInContext], mentions: list[DateMention], bl
     effective = [each.mention for each in own if each.effective and not blank]
     signed = [each.mention for each in own if each.signing]
     restated = [each for each in signed if "restated" in before(text, each.start, 30).lower()]
-    candidates = (
-        sorted(restated, key=lambda each: each.value, reverse=True),
-        signed,
-        [each.mention for each in own if not (blank or each.effective) and _stands_alone(text, each.mention)],
-        # Signatures from years later belong to amendments filed in the same exhibit.
-        [each for each in _signed(text, mentions) if not effective or abs(each.value - effective[0].value).days < 366],
-        effective,
-        [each.mention for each in own if not blank and _REVISED.search(before(text, each.mention.start, 40))],
-    )
-    return next((found[0] for found in candidates if found), None)
+    standing_alone = [
+        each.mention for each in own if not (blank or each.effective) and _stands_alone(text, each.mention)
+    ]
+    # Signatures from years later belong to amendments filed in the same exhibit.
+    signatures = [
+        each for each in _signed(text, mentions) if not effective or abs(each.value - effective[0].value).days < 366
+    ]
+    revised = [each.mention for each in own if not blank and _REVISED.search(before(text, each.mention.start, 40))]
+    restated.sort(key=lambda each: each.value, reverse=True)
+    candidates = [*restated, *signed, *standing_alone, *signatures, *effective, *revised]
+    return candidates[0] if candidates else None
 
 
 def _stands_alone(text: str, mention: DateMention) -> bool:
@@ -338,18 +339,19 @@ def _is_signing_day(text: str, mention: DateMention) -> bool:
 
 def _effective(text: str, own: list[_DateInContext], mentions: list[DateMention], blank: bool) -> DateMention | None:
     def named(each: DateMention) -> str:
-        found = _TAGGED.match(text, each.end) or _DEFINED.search(before(text, each.start, 100))
-        return found[0].lower() if found else ""
+        match = _TAGGED.match(text, each.end) or _DEFINED.search(before(text, each.start, 100))
+        return match[0].lower() if match else ""
 
     names = {each: named(each) for each in mentions}
-    candidates = (
-        [each.mention for each in own if "effective" in names.get(each.mention, "")],
-        [each.mention for each in own if each.effective],
-        [each for each in mentions if "effective" in names[each] and not blank],
-        [each for each in mentions if _begins_on(text, each) or _SIGNED_EFFECTIVE.search(before(text, each.start, 50))],
-        [each for each in mentions if names[each].startswith("commencement") or (names[each] and not blank)],
-    )
-    return next((found[0] for found in candidates if found), None)
+    # The strongest evidence comes first.
+    candidates = [each.mention for each in own if "effective" in names.get(each.mention, "")]
+    candidates += [each.mention for each in own if each.effective]
+    candidates += [each for each in mentions if "effective" in names[each] and not blank]
+    candidates += [
+        each for each in mentions if _begins_on(text, each) or _SIGNED_EFFECTIVE.search(before(text, each.start, 50))
+    ]
+    candidates += [each for each in mentions if names[each].startswith("commencement") or (names[each] and not blank)]
+    return candidates[0] if candidates else None
 
 
 def _begins_on(text: str, mention: DateMention) -> bool:
@@ -357,8 +359,8 @@ def _begins_on(text: str, mention: DateMention) -> bool:
     lead = before(text, mention.start, 220)
     if _THEN_BEGINS.match(text, mention.end) and (cue := _CUE.search(lead[-60:])) and _IS_EFFECTIVE.search(cue[0]):
         return True
-    said = (_CUE.search(lead[-60:]) or "from" in lead[-12:]) and _BEGINS_ON.search(lead)
-    return bool(said and not re.search(r"(?i)\b(?:under|to|in|by|with|during|for)\s+$", lead[: said.start()]))
+    begins = (_CUE.search(lead[-60:]) or "from" in lead[-12:]) and _BEGINS_ON.search(lead)
+    return bool(begins and not re.search(r"(?i)\b(?:under|to|in|by|with|during|for)\s+$", lead[: begins.start()]))
 
 
 def _effective_on_signing(text: str, dated: Stated[date] | None, kind: Kind) -> Stated[date] | None:
@@ -369,11 +371,11 @@ def _effective_on_signing(text: str, dated: Stated[date] | None, kind: Kind) -> 
     for word in _BEGINNING_WORD.finditer(text):
         if word.start() >= searched:
             searched = word.start() + 60
-            found = _BEGINS_ON_SIGNING.search(text, max(0, word.start() - 180), word.start() + 200)
-            if found and not (
-                _OF_A_PART.search(before(text, found.start(), 40)) or _LATER.search(before(text, found.end(), 250))
+            match = _BEGINS_ON_SIGNING.search(text, max(0, word.start() - 180), word.start() + 200)
+            if match and not (
+                _OF_A_PART.search(before(text, match.start(), 40)) or _LATER.search(before(text, match.end(), 250))
             ):
-                return Stated(dated.value, sentence(text, found.start(), found.end()))
+                return Stated(dated.value, sentence(text, match.start(), match.end()))
     return None
 
 

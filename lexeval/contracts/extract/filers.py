@@ -24,23 +24,23 @@ def filed_parties(text: str, own: Sequence[Party], filing: Filing | None) -> tup
     """
     if filing is None or not _FUND_FORMS.match(filing.form or ""):
         return ()
-    found = [
+    from_filing = [
         replace(party, role=role)
         for party in own
         if party.role != "custodian" and (role := _role_in(filing, party.name)) and role != party.role
     ]
-    parties = merge_parties(tuple(own), found)
+    parties = merge_parties(tuple(own), from_filing)
     if not any(party.role in ("trust", "fund") for party in parties) and len(parties) < 2:
-        found += [Party(name, _role_in(filing, name) or "trust", "filing", None) for name in filing.filers]
-    if any(same_name(party.name, filer) for party in (*parties, *found) for filer in filing.filers):
+        from_filing += [Party(name, _role_in(filing, name) or "trust", "filing", None) for name in filing.filers]
+    if any(same_name(party.name, filer) for party in (*parties, *from_filing) for filer in filing.filers):
         listed = any(party.role == "fund" for party in parties)
         named = [
             _named_in(text, fund) for fund in filing.funds if not any(same_name(fund, each.name) for each in parties)
         ]
-        found += [party for party in named if party]
+        from_filing += [party for party in named if party]
         if not listed and not any(named) and _FOR_ITS_SERIES.search(text, 0, 5000):
-            found += [Party(fund, "fund", "filing", None) for fund in filing.funds]
-    return tuple(found)
+            from_filing += [Party(fund, "fund", "filing", None) for fund in filing.funds]
+    return tuple(from_filing)
 
 
 def merge_parties(own: tuple[Party, ...], filed: Sequence[Party]) -> tuple[Party, ...]:

@@ -90,15 +90,15 @@ def label_text(text: str) -> str:
     """The label whose phrases weigh most in a clause, or "other". A phrase counts once, and more near the start."""
     words = _stems(text[: _WORDS_READ * 8])[:_WORDS_READ]
     phrases = _cues().phrases
-    found: dict[tuple[str, str], float] = {}
+    phrase_weights: dict[tuple[str, str], float] = {}
     starts = [*enumerate(zip(words)), *enumerate(pairwise(words))]
     for place, start in [each for each in starts if each[1] in phrases]:
         for phrase, label, weight in phrases[start]:
             if words[place : place + len(phrase)] == phrase:
                 factor = 1.5 if place < _OPENING_WORDS else 1.0 if place < 3 * _OPENING_WORDS else 0.6
-                found.setdefault((label, " ".join(phrase)), weight * factor)
+                phrase_weights.setdefault((label, " ".join(phrase)), weight * factor)
     scores: dict[str, float] = defaultdict(float)
-    for (label, _), weight in found.items():
+    for (label, _), weight in phrase_weights.items():
         scores[label] += weight
     label, score = max(scores.items(), key=lambda item: item[1], default=("other", 0))
     return label if score >= _ENOUGH else "other"

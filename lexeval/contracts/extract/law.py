@@ -75,14 +75,14 @@ def law_clause(text: str, said: Passage, within: range) -> tuple[int, int, str]:
 
 def places_named(words: str) -> list[str]:
     """The usual names of the states and countries in these words."""
-    return [_name(found) for found in _places()[0].finditer(words)]
+    return [_name(match) for match in _places()[0].finditer(words)]
 
 
 def _choices(text: str) -> Iterator[tuple[int, Stated[str]]]:
     for law in _LAW.finditer(text):
-        if not (found := _place(text, law)):
+        if not (place := _place(text, law)):
             continue
-        name, first, last = found
+        name, first, last = place
         if _ANOTHER_LAW.search(text, max(0, first - 70), first):
             continue
         start, end = sentence_start(text, first, 500), sentence_end(text, last - 1, 400)

@@ -54,12 +54,12 @@ _ONLY_FORM = pattern(rf"(?:{_FORM}[,\s]{{0,3}})+$")
 
 def find_names(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
     """The spans of the capitalised names in a stretch of text."""
-    for found in _NAME.finditer(text, start, end):
-        begin = found.start()
+    for name in _NAME.finditer(text, start, end):
+        begin = name.start()
         for joint in sorted(
-            [*_AND.finditer(text, *found.span()), *_AFTER_FORM.finditer(text, *found.span())], key=re.Match.end
+            [*_AND.finditer(text, *name.span()), *_AFTER_FORM.finditer(text, *name.span())], key=re.Match.end
         ):
-            right = text[joint.end() : found.end()]
+            right = text[joint.end() : name.end()]
             if joint.start() < begin:
                 continue
             if joint.re is _AFTER_FORM:
@@ -69,8 +69,8 @@ def find_names(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
             elif _divides(text, begin, joint, right):
                 yield begin, joint.start()
                 begin = joint.end()
-        address = _OF_ADDRESS.search(text, begin, found.end())
-        yield begin, address.start() if address else found.end()
+        address = _OF_ADDRESS.search(text, begin, name.end())
+        yield begin, address.start() if address else name.end()
 
 
 def _divides(text: str, begin: int, joint: re.Match[str], right: str) -> bool:

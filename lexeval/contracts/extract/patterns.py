@@ -35,7 +35,7 @@ class Keywords:
 
     def finditer(self, text: str) -> list[re.Match[str]]:
         """Every match, in order."""
-        return sorted((found for rule in self._rules for found in rule.finditer(text)), key=re.Match.start)
+        return sorted((match for rule in self._rules for match in rule.finditer(text)), key=re.Match.start)
 
 
 def sentence_start(text: str, position: int, reach: int = _REACH) -> int:
@@ -73,8 +73,8 @@ def sentence(text: str, start: int, end: int) -> Passage:
 
 def contents_start(text: str) -> int | None:
     """Where a table of contents begins, if there is one."""
-    found = _CONTENTS.search(text, 0, 5000)
-    return found.start() if found else None
+    match = _CONTENTS.search(text, 0, 5000)
+    return match.start() if match else None
 
 
 def opening_end(text: str) -> int:

@@ -100,13 +100,13 @@ def read_preamble(text: str, opening: int) -> Preamble:
     """The list after "between" or "among" that describes most parties; a cover only repeats their names."""
     if len(tabled := _tabled(text, opening)) >= 2:
         return Preamble(tabled[0].start, tabled[-1].end, tuple(tabled))
-    lists = [_party_list(text, *found.span()) for found in islice(_BETWEEN.finditer(text, 0, opening), 12)]
+    lists = [_party_list(text, *between.span()) for between in islice(_BETWEEN.finditer(text, 0, opening), 12)]
     best = max(lists, key=lambda each: sum(1 + bool(party.nicknames) for party in each.parties[:2]), default=None)
     if best and len(best.parties) >= 2:
         return replace(best, parties=tuple(distinct([*best.parties, *_joining(text, best.end)])))
     others = [*_labelled(text, opening), *_described(text, opening)]
     if not (best and best.parties) and not others:
-        later = (_party_list(text, *found.span()) for found in _BETWEEN.finditer(text, opening, opening + 1500))
+        later = (_party_list(text, *between.span()) for between in _BETWEEN.finditer(text, opening, opening + 1500))
         best = next((each for each in later if len(each.parties) >= 2), best)
     parties = distinct([*(best.parties if best else ()), *others])
     if not parties and text[opening : opening + 7].lower() == "whereas":  # no preamble: the first recital names them
@@ -173,8 +173,8 @@ def _is_party(text: str, begin: int, finish: int, firm: bool) -> bool:
 
 def _names_outside_brackets(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
     brackets = [
-        found.span()
-        for found in re.compile(r"\((?:[^()]|\([^()]{0,40}\)){0,300}\)|“[^“”]{0,60}”").finditer(text, start, end)
+        bracket.span()
+        for bracket in re.compile(r"\((?:[^()]|\([^()]{0,40}\)){0,300}\)|“[^“”]{0,60}”").finditer(text, start, end)
     ]
     for begin, finish in find_names(text, start, end):
         if not any(left < begin < right for left, right in brackets) and text[begin - 1 : begin] != '"':
@@ -191,19 +191,19 @@ def _with_descriptions(text: str, spans: list[tuple[int, int]], end: int) -> lis
 
 def _tabled(text: str, opening: int) -> list[Named]:
     """The organisations in a table of terms, where the nickname comes first: “Trust”  Peak Series Trust."""
-    found = []
+    parties = []
     for row in _TABLE_ROW.finditer(text, 0, opening):
         span = next(
             find_names(text, row.end(), row.end() + len(text[row.end() : row.end() + 150].partition("\n")[0])), None
         )
         if span and span[0] == row.end() and is_organisation(name := tidy_name(text[slice(*span)])):
-            found.append(Named(name, *span, f" ({row[1]})"))
-    return found
+            parties.append(Named(name, *span, f" ({row[1]})"))
+    return parties
 
 
 def _joining(text: str, start: int) -> list[Named]:
     """Those that a sentence after the list adds: "X, LLC (the "Adviser") is a party for Section 2 only"."""
-    found = []
+    parties = []
     for joins in _JOINS.finditer(text, start, start + 900):
         names = _names_outside_brackets(text, sentence_start(text, joins.start(), 400), joins.start())
         spans = [
@@ -211,8 +211,8 @@ def _joining(text: str, start: int) -> list[Named]:
             for span in islice(names, 1)
             if is_organisation(name := text[slice(*span)]) and can_be_party(text, span[0], name)
         ]
-        found += _with_descriptions(text, spans, joins.start())
-    return found
+        parties += _with_descriptions(text, spans, joins.start())
+    return parties
 
 
 def _labelled(text: str, opening: int) -> list[Named]:
@@ -241,18 +241,18 @@ def first_named(text: str, opening: int) -> list[Named]:
 
 def _described(text: str, opening: int) -> list[Named]:
     """Organisations given a description or a nickname, as in a letter or a power of attorney."""
-    spans = [
-        (begin, finish)
-        for begin, finish in _names_outside_brackets(text, 0 if opening < 6000 else opening - 3000, opening)
-        if (
-            is_organisation(name := tidy_name(text[begin:finish]))
+    start = 0 if opening < 6000 else opening - 3000
+    spans = []
+    for begin, finish in _names_outside_brackets(text, start, opening):
+        name = tidy_name(text[begin:finish])
+        is_candidate = (
+            is_organisation(name)
             or _A_COMPANY.match(text, finish)
             or (
                 _NICKNAMED.match(text, finish)
                 and re.search(r"(?:\),?\sand|greement\swith)\s$", before(text, begin, 20))
             )
         )
-        and _DESCRIBED.match(text, finish)
-        and can_be_party(text, begin, name)
-    ]
+        if is_candidate and _DESCRIBED.match(text, finish) and can_be_party(text, begin, name):
+            spans.append((begin, finish))
     return _with_descriptions(text, spans, opening)

@@ -47,12 +47,13 @@ def null_facts(contract: Contract | Extracted) -> list[str]:
 def with_readings(contract: Extracted, readings: Readings) -> Extracted:
     """A contract as the rules read it, with each reading that fills a null and holds. `read_by_model` names them."""
     for fact in null_facts(contract):
-        given = readings.get(fact)
-        if fact in contract.read_by_model or not isinstance(given, Mapping):
+        reading = readings.get(fact)
+        if fact in contract.read_by_model or not isinstance(reading, Mapping):
             continue
-        if (said := _find(contract.text, given.get("quote"))) and (
-            new := _with(contract, fact, given.get("value"), said)
-        ):
+        quotation = _find(contract.text, reading.get("quote"))
+        if not quotation:
+            continue
+        if new := _with(contract, fact, reading.get("value"), quotation):
             counted = ["term_end"] if fact in _DATES and new.term.end != contract.term.end else []
             contract = replace(new, read_by_model=(*contract.read_by_model, fact, *counted))
     return contract
@@ -65,31 +66,31 @@ def _find(text: str, quote: object) -> Passage | None:
         return None
     rule = r"\s+".join(map(re.escape, words))
     rule = re.sub(r"\\-|[–—]", "[-–—]", re.sub("[\"“”'‘’]", "[\"“”'‘’]", rule))
-    found = re.search(rf"(?<![^\W_]){rule}(?![^\W_])", text, re.IGNORECASE)
-    return found and passage(text, *found.span())
+    match = re.search(rf"(?<![^\W_]){rule}(?![^\W_])", text, re.IGNORECASE)
+    return match and passage(text, *match.span())
 
 
-def _with(contract: Extracted, fact: str, value: object, said: Passage) -> Extracted | None:
+def _with(contract: Extracted, fact: str, value: object, quotation: Passage) -> Extracted | None:
     if fact == "parties":
-        return _with_parties(contract, value if isinstance(value, list) else [value], said)
+        return _with_parties(contract, value if isinstance(value, list) else [value], quotation)
     value, term = one_line(str(value or "")), contract.term
     if fact in _DATES:
-        return _with_date(contract, _DATES[fact], value, said)
+        return _with_date(contract, _DATES[fact], value, quotation)
     if fact == "governing_law":
-        law = _law(value, said.text)
-        return replace(contract, law=Stated(law, said)) if law else None
-    period = _period(value, said.text)
+        law = _law(value, quotation.text)
+        return replace(contract, law=Stated(law, quotation)) if law else None
+    period = _period(value, quotation.text)
     if fact == "notice":
-        return replace(contract, notice=Stated(period, said)) if period else None
+        return replace(contract, notice=Stated(period, quotation)) if period else None
     if fact == "renewal":
-        renewing = replace(term, kind="renews", renewal=period, renewal_passage=said)
+        renewing = replace(term, kind="renews", renewal=period, renewal_passage=quotation)
         return replace(contract, term=renewing) if period else None
     # Where the rules saw a period and gave no end, it runs from an undated event.
     start = None if term.passage else value_of(contract.dates.effective or contract.dates.dated)
-    end = start + period.delta if start and period else _day(value, said.text)
+    end = start + period.delta if start and period else _day(value, quotation.text)
     kind = "fixed" if term.kind == "unstated" else term.kind
     months = period.months if period else term.months
-    return replace(contract, term=replace(term, kind=kind, end=end, months=months, passage=said)) if end else None
+    return replace(contract, term=replace(term, kind=kind, end=end, months=months, passage=quotation)) if end else None
 
 
 def _with_date(contract: Extracted, name: str, value: str, said: Passage) -> Extracted | None:
@@ -129,8 +130,8 @@ def _period(value: str, quote: str) -> Period | None:
 
 def _one(period: Period | None, quote: str) -> Period | None:
     """One year or month, where the quotation says so without a number: "annually", "from month to month"."""
-    for found, _ in reversed(list(find_periods(quote, 0, len(quote)))):
-        quote = quote[: found.start()] + quote[found.end() :]
+    for match, _ in reversed(list(find_periods(quote, 0, len(quote)))):
+        quote = quote[: match.start()] + quote[match.end() :]
     return period if period in _ONE and re.search(_ONE[period], quote, re.IGNORECASE) else None
 
 
@@ -140,15 +141,15 @@ def _law(value: str, quote: str) -> str | None:
     return value if value[:1].isupper() and len(value) < 60 and value.lower() in one_line(quote).lower() else None
 
 
-def _with_parties(contract: Extracted, names: list[Any], said: Passage) -> Extracted | None:
+def _with_parties(contract: Extracted, names: list[Any], quotation: Passage) -> Extracted | None:
     parties = list(contract.parties)
     for name in (one_line(name) for name in names if isinstance(name, str)):
-        found = re.search(r"\s+".join(map(re.escape, name.split())), said.text, re.IGNORECASE)
-        named = found and (is_organisation(name) or name.istitle()) and can_be_party("", 0, name)
-        if found and named and not any(same_name(name, party.name) for party in parties):
+        match = re.search(r"\s+".join(map(re.escape, name.split())), quotation.text, re.IGNORECASE)
+        named = match and (is_organisation(name) or name.istitle()) and can_be_party("", 0, name)
+        if match and named and not any(same_name(name, party.name) for party in parties):
             role = role_of(
-                Named(name, 0, 0, said.text[found.end() :].partition(")")[0]),
+                Named(name, 0, 0, quotation.text[match.end() :].partition(")")[0]),
                 "custod" in (contract.title or "").lower(),
             )
-            parties.append(Party(one_line(found[0]), role, "preamble", said))
+            parties.append(Party(one_line(match[0]), role, "preamble", quotation))
     return replace(contract, parties=tuple(parties)) if len(parties) > len(contract.parties) else None

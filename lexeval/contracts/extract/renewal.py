@@ -115,15 +115,17 @@ _AT_WILL = pattern(rf"(?:may|can) terminate {THIS}|{THIS} (?:may|can) be termina
 
 def with_renewal(text: str, term: Term, after: int | None) -> Term:
     """A term with what follows it. The sentences from `after` on are read first, and then the whole contract."""
-    found = [] if after is None else [_renewal(text, start, end, term) for start, end in _sentences(text, after, 3)]
-    if not any(each and each.kind in ("renews", "fixed") for each in found):
-        found += [_renewal(text, *span, term) for span in _of_the_contract(text)]
-    for first, rest in pairwise(found[:3]):
+    candidates = (
+        [] if after is None else [_renewal(text, start, end, term) for start, end in _sentences(text, after, 3)]
+    )
+    if not any(each and each.kind in ("renews", "fixed") for each in candidates):
+        candidates += [_renewal(text, *span, term) for span in _of_the_contract(text)]
+    for first, rest in pairwise(candidates[:3]):
         once = first and first.kind == "renews" and first.most_renewals == 1
         if first and once and rest and rest.renewal_passage and _AFTERWARDS.match(rest.renewal_passage.text):
             return _staged(text, first, rest)
     order = ("renews", "fixed", "until_terminated", "renewable")
-    return min(filter(None, found), key=lambda each: order.index(each.kind), default=term)
+    return min(filter(None, candidates), key=lambda each: order.index(each.kind), default=term)
 
 
 def read_notice(text: str, term: Term) -> Stated[Period] | None:
@@ -136,12 +138,12 @@ def read_notice(text: str, term: Term) -> Stated[Period] | None:
     spans = [*near, *(_around(text, word.start()) for word in islice(_NON_RENEWAL_WORD.finditer(text), 20))]
     if goes_on:
         spans += at_will(text)
-    found = (
+    candidates = (
         (weight, Stated(period, passage(text, *span)))
         for span in spans
         for weight, period in _notices(text, *span, own=goes_on and span in near[:1], at_will=goes_on)
     )
-    return max(found, key=lambda each: each[0], default=(0, None))[1]
+    return max(candidates, key=lambda each: each[0], default=(0, None))[1]
 
 
 def at_will(text: str) -> Iterator[tuple[int, int]]:
@@ -180,10 +182,10 @@ def _renewal(text: str, start: int, end: int, term: Term) -> Term | None:
     cue, open_end = _RENEWS.search(text, start, end), _OPEN.search(text, start, end)
     if not (first := cue or open_end):
         return None
-    said = passage(text, sentence_start(text, first.start(), 500), end)
+    renewal_passage = passage(text, sentence_start(text, first.start(), 500), end)
     words = _UNLESS.sub("", text[start:end])
     if _NEVER.search(words) and not re.search(r"(?i)\b(?:if|that|notice|long\sas)\b", words):
-        return replace(term, kind="fixed", renewal_passage=said) if term.passage else None
+        return replace(term, kind="fixed", renewal_passage=renewal_passage) if term.passage else None
     period = _length(text, cue.start(), end) if cue else None
     if cue and not period and term.months and _AS_LONG.search(words):
         period = Period(term.months, "month") if term.months % 12 else Period(term.months // 12, "year")
@@ -195,28 +197,34 @@ def _renewal(text: str, start: int, end: int, term: Term) -> Term | None:
     if _DONE_ONCE.search(words) and not (by_itself or _REPEATS.search(words)):
         return None
     if open_end and not period:
-        return replace(term, kind="until_terminated", renewal_passage=said)
+        return replace(term, kind="until_terminated", renewal_passage=renewal_passage)
     only_may = "renewable" in words.lower() and not re.search(r"(?is)\bunless\b.*\bnoti[cf]", text[start:end])
     if ((only_may or _BY_CHOICE.search(words)) and not by_itself) or _ON_REQUEST.search(words):
-        return replace(term, kind="renewable", renewal=period, renewal_passage=said)
+        return replace(term, kind="renewable", renewal=period, renewal_passage=renewal_passage)
     if not (_GOES_ON.search(words) and (period or re.search(r"(?i)\brenew(?:s|ed|able|ing)?\b|evergreen", words))):
         return None
-    return replace(term, kind="renews", renewal=period, most_renewals=_times(text, said), renewal_passage=said)
+    return replace(
+        term,
+        kind="renews",
+        renewal=period,
+        most_renewals=_times(text, renewal_passage),
+        renewal_passage=renewal_passage,
+    )
 
 
 def _staged(text: str, first: Term, rest: Term) -> Term:
     """One renewal, and then others of another length or no end at all."""
     if not (first.renewal_passage and rest.renewal_passage and rest.kind in ("renews", "until_terminated")):
         return first
-    said = passage(text, first.renewal_passage.start, rest.renewal_passage.end)
-    return replace(rest, first_renewal=first.renewal, renewal_passage=said)
+    both_passages = passage(text, first.renewal_passage.start, rest.renewal_passage.end)
+    return replace(rest, first_renewal=first.renewal, renewal_passage=both_passages)
 
 
 def _length(text: str, start: int, end: int) -> Period | None:
-    for found, period in find_periods(text, start, end):
-        lead = before(text, found.start(), 30)
+    for match, period in find_periods(text, start, end):
+        lead = before(text, match.start(), 30)
         if not (
-            _IS_NOTICE.match(text, found.end()) or _AT_LEAST.search(lead) or re.search(r"(?:within|than)\s$", lead)
+            _IS_NOTICE.match(text, match.end()) or _AT_LEAST.search(lead) or re.search(r"(?:within|than)\s$", lead)
         ):
             return period
     words = before(text, start, 20) + text[start:end]
@@ -234,20 +242,20 @@ def _times(text: str, said: Passage) -> int | None:
 
 
 def _notices(text: str, start: int, end: int, *, own: bool, at_will: bool) -> Iterator[tuple[int, Period]]:
-    """The periods of notice in a sentence, each with how surely it is the one that stops a renewal."""
+    """The periods of notice in a sentence, each weighted by how likely it is to be the one that stops a renewal."""
     stops = bool(_STOPS_RENEWAL.search(text, start, end))
     if not (stops or _NOTICE_WORD.search(text, start, end) or (own and _ENDS_IT.search(text, start, end))):
         return
-    for found, period in find_periods(text, start, end):
-        lead = before(text, found.start(), 40)
-        timed = bool(_BEFORE_THE_END.match(text, found.end(), end))
+    for match, period in find_periods(text, start, end):
+        lead = before(text, match.start(), 40)
+        timed = bool(_BEFORE_THE_END.match(text, match.end(), end))
         within = timed and re.search(r"within\s$", lead)
-        is_notice = _IS_NOTICE.match(text, found.end()) or _AT_LEAST.search(lead) or within
+        is_notice = _IS_NOTICE.match(text, match.end()) or _AT_LEAST.search(lead) or within
         changed = stops and re.search(r"\b(?:to|be)\s$", lead)
-        if not (is_notice or changed) or _AT_MOST.search(lead) or _RUNS_AFTER.match(text, found.end()):
+        if not (is_notice or changed) or _AT_MOST.search(lead) or _RUNS_AFTER.match(text, match.end()):
             continue
         ends = bool(_ENDS_IT.search(text, start, end))
-        around = max(start, found.start() - 200), min(end, found.end() + 120)
+        around = max(start, match.start() - 200), min(end, match.end() + 120)
         aside = bool(_FOR_CAUSE.search(text, *around) or _OTHER_NOTICE.search(text, *around))
         if _INSURANCE.search(text, *around) and not own:
             continue

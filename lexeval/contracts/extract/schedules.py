@@ -63,9 +63,9 @@ def fund_names(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
 
 def _references(text: str, start: int, end: int) -> set[tuple[str, str]]:
     return {
-        (found[1].lower(), found[2].lower())
-        for found in _REFERENCE.finditer(text, start, end)
-        if not _OF_AGENTS.search(found[0])
+        (match[1].lower(), match[2].lower())
+        for match in _REFERENCE.finditer(text, start, end)
+        if not _OF_AGENTS.search(match[0])
     }
 
 

@@ -75,13 +75,13 @@ def find_statements(text: str) -> Iterator[Statement]:
     done = 0
     for word in _KEYWORD.finditer(text):
         if word.start() >= done and _MAY_BE_SUBJECT.match(text, word.end()):
-            found = _STATEMENT.search(text, max(done, word.start() - 70), word.end() + 260)
-            if found and found.start() <= word.end():
-                done = found.end()
+            match = _STATEMENT.search(text, max(done, word.start() - 70), word.end() + 260)
+            if match and match.start() <= word.end():
+                done = match.end()
                 end = sentence_end(text, done, 600)
                 if carried_on := _IT_SHALL.match(text, end):
                     end = sentence_end(text, carried_on.end())
-                yield Statement(found.start(), done, end, found["term"])
+                yield Statement(match.start(), done, end, match["term"])
     for named in NAMED_TERM.finditer(text):
         start = sentence_start(text, named.start(), 200)
         yield Statement(start, start, named.end(), "term")
@@ -89,9 +89,9 @@ def find_statements(text: str) -> Iterator[Statement]:
         if not re.search(r"\b[a-z]+\s(?:[A-Z]\w+\s)?$", before(text, heading.start(), 30)):
             yield Statement(heading.start(), heading.end(), sentence_end(text, heading.end()), "term")
     for word in _ENGAGEMENT_WORD.finditer(text):
-        if found := _ENGAGEMENT.search(text, max(0, word.start() - 12), word.end() + 18):
-            end = sentence_end(text, found.end())
+        if match := _ENGAGEMENT.search(text, max(0, word.start() - 12), word.end() + 18):
+            end = sentence_end(text, match.end())
             if "terminat" in word[0] or re.search(
                 r"(?i)\bfor\s+(?:an?|the)\s+(?:initial\s+)?(?:term|period)|term\s+of\s+th", text[word.end() : end]
             ):
-                yield Statement(found.start(), word.start(), end, None)
+                yield Statement(match.start(), word.start(), end, None)

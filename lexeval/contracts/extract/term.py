@@ -132,12 +132,14 @@ class _TermPassage:
 def read_term(text: str, mentions: list[DateMention], dates: Dates, kind: Kind) -> Term:
     """The contract's own term. A period that starts at an undated event, or at a blank date, has no end."""
     statements = [
-        said for said in find_statements(text) if kind != "master" or not _ITS_FORERUNNER.match(text, said.start)
+        statement
+        for statement in find_statements(text)
+        if kind != "master" or not _ITS_FORERUNNER.match(text, statement.start)
     ]
-    if claims := [claim for said in statements if (claim := _claim(text, said, mentions, dates, kind))]:
+    if claims := [claim for statement in statements if (claim := _claim(text, statement, mentions, dates, kind))]:
         claim = max(claims, key=lambda each: each.weight)
-        said = passage(text, claim.start, sentence_end(text, claim.end, 500))
-        term = with_renewal(text, Term("fixed", claim.ends, claim.months, said), claim.end)
+        term_passage = passage(text, claim.start, sentence_end(text, claim.end, 500))
+        term = with_renewal(text, Term("fixed", claim.ends, claim.months, term_passage), claim.end)
     else:
         term = with_renewal(text, _open_term(text, statements, kind), None)
         if kind == "amendment" and term.renewal_passage:
@@ -149,8 +151,10 @@ def read_term(text: str, mentions: list[DateMention], dates: Dates, kind: Kind) 
 
 def _open_term(text: str, statements: list[Statement], kind: Kind) -> Term:
     """A term with no date or period. A right to end the contract for a breach says nothing of how long it runs."""
-    weighed = [(weight, said) for said in statements if (weight := _weight(text, said, said.verb)) >= 0]
-    ends = [(weight, term) for weight, said in weighed if (term := _open_end(text, said))]
+    weighed = [
+        (weight, statement) for statement in statements if (weight := _weight(text, statement, statement.verb)) >= 0
+    ]
+    ends = [(weight, term) for weight, statement in weighed if (term := _open_end(text, statement))]
     if kind == "amendment":
         return next((term for _, term in ends if term.kind == "until_terminated"), Term("follows_master"))
     if ends:
@@ -160,72 +164,82 @@ def _open_term(text: str, statements: list[Statement], kind: Kind) -> Term:
 
 def _replaces(text: str, term: Term) -> Literal["clause", "sentence"] | None:
     """How much of the old term an amendment does away with. One that ends the contract leaves none of it."""
-    if not (said := term.passage):
+    if not (term_passage := term.passage):
         return None
-    if rewrites := _REWRITES.search(before(text, said.start, 300) + re.split(r"(?<=:)", said.text)[0][:200]):
+    if rewrites := _REWRITES.search(
+        before(text, term_passage.start, 300) + re.split(r"(?<=:)", term_passage.text)[0][:200]
+    ):
         return "sentence" if rewrites["sentence"] else "clause"
-    ends = _TERMINATES.search(said.text) and not re.search("(?i)extend|initial", said.text)
-    return "clause" if ends or re.search(r"(?i)\bno(?:t|\slonger)\s(?:\w+\s)?renew", said.text) else None
+    ends = _TERMINATES.search(term_passage.text) and not re.search("(?i)extend|initial", term_passage.text)
+    return "clause" if ends or re.search(r"(?i)\bno(?:t|\slonger)\s(?:\w+\s)?renew", term_passage.text) else None
 
 
-def _open_end(text: str, said: Statement) -> Term | None:
+def _open_end(text: str, statement: Statement) -> Term | None:
     """A term that a sentence gives with no date or period, or with a blank for one."""
     for kind, rule in _OPEN_ENDS:
-        found = rule.search(text, said.verb, said.end)
-        lead = text[said.verb : found.end()] if found else ""
-        if (_LASTS.search(lead) or (lead and said.term and kind == "fixed")) and not _CONDITIONAL.search(lead):
-            return Term(kind, passage=passage(text, sentence_start(text, said.start), said.end))
+        match = rule.search(text, statement.verb, statement.end)
+        lead = text[statement.verb : match.end()] if match else ""
+        if (_LASTS.search(lead) or (lead and statement.term and kind == "fixed")) and not _CONDITIONAL.search(lead):
+            return Term(kind, passage=passage(text, sentence_start(text, statement.start), statement.end))
     return None
 
 
 def started_by_term(text: str, mentions: list[DateMention], dates: Dates, term: Term, kind: Kind) -> Dates:
     """A contract with no effective date takes effect when its term begins: on a stated day, or on its own date."""
-    if dates.effective or not (said := term.passage):
+    if dates.effective or not (term_passage := term.passage):
         return dates
     for each in mentions if kind == "master" and term.end else ():
-        if said.start <= each.start < said.end and each.value < (term.end or date.min) and _opens_term(text, each):
-            return replace(dates, effective=Stated(each.value, said), master=Stated(each.value, said))
+        if (
+            term_passage.start <= each.start < term_passage.end
+            and each.value < (term.end or date.min)
+            and _opens_term(text, each)
+        ):
+            return replace(dates, effective=Stated(each.value, term_passage), master=Stated(each.value, term_passage))
     if not (dates.dated and term.months):
         return dates
     counted_from_dated = term.end == dates.dated.value + relativedelta(months=term.months)
-    return replace(dates, effective=Stated(dates.dated.value, said)) if counted_from_dated else dates
+    return replace(dates, effective=Stated(dates.dated.value, term_passage)) if counted_from_dated else dates
 
 
 def _opens_term(text: str, mention: DateMention) -> bool:
     return bool(_FROM_DAY.search(before(text, mention.start, 30)) or _TO_DAY.match(text, mention.end))
 
 
-def _claim(text: str, said: Statement, mentions: list[DateMention], dates: Dates, kind: Kind) -> _TermPassage | None:
-    extension = kind == "amendment" and bool(_EXTENDS.search(text, said.verb, min(said.end, said.verb + 30)))
-    renewal = None if extension else _RENEWS.search(text, said.verb, said.end)
-    stop = renewal.start() if renewal else said.end
-    within = mentions[bisect_left(mentions, said.verb, key=_start) : bisect_left(mentions, stop, key=_start)]
-    until = _stated_end(text, said.verb, stop, [each for each in within if each.value != _first_day(dates)])
-    period = next((each for each in _PERIOD.finditer(text, said.verb, stop) if _is_term(text, each)), None)
+def _claim(
+    text: str, statement: Statement, mentions: list[DateMention], dates: Dates, kind: Kind
+) -> _TermPassage | None:
+    extension = kind == "amendment" and bool(
+        _EXTENDS.search(text, statement.verb, min(statement.end, statement.verb + 30))
+    )
+    renewal = None if extension else _RENEWS.search(text, statement.verb, statement.end)
+    stop = renewal.start() if renewal else statement.end
+    within = mentions[bisect_left(mentions, statement.verb, key=_start) : bisect_left(mentions, stop, key=_start)]
+    until = _stated_end(text, statement.verb, stop, [each for each in within if each.value != _first_day(dates)])
+    period = next((each for each in _PERIOD.finditer(text, statement.verb, stop) if _is_term(text, each)), None)
     if not (until or period):
         return None
     first = min(until.start if until else stop, period.start() if period else stop)
-    lead = text[said.verb : first]
-    ended = kind == "amendment" and until and _TERMINATES.search(text, said.start, first)
-    lasts = said.term or ended or _LASTS.search(text, said.verb - 10, period.end() + 14 if period else first)
+    lead = text[statement.verb : first]
+    ended = kind == "amendment" and until and _TERMINATES.search(text, statement.start, first)
+    lasts = statement.term or ended or _LASTS.search(text, statement.verb - 10, period.end() + 14 if period else first)
     if not lasts or _CONDITIONAL.search(_PROVISO.sub("", lead)):
         return None
     length = period and _length(period)
-    weight = _weight(text, said, first) - 2 * bool(length and length.days and not until)
+    weight = _weight(text, statement, first) - 2 * bool(length and length.days and not until)
     if weight < 0:
         return None
-    if kind == "amendment" and not _RECITED.search(before(text, said.start, 200)):
+    if kind == "amendment" and not _RECITED.search(before(text, statement.start, 200)):
         weight += 10  # what it orders outranks the old term that it recites
     if _ANOTHER_DAY.search(lead):
         end = None
     elif period and length and not until and not (extension and not _FROM_EVENT.match(text, period.end())):
-        starts = _starts(text, said, period, within, mentions, dates)
+        starts = _starts(text, statement, period, within, mentions, dates)
         end = starts and starts + length
     else:
         end = until.value if until else None
     months = length.years * 12 + length.months if length else 0
     reached = max(until.end if until else 0, period.end() if period else 0)
-    return _TermPassage(weight, sentence_start(text, said.start), reached, end, months or None)
+    return _TermPassage(weight, sentence_start(text, statement.start), reached, end, months or None)
 
 
 def _stated_end(text: str, start: int, stop: int, mentions: list[DateMention]) -> DateMention | None:
@@ -243,21 +257,21 @@ def _start(mention: DateMention) -> int:
     return mention.start
 
 
-def _weight(text: str, said: Statement, first: int) -> int:
-    lead = re.split(r":|\n\n", text[sentence_start(text, said.start, 150) : said.start].lower())[-1]
+def _weight(text: str, statement: Statement, first: int) -> int:
+    lead = re.split(r":|\n\n", text[sentence_start(text, statement.start, 150) : statement.start].lower())[-1]
     lead = re.sub(r"(?:unless|subject to|except)[^,]*,", "", lead)
     return (
-        2 * bool(said.term and re.search("agreement|contract|initial", said.term, re.IGNORECASE))
-        + 2 * bool(re.search(r"\b(?:Term|TERM|Duration|DURATION|Period|PERIOD)\b", before(text, said.start, 120)))
-        + 2 * bool(NAMED_TERM.search(text, said.start, said.end))
-        + bool(re.search(r"commenc|begin|effective|continu|remain", text[said.verb : first], re.IGNORECASE))
+        2 * bool(statement.term and re.search("agreement|contract|initial", statement.term, re.IGNORECASE))
+        + 2 * bool(re.search(r"\b(?:Term|TERM|Duration|DURATION|Period|PERIOD)\b", before(text, statement.start, 120)))
+        + 2 * bool(NAMED_TERM.search(text, statement.start, statement.end))
+        + bool(re.search(r"commenc|begin|effective|continu|remain", text[statement.verb : first], re.IGNORECASE))
         - 3
         * bool(
             re.search(r"\b(?:if|in the event|during|after|upon|following|prior to|within|notwithstanding any)\b", lead)
         )
         - 5 * bool(re.search(r"\b(?:of|under|to|in|by|with|for|during)\s+$", lead))
-        - (first - said.verb > 300)
-        - (said.start == said.verb)
+        - (first - statement.verb > 300)
+        - (statement.start == statement.verb)
     )
 
 

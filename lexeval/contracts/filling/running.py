@@ -34,7 +34,12 @@ from lexeval.results.run import Run
 
 @dataclass(frozen=True, repr=False)
 class Filled(Displayable):
-    """What a model added. By fact: how often it was `asked` for, `kept`, or given and `dropped` as not borne out."""
+    """The result of `fill`.
+
+    The model `answered` for some of the `contracts` that had missing facts, and `unreadable` of its replies could
+    not be used. For each fact, `asked` counts the requests for it, `kept` the values that were stored, and `dropped`
+    the values that their quotation did not support.
+    """
 
     contracts: int
     answered: int
@@ -51,13 +56,14 @@ class Filled(Displayable):
             [fact, *(f"{each.get(fact, 0):,}" for each in (self.asked, self.kept, self.dropped))] for fact in self.asked
         ]
         title = f"A model read {self.answered:,} of {self.contracts:,} contracts, for {dollars(self.cost_usd)}."
-        notes = ["A value is dropped unless its quotation is in the contract and states it."]
-        notes += [f"{self.unreadable:,} replies were cut, refused or not JSON."] if self.unreadable else []
+        notes = ["A value is kept only if the model's quotation is in the contract and states that value."]
+        if self.unreadable:
+            notes.append(f"{self.unreadable:,} replies could not be used: they were incomplete, refused or not JSON.")
         return [Table(title, ["fact", "asked", "kept", "dropped"], rows, notes)]
 
     def to_json(self) -> dict[str, Any]:
-        found = {name: value for name, value in vars(self).items() if name != "stopped"}
-        return found | {"complete": self.answered == self.contracts, "run_dir": self.run_dir and str(self.run_dir)}
+        fields = {name: value for name, value in vars(self).items() if name != "stopped"}
+        return fields | {"complete": self.answered == self.contracts, "run_dir": self.run_dir and str(self.run_dir)}
 
 
 class _Replies(Run):
@@ -68,22 +74,23 @@ class _Replies(Run):
 
 @takes(FillOptions)
 def fill(options: FillOptions) -> Filled:
-    """Have a model read the facts that the rules left null, for at most `budget` US dollars, and store those that hold.
+    """Ask a model for the facts that the rules did not find in `store`, for at most `budget` US dollars.
 
-    A pass that stops early keeps what it has, with a warning; the same call resumes it.
+    A value is stored only if its quotation is in the contract and states it. The result counts the values that were
+    kept and dropped. If the run stops early, its values so far are kept, with a warning. The same call resumes it.
     """
     return warn_if_stopped(filled(options))
 
 
 @takes(FillOptions)
 def estimate_fill(options: FillOptions) -> Estimate:
-    """What is left to pay for `fill` with the same arguments. Nothing is sent."""
+    """Return the estimated remaining cost of `fill` with the same arguments. No request is sent."""
     with _workload(options) as workload:
         return Estimate.of(workload)
 
 
 def unfill(store: PathName) -> int:
-    """Remove all that a model read from a store, and count the contracts that had any."""
+    """Remove every fact that `fill` added to the store in this folder, and return how many contracts had any."""
     Store(folder := own_folder(store)).close()
     with writer.writing(folder) as db:
         return writer.forget_readings(db)
@@ -143,9 +150,11 @@ def _keep(db: sqlite3.Connection, examples: Sequence[Gaps], run: _Replies) -> Fi
             asked.update(gaps.facts)
             readings = read_reply(output.text) if output.outcome == "ok" else None
             unreadable += readings is None
-            given = {fact: each for fact, each in (readings or {}).items() if fact in gaps.facts and each.get("value")}
-            held = writer.put_readings(db, gaps.contract_id, given) if given else set()
-            kept.update(held)
-            dropped.update(given.keys() - held)
+            proposed = {
+                fact: each for fact, each in (readings or {}).items() if fact in gaps.facts and each.get("value")
+            }
+            verified = writer.put_readings(db, gaps.contract_id, proposed) if proposed else set()
+            kept.update(verified)
+            dropped.update(proposed.keys() - verified)
     writer.finish(db)
     return Filled(len(examples), run.answered, unreadable, asked, kept, dropped, run.cost_usd, run.folder, run.stopped)

@@ -1,4 +1,4 @@
-"""A page on loopback for asking questions and reading contracts."""
+"""A local web page where users ask questions and read contracts."""
 
 # ruff: noqa: E402
 

@@ -59,10 +59,11 @@ def make_app(service: Service, port: int) -> Guard:
 
     @app.get("/api/entities")
     def entities(name: str = "", role: Role | None = None) -> list[dict[str, Any]]:
-        found = (
-            store.closest(name, role, limit=_SUGGESTIONS) if name.strip() else store.entities(role, limit=_SUGGESTIONS)
-        )
-        return [asdict(entity) for entity in found]
+        if name.strip():
+            matches = store.closest(name, role, limit=_SUGGESTIONS)
+        else:
+            matches = store.entities(role, limit=_SUGGESTIONS)
+        return [asdict(entity) for entity in matches]
 
     @app.get("/api/contracts/{contract_id}")
     def contract(contract_id: str, start: Offset = 0, end: Offset = 0, as_of: str = "") -> JSONResponse:
@@ -88,8 +89,8 @@ def _refused(request: fastapi.Request, error: Exception) -> JSONResponse:
         return JSONResponse({"error": str(error)}, 400)
     first = error.errors()[0]
     cause = first.get("ctx", {}).get("error")
-    said = str(cause) if isinstance(cause, InputError) else f"{first['loc'][-1]}: {first['msg']}."
-    return JSONResponse({"error": said.encode(errors="replace").decode()}, 400)
+    message = str(cause) if isinstance(cause, InputError) else f"{first['loc'][-1]}: {first['msg']}."
+    return JSONResponse({"error": message.encode(errors="replace").decode()}, 400)
 
 
 async def _lines(conversations: Conversations, asked: Asked) -> AsyncIterator[str]:

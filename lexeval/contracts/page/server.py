@@ -21,7 +21,7 @@ HOST = "127.0.0.1"
 
 @takes(ServeOptions)
 def serve(options: ServeOptions) -> None:
-    """Serve the page on 127.0.0.1 until Ctrl-C. The one `budget` covers all that time."""
+    """Serve the contracts page on 127.0.0.1 until Ctrl-C is pressed. One `budget` covers all the questions asked."""
     store = options.store
     with (
         nullcontext(store) if isinstance(store, Store) else open_store(store) as opened,

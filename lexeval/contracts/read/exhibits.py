@@ -54,5 +54,5 @@ def is_text_exhibit(document: Enclosure) -> bool:
 
 
 def _item(document: Enclosure) -> str | None:
-    found = _ITEM.match(document.type)
-    return found[1].upper() if found else None
+    match = _ITEM.match(document.type)
+    return match[1].upper() if match else None

@@ -104,14 +104,10 @@ def _side(db: sqlite3.Connection, n: int, id_: str, day: str, title: str | None)
     rows = db.execute("SELECT entity, role FROM parties JOIN spellings USING (key) WHERE n = ?", (n,)).fetchall()
     parties = frozenset(entity for entity, _ in rows)
     words = set(re.findall(r"[a-z]+", (title or "").lower())) - _FILLER - set(" ".join(parties).split())
-    return _Side(
-        id_,
-        day,
-        frozenset(word[:6] for word in words),  # so that "custody" meets "custodian", and "service" "servicing"
-        frozenset(entity for entity, role in rows if role == "custodian"),
-        frozenset(entity for entity, role in rows if role in ("trust", "fund")),
-        parties,
-    )
+    stems = frozenset(word[:6] for word in words)  # so that "custody" meets "custodian", and "service" "servicing"
+    custodians = frozenset(entity for entity, role in rows if role == "custodian")
+    clients = frozenset(entity for entity, role in rows if role in ("trust", "fund"))
+    return _Side(id_, day, stems, custodians, clients, parties)
 
 
 def _fits(amendment: _Side, master: _Side, dated: bool) -> bool:

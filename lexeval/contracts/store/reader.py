@@ -55,9 +55,12 @@ class Filters(TypedDict, total=False):
 
 
 class Store:
-    """A folder of ingested contracts, opened for reading. Threads may share one.
+    """A folder of ingested contracts, opened for reading. Several threads may share one store.
 
-    A store of an earlier release is first brought up to date from its own texts.
+    Methods that take `filters` accept `fund`, `trust`, `custodian`, `party` (in any role) and `kind`. A contract
+    must match all of them. Methods that take `as_of` count amendments and renewals up to that day, or up to today.
+
+    A store that an earlier release wrote is updated from its own texts when it is opened.
     """
 
     def __init__(self, folder: str | os.PathLike[str], *, opensearch: str | None = None) -> None:
@@ -92,7 +95,7 @@ class Store:
             yield from self.get_many(ids[start : start + _PAGE])
 
     def close(self) -> None:
-        """Let go of the database."""
+        """Close the database."""
         self._db.close()
         if self._index:
             self._index.close()
@@ -114,15 +117,15 @@ class Store:
         return [id_ for (id_,) in self._rows(f"SELECT id FROM contracts WHERE {where} ORDER BY day, id", *values)]
 
     def contracts(self, *, limit: int | None = None, offset: int = 0, **filters: Unpack[Filters]) -> list[Contract]:
-        """The contracts that pass the filters, in the order of `ids`."""
+        """Return the contracts that match the filters, oldest first. Skip `offset` and return at most `limit`."""
         return self.get_many(self.ids(**filters)[offset:][:limit])
 
     def get(self, contract_id: str) -> Contract:
-        """One contract."""
+        """Return the contract with this id."""
         return self.get_many([contract_id])[0]
 
     def find(self, id_or_file: str) -> Contract:
-        """The contract with this id, or the only one in the file of this name."""
+        """Return the contract with this id, or the only contract in the file with this name."""
         query = "SELECT id FROM contracts WHERE id = ?"
         by_name = "SELECT DISTINCT id FROM contracts JOIN sources USING (n) WHERE json_extract(json, '$[0]') = ?"
         ids = [id_ for (id_,) in self._rows(query, id_or_file) or self._rows(by_name, Path(id_or_file).name)]
@@ -131,7 +134,7 @@ class Store:
         return self.get(ids[0] if ids else id_or_file)
 
     def get_many(self, ids: Iterable[str]) -> list[Contract]:
-        """Several contracts, in the order asked for."""
+        """Return the contracts with these ids, in the same order."""
         ids = list(ids)
         sources: dict[str, list[Source]] = defaultdict(list)
         filed: dict[str, list[Party]] = defaultdict(list)
@@ -164,7 +167,7 @@ class Store:
         return list(map(Overview._make, self._rows(f"{_OUTLINES} WHERE {where} ORDER BY +day, id", *values)))
 
     def family(self, contract_id: str) -> list[Contract]:
-        """A contract's master, then the master's amendments by date. Without a master, the contract alone."""
+        """Return a contract's master agreement and then its amendments by date, or only the contract if it has none."""
         head = self.get(contract_id).master_id or contract_id
         amendments = self._rows("SELECT id FROM contracts WHERE master_id = ? ORDER BY day, id", head)
         return self.get_many([head, *(id_ for (id_,) in amendments)])
@@ -175,17 +178,17 @@ class Store:
         return list(map(Overview._make, self._rows(query, json.dumps(list(master_ids)))))
 
     def amended(self, contract_id: str, as_of: AsOf = None) -> Conformed:
-        """A contract with the changes that its signed amendments had made by a day, today by default."""
+        """Return a contract with the changes that its signed amendments had made by the day `as_of`."""
         own, *later = self.get_many([contract_id, *(each.id for each in self.amendments([contract_id]))])
         signed = [self._instrument(each) for each in later if not each.unsigned]
         return amend(self._instrument(own), signed, read_day(as_of))
 
     def current_term(self, contract_id: str, as_of: AsOf = None) -> CurrentTerm:
-        """A contract's family as it stands on a day, today by default: its term, notice deadline and law."""
+        """Return the term, notice deadline and governing law of a contract's master agreement on the day `as_of`."""
         return self.current_terms([self.get(contract_id)], as_of)[0]
 
     def current_terms(self, contracts: Iterable[Contract], as_of: AsOf = None) -> list[CurrentTerm]:
-        """`current_term` of each of many contracts."""
+        """Return the result of `current_term` for each contract, in the same order."""
         day, contracts = read_day(as_of), list(contracts)
         known, heads = {each.id: each for each in contracts}, [each.master_id or each.id for each in contracts]
         families = {head: [head] for head in heads}
@@ -210,7 +213,7 @@ class Store:
         )
 
     def doubts(self, within: int = 90, as_of: AsOf = None, **filters: Unpack[Filters]) -> list[str]:
-        """What `due` may have missed or got wrong, in sentences."""
+        """Return sentences that say what `due` may have missed or got wrong, for the same arguments."""
         filters["kind"] = "master"
         terms = self.current_terms(self.contracts(**filters), as_of)
         signed = [now.master for now in terms if not now.master.unsigned]
@@ -243,11 +246,11 @@ class Store:
         return [each for each in self.get_many(id_ for (id_,) in ids) if not each.unsigned]
 
     def text(self, contract_id: str) -> str:
-        """A contract's plain text, into which all its passages point."""
+        """Return a contract's plain text. The `start` and `end` of its passages are positions in this text."""
         return self._text_and_clauses(contract_id)[0]
 
     def clauses(self, contract_id: str, label: str | None = None) -> list[Clause]:
-        """A contract's clauses in order, or those with one of CLAUSE_LABELS."""
+        """Return a contract's clauses in order. With a `label` from CLAUSE_LABELS, return only those that have it."""
         label = label and " ".join(label.lower().replace("_", " ").split())
         if label is not None and label not in CLAUSE_LABELS:
             raise InputError(unknown("clause label", label, CLAUSE_LABELS))
@@ -259,7 +262,16 @@ class Store:
         ]
 
     def search(self, query: str, contract_id: str | None = None, *, k: int = 20) -> list[Hit]:
-        """The `k` clauses of a contract, or of the whole store, that BM25 ranks highest for these words."""
+        """Search the clauses by keyword, with BM25.
+
+        Args:
+            query: The words to search for.
+            contract_id: Search only this contract. The default is the whole store.
+            k: The greatest number of clauses to return.
+
+        Returns:
+            The clauses with their scores, best first.
+        """
         if not 1 <= k <= 10_000:
             raise InputError(f"k is {k}; it must be from 1 to 10,000.")
         clauses = {} if contract_id is None else {contract_id: self.clauses(contract_id)}
@@ -274,7 +286,7 @@ class Store:
         return [Hit(clauses[id_][number], score) for id_, number, score in ranked]
 
     def entities(self, role: Role | None = None, *, limit: int | None = None) -> list[Entity]:
-        """The store's parties, those with most contracts first."""
+        """Return at most `limit` parties, those with the most contracts first. A `role` keeps only parties in it."""
         entities.check_role(role)
         query = (
             "SELECT name, role, contracts FROM entities WHERE ?1 IS NULL OR role = ?1 ORDER BY 3 DESC, 1, 2 LIMIT ?2"
@@ -282,12 +294,12 @@ class Store:
         return [Entity(*row) for row in self._rows(query, role, -1 if limit is None else limit)]
 
     def entity(self, name: str, role: Role | None = None) -> Entity:
-        """The entity that `name` spells. Part of a name is not enough: that raises UnknownEntityError."""
+        """Return the party with this name and, optionally, role. A partial name raises UnknownEntityError."""
         with self._reading() as db:
             return entities.resolve(db, name, role)[1]
 
     def closest(self, name: str, role: Role | None = None, *, limit: int = 5) -> list[Entity]:
-        """Suggestions for a partial or misspelt name, best first."""
+        """Return at most `limit` parties whose names are like a partial or misspelt name, best first."""
         with self._reading() as db:
             return [entity for _, entity in entities.closest(db, name, role, limit)]
 

@@ -48,7 +48,7 @@ def rank(db: sqlite3.Connection, words: Sequence[str], contract_id: str | None, 
             for row, score in db.execute(_RANKED, (match, k)).fetchall()
         ]
     # FTS5 counts a word's rows over the whole index for every query, however few rows are asked for. Indexing the one
-    # contract afresh takes milliseconds at any size of store, and keeps its ranking from shifting as the store grows.
+    # contract again takes milliseconds at any size of store, and keeps its ranking from shifting as the store grows.
     query = "SELECT clauses, text FROM texts JOIN contracts USING (n) WHERE id = ?"
     clauses, text = db.execute(query, (contract_id,)).fetchone()
     with closing(sqlite3.connect(":memory:")) as own:

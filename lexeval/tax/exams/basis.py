@@ -82,7 +82,7 @@ def part_gift(rng: Random, slot: int) -> Unordered | None:
     """A sale below value to a relative or friend, from the side of either."""
     f = _facts(rng)
     tie = rng.choice(("a niece", "a nephew", "a cousin", "an old friend", "a godchild"))
-    told = [
+    sentences = [
         f.holding,
         f"Out of generosity, {f.owner} sells it to {f.other}, {tie}, for only {usd(f.paid)}.",
         _NO_GIFT_TAX,
@@ -95,8 +95,10 @@ def part_gift(rng: Random, slot: int) -> Unordered | None:
             f"price passes the whole basis, and never a loss. The price is {usd(f.paid)} and the basis "
             f"{usd(f.basis)}, so the result is {usd(right)}."
         )
-        told.append(f"What gain or loss does {f.owner} recognize on the transfer to {f.other}?")
-        return _draft(rng, slot, told, right, [*f.transfer_slips(), f.paid, f.basis - f.paid, 0], why, "1.1001-1(e)")
+        sentences.append(f"What gain or loss does {f.owner} recognize on the transfer to {f.other}?")
+        return _draft(
+            rng, slot, sentences, right, [*f.transfer_slips(), f.paid, f.basis - f.paid, 0], why, "1.1001-1(e)"
+        )
     right = rules.part_gift_transferee_gain(price=f.resale, paid=f.paid, basis=f.basis, value=f.value)
     basis = rules.part_gift_basis(paid=f.paid, basis=f.basis, value=f.value)
     why = (
@@ -104,9 +106,9 @@ def part_gift(rng: Random, slot: int) -> Unordered | None:
         f"paid, {usd(f.paid)}, and the transferor's basis, {usd(f.basis)}; for a loss it cannot pass the value at "
         f"the transfer, {usd(f.value)}. {_two_bases(f, basis, right)}"
     )
-    told.append(f"What gain or loss does {f.other} recognize on the later sale?")
+    sentences.append(f"What gain or loss does {f.other} recognize on the later sale?")
     slips = f.resale_slips(f.paid, f.paid + f.basis, f.paid + f.basis - f.prorated)
-    return _draft(rng, slot, told, right, slips, why, "1.1015-4(a)")
+    return _draft(rng, slot, sentences, right, slips, why, "1.1015-4(a)")
 
 
 def basis(rng: Random, slot: int) -> Unordered | None:
@@ -119,7 +121,7 @@ def _bargain_sale(rng: Random, slot: int, f: _Facts) -> Unordered | None:
         return None
     right = rules.bargain_sale_gain(price=f.paid, basis=f.basis, value=f.value)
     charity = rng.choice(("a university", "a hospital", "a museum", "a food bank"))
-    told = (
+    sentences = (
         f.holding,
         f"Wishing to support {charity} that is a public charity, {f.owner} sells it to the charity for {usd(f.paid)},",
         "and is allowed a charitable deduction for the difference.",
@@ -131,12 +133,12 @@ def _bargain_sale(rng: Random, slot: int, f: _Facts) -> Unordered | None:
         f"The gain is {usd(f.paid)} - {usd(f.prorated)} = {usd(right)}."
     )
     slips = [*f.transfer_slips(), f.paid, f.prorated, f.paid - (f.basis - f.prorated), 0]
-    return _draft(rng, slot, told, right, slips, why, "1011(b)")
+    return _draft(rng, slot, sentences, right, slips, why, "1011(b)")
 
 
 def _inheritance(rng: Random, slot: int, f: _Facts) -> Unordered | None:
     right = rules.gain_on_inheritance(price=f.resale, value_at_death=f.value)
-    told = (
+    sentences = (
         f.holding,
         f"{f.owner} dies while those figures stand, and it passes by will to {f.other}. The executor elects nothing.",
         f.sold_later,
@@ -146,12 +148,12 @@ def _inheritance(rng: Random, slot: int, f: _Facts) -> Unordered | None:
         "Under section 1014(a) the basis of inherited property is its value at the death, whether that is above or "
         f"below the old basis. The sale gives {usd(f.resale)} - {usd(f.value)} = {usd(right)}."
     )
-    return _draft(rng, slot, told, right, f.resale_slips(f.basis + f.value), why, "1014(a)")
+    return _draft(rng, slot, sentences, right, f.resale_slips(f.basis + f.value), why, "1014(a)")
 
 
 def _gift(rng: Random, slot: int, f: _Facts) -> Unordered | None:
     right = rules.gain_on_gift(price=f.resale, donor_basis=f.basis, value=f.value)
-    told = (
+    sentences = (
         f.holding,
         f"{f.owner} makes a present of it to {f.other}, {rng.choice(('a grandchild', 'a friend', 'a cousin'))}.",
         _NO_GIFT_TAX,
@@ -162,4 +164,4 @@ def _gift(rng: Random, slot: int, f: _Facts) -> Unordered | None:
         f"Under section 1015(a) the donor's basis, {usd(f.basis)}, carries over; for a loss it cannot pass the value "
         f"at the gift, {usd(f.value)}. {_two_bases(f, f.basis, right)}"
     )
-    return _draft(rng, slot, told, right, f.resale_slips(f.basis + f.value), why, "1015(a)")
+    return _draft(rng, slot, sentences, right, f.resale_slips(f.basis + f.value), why, "1015(a)")

@@ -45,7 +45,16 @@ def exam_of(kind: str) -> str | None:
 
 
 def generate(exam: str = "all", n: int = 100, *, seed: int = 42) -> list[Question]:
-    """`n` new questions of each type in the exam. A smaller `n` gives the first ones of a larger."""
+    """Generate exam questions with known answers.
+
+    Args:
+        exam: "cfr" for the Treasury regulations, "usc" for the US Code, or "all".
+        n: The number of questions of each type. A smaller `n` gives the first questions of a larger one.
+        seed: The same seed gives the same questions.
+
+    Returns:
+        The questions, grouped by type.
+    """
     if exam not in EXAMS:
         raise InputError(unknown("exam", exam, EXAMS))
     if not 1 <= n <= MOST:

@@ -151,15 +151,15 @@ def _wage_step(t: Taxpayer) -> str:
     if not through:
         return "Taxable income is not above the threshold, so neither the wage limit nor the kind of business matters."
     wages, basis = rules.counted(t) * t.wages, rules.counted(t) * t.property_basis
-    told = (
+    text = (
         f"The wage limit of section 199A(b)(2)(B) is {usd(limit)}: the greater of 50% of {usd(wages)} in wages, and "
         f"25% of them plus 2.5% of {usd(basis)} in property."
     )
     if limit >= rules.tentative(t):
-        return f"{told} It takes nothing away."
+        return f"{text} It takes nothing away."
     if through == 1:
-        return f"{told} Past the phase-in it applies in full."
+        return f"{text} Past the phase-in it applies in full."
     return (
-        f"{told} Section 199A(b)(3)(B) takes away {through * 100}% of the {usd(rules.tentative(t) - limit)} excess "
+        f"{text} Section 199A(b)(3)(B) takes away {through * 100}% of the {usd(rules.tentative(t) - limit)} excess "
         f"over it, leaving {usd(rules.business_amount(t))}."
     )

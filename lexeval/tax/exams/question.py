@@ -8,7 +8,16 @@ from typing import Any
 
 @dataclass(frozen=True, slots=True)
 class Question:
-    """`question` is the facts and what is asked, without the options; `answer` indexes `options` from 0."""
+    """A multiple-choice question.
+
+    Attributes:
+        type: The type of question, by which scores are grouped.
+        question: The facts and what is asked, without the options.
+        options: The text of each option.
+        answer: The index of the correct option, counted from 0.
+        explanation: Why that option is correct.
+        citations: The provisions that decide the question, such as "83(b)".
+    """
 
     type: str
     question: str

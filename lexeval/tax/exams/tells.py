@@ -14,16 +14,15 @@ def lean(draft: Unordered) -> dict[str, float]:
     stated = {abs(amount) for amount in _amounts(" ".join(draft.sentences))}
     amounts = [amount for option in (draft.right, *draft.wrong) for amount in _amounts(option)]
     sizes = sorted(map(abs, amounts))
-    traits = [
-        {
-            f"size {sizes.index(abs(amount))}",
-            "zero" if amount == 0 else "stated" if abs(amount) in stated else "derived",
-            "negative" if amount < 0 else "not negative",
-            "round" if amount % 100 == 0 else "not round",
-            "mirrored" if amount and -amount in amounts else "alone",
-        }
-        for amount in amounts
-    ]
+    traits = []
+    for amount in amounts:
+        origin = "stated" if abs(amount) in stated else "derived"
+        if amount == 0:
+            origin = "zero"
+        sign = "negative" if amount < 0 else "not negative"
+        roundness = "round" if amount % 100 == 0 else "not round"
+        pairing = "mirrored" if amount and -amount in amounts else "alone"
+        traits.append({f"size {sizes.index(abs(amount))}", origin, sign, roundness, pairing})
     return {
         trait: (trait in traits[0]) / sum(trait in option for option in traits) - 1 / len(traits)
         for trait in sorted(set().union(*traits))

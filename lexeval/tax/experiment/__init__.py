@@ -1,1 +1,1 @@
-"""The experiment: its settings, the prompts that they make, and asking a model under the cap."""
+"""The experiment: its settings, the prompts that they produce, and the requests to the model."""

@@ -81,7 +81,7 @@ class TaxPlan:
         extra += [shipped("tax/rewrite").source, self.contexts.law.digest] if solver.search.rewrite else []
         settings = main.settings() | asdict(setting) | self.exam_settings | {**solver.identity}
         settings |= options.stored() | {"generate": not prompter.ranks}
-        files = [each for given in (options.questions, options.shots_from) for each in listed(given or [])]
+        files = [*listed(options.questions or []), *listed(options.shots_from or [])]
         origin = ", ".join(
             Path(each).name for each in listed(options.questions or []) if not isinstance(each, Question)
         )
@@ -121,7 +121,9 @@ class TaxPlan:
         kind = (setting, search.retriever, prompter.tokenizer.name, prompter.room)
         if kind not in self._prompts:  # models of one kind share their prompts
             pairs = zip(self.exam.questions, self.contexts.of(setting.context_from, search), strict=True)
-            self._prompts[kind] = [prompter.prompt(q, found, self.exam.shots(q, setting.shots)) for q, found in pairs]
+            self._prompts[kind] = [
+                prompter.prompt(q, context, self.exam.shots(q, setting.shots)) for q, context in pairs
+            ]
         return TaxSolver(self.exam, self.contexts, prompter, self._prompts[kind], search)
 
     def _search(self, main: PricedModel, setting: Setting) -> Search:

@@ -106,7 +106,7 @@ class Prompter:
         )
 
     def rewrite(self, question: Question) -> Request:
-        """The request for a search query. A model that reasons needs its whole allowance to write even that."""
+        """The request for a search query. A model that reasons needs the full output token limit even for that."""
         return self._options.request(Message("user", shipped("tax/rewrite").render(**asked(question)).strip()))
 
     def query(self, reply: str) -> str:

@@ -32,7 +32,7 @@ class TaxSolver:
         return vars(self.search) if self.prompter.setting.context_from == "search" else {}
 
     async def plan(self, i: int, models: Roles) -> Sequence[Call]:
-        """What the model has not written yet is taken to fill its allowance."""
+        """List a question's requests. A reply that is not known yet is assumed to reach the output token limit."""
         prompter, question, text = self.prompter, self.exam.questions[i], self.prompts[i].text
         growth = prompter.room - prompter.tokenizer.count(text) if self.search.rewrite else 0
         calls = [Call(prompter.rewrite(question))] if self.search.rewrite else []

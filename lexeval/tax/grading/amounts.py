@@ -36,13 +36,15 @@ def amounts(text: str) -> list[Amount]:
         return [Amount(-Decimal(bracketed[2].replace(",", "")), *bracketed.span(1))]
     matches = list(_AMOUNT.finditer(text))
     matches = [m for m in matches if m["unit"]] or [m for m in matches if _is_money(m, text)]
-    found = [_signed(match, text) for match in matches]
+    signed_amounts = [_signed(match, text) for match in matches]
     if (nothing := _NOTHING.search(text)) and (not matches or nothing.end() < matches[0].start()):
         # "No gain on the $25,000 sale" is zero; "no gain but a $5,000 loss" is not.
         between = text[nothing.end() : matches[0].start()] if matches else ""
-        if not matches or (re.search(r"\b(?:on|from|despite|for)\b", between) and not any(a.worded for a in found)):
+        if not matches or (
+            re.search(r"\b(?:on|from|despite|for)\b", between) and not any(a.worded for a in signed_amounts)
+        ):
             return [Amount(Decimal(0), *nothing.span())]
-    return found
+    return signed_amounts
 
 
 def _is_money(match: re.Match[str], text: str) -> bool:

@@ -38,11 +38,11 @@ _FILLER = "a an and as be because can for if in is it its must of or taxed that 
 
 
 def match_choice(text: str, options: Sequence[str], question: str = "", *, finished: bool = True) -> Match:
-    """The option chosen, and how it was read. An answer that was cut off counts only if it had announced a choice."""
+    """The option chosen, and how it was read. An incomplete answer counts only if it had announced a choice."""
     if not text.strip():
         return BLANK
     key = _Key(options, question)
-    said = unwrap(tidy(_LATEX.sub("", plain_dashes(text).replace("{,}", ","))))
+    answer = unwrap(tidy(_LATEX.sub("", plain_dashes(text).replace("{,}", ","))))
 
     def read(part: str) -> Verdict:
         part = _clean(" or ".join(structured(part) or [part]))
@@ -50,7 +50,7 @@ def match_choice(text: str, options: Sequence[str], question: str = "", *, finis
         mentions = [mention for sentence in _SENTENCE.finditer(part) for mention in key.mentions(sentence, numbered)]
         return decide(plain(mask_unquoted(part, mentions, question)), Scale(len(options), lettered=True, worked=True))
 
-    verdict = read_boxed(said, read)
+    verdict = read_boxed(answer, read)
     if len(verdict.columns) != 1 or OUTSIDE in verdict.columns or not (finished or verdict.is_announced):
         return Match((), "none", rule=verdict.rule)
     [column] = verdict.columns
@@ -60,7 +60,17 @@ def match_choice(text: str, options: Sequence[str], question: str = "", *, finis
 
 
 def read_choice(text: str, options: Sequence[str], question: str = "", *, finished: bool = True) -> int | None:
-    """The index of the chosen option, or None for an answer that could mean two options, or none."""
+    """Read which option a model's answer chooses.
+
+    Args:
+        text: The model's answer.
+        options: The text of each option.
+        question: The question, so that facts which the answer only repeats are not taken for its choice.
+        finished: False if the reply is incomplete. It then counts only if it had already announced a choice.
+
+    Returns:
+        The index of the chosen option, counted from 0. None if the answer could mean several options, or none.
+    """
     return next(iter(match_choice(text, options, question, finished=finished).labels), None)
 
 
@@ -74,9 +84,9 @@ class _Key:
         self.stated = {abs(amount.value) for amount in amounts(question)}
         self.signed = "gain" in question[-300:] or any(v is not None and v < 0 for v in self.values)
         # Words of the facts, which an answer repeats whatever it concludes, say nothing unless an option ends on them.
-        given = _words(question) - {word for text in self.texts for word in re.findall(r"[a-z]+", text)[-1:]}
+        fact_words = _words(question) - {word for text in self.texts for word in re.findall(r"[a-z]+", text)[-1:]}
         self.words = [
-            _words(text) - (given if value is None else _SIGNS)
+            _words(text) - (fact_words if value is None else _SIGNS)
             for text, value in zip(self.texts, self.values, strict=True)
         ]
         self.worded = [i for i, value in enumerate(self.values) if value is None]
@@ -92,15 +102,15 @@ class _Key:
         return (mention._replace(start=at + mention.start, end=at + mention.end) for mention in named)
 
     def _markers(self, text: str, numbered: bool) -> Iterator[Mention]:
-        for found in (*_MARKER.finditer(text), *_BARE_MARKER.finditer(text)):
-            marker, rest = found[found.lastindex or 0], text[found.end() :].strip(" .):-")
+        for match in (*_MARKER.finditer(text), *_BARE_MARKER.finditer(text)):
+            marker, rest = match[match.lastindex or 0], text[match.end() :].strip(" .):-")
             column = int(marker) - 1 if marker.isdigit() and 0 < int(marker) <= len(self.texts) else OUTSIDE
-            start = found.start(1) if found.re is _BARE_MARKER else found.start()
+            start = match.start(1) if match.re is _BARE_MARKER else match.start()
             own = rest.lstrip("-").startswith(self.texts[column].lstrip("-"))
             explains = ("=" in rest or rest[:1].isalpha()) and not (own or _OF_A_CHOICE.match(rest))
             is_step = numbered and explains and not text[:start].strip(" (")
-            if not (is_step or (marker == "0" and found.re is _BARE_MARKER)):
-                end = text.index(rest, found.end()) + len(self.texts[column].lstrip("-")) if own else found.end()
+            if not (is_step or (marker == "0" and match.re is _BARE_MARKER)):
+                end = text.index(rest, match.end()) + len(self.texts[column].lstrip("-")) if own else match.end()
                 yield Mention(start, end, column)
 
     def _in_full(self, text: str) -> Iterator[Mention]:
@@ -113,12 +123,12 @@ class _Key:
         text = re.sub(r"^ ?\(?\d\d?[.)] ", lambda step: " " * len(step[0]), text)
         for mention in named:
             text = text[: mention.start] + "_" * (mention.end - mention.start) + text[mention.end :]
-        found = _concluded(_REASON.split(text)[0]) or ([] if named else _concluded(text))
-        found = [amount for amount in found if not text.endswith("% of ", 0, amount.start)] or found
-        if len(found) > 1 and not re.search(r"\d (?:\w+ ){0,2}or ", text):
-            found = [amount for amount in found if abs(amount.value) not in self.stated] or found
+        candidates = _concluded(_REASON.split(text)[0]) or ([] if named else _concluded(text))
+        candidates = [amount for amount in candidates if not text.endswith("% of ", 0, amount.start)] or candidates
+        if len(candidates) > 1 and not re.search(r"\d (?:\w+ ){0,2}or ", text):
+            candidates = [amount for amount in candidates if abs(amount.value) not in self.stated] or candidates
         mentions = []
-        for amount in found:
+        for amount in candidates:
             same = [i for i, value in enumerate(self.values) if self._equal(amount, value, self.texts[i])]
             same = (self._by_words(text, same)[0] or same) if len(same) > 1 else same
             beside = [m.column for m in named if 0 <= amount.start - m.end < 4]
@@ -151,15 +161,20 @@ def _clean(text: str) -> str:
 def _concluded(sentence: str) -> list[Amount]:
     """The amounts after the last equals sign, which "the loss is ..." before it still makes negative."""
     head, _, result = sentence.rpartition("=")
-    found = amounts(result.rjust(len(sentence)))
-    if head and len(found) == 1 and found[0].value > 0 and any(a.worded for a in amounts(head.replace("=", " "))[:1]):
-        return [found[0]._replace(value=-found[0].value, worded=True)]
-    return found
+    results = amounts(result.rjust(len(sentence)))
+    if (
+        head
+        and len(results) == 1
+        and results[0].value > 0
+        and any(a.worded for a in amounts(head.replace("=", " "))[:1])
+    ):
+        return [results[0]._replace(value=-results[0].value, worded=True)]
+    return results
 
 
 def _value(option: str) -> Decimal | None:
-    found = amounts(option) if "$" in option or not re.search(r"[a-z]", option) else []
-    return found[0].value if len(found) == 1 and "%" not in option else None
+    option_amounts = amounts(option) if "$" in option or not re.search(r"[a-z]", option) else []
+    return option_amounts[0].value if len(option_amounts) == 1 and "%" not in option else None
 
 
 def _words(text: str) -> set[str]:

@@ -13,8 +13,8 @@ _SOURCES = re.compile(r"(?im)^[ *#>-]{0,8}(?:sources?|citations?)(?: used)?[ *]{
 def cited_by(answer: str) -> list[Cite]:
     """The provisions that an answer names. On a line of sources, a bare number is a section too."""
     items = (item.strip(" *[].") for line in _SOURCES.findall(answer) for item in re.split(r"[,;]| and ", line))
-    found = list(dict.fromkeys([*parsed(items), *find_citations(answer)]))
-    return [one for one in found if one.path or not any(other.path and one.holds(other) for other in found)]
+    citations = list(dict.fromkeys([*parsed(items), *find_citations(answer)]))
+    return [one for one in citations if one.path or not any(other.path and one.holds(other) for other in citations)]
 
 
 def parsed(citations: Iterable[str]) -> list[Cite]:

@@ -59,11 +59,11 @@ def parse_citation(text: str) -> Cite | None:
 
 def find_citations(text: str) -> list[Cite]:
     """The provisions that running text names, each once, in order."""
-    found = (
+    citations = (
         Cite(match[1] or match[3] or match[5], _markers(match[2] or match[4] or match[6] or ""))
         for match in _NAMED.finditer(plain_dashes(text))
     )
-    return list(dict.fromkeys(found))
+    return list(dict.fromkeys(citations))
 
 
 def implemented(section: str) -> str | None:

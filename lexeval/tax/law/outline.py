@@ -101,10 +101,10 @@ def _split(paragraph: str) -> Iterator[_Piece]:
 def _ordinals(marker: str) -> dict[str, int]:
     if marker.isdigit():
         return {"digit": int(marker)}
-    found = {"roman": _ROMAN[marker]} if marker in _ROMAN else {}
+    ordinals = {"roman": _ROMAN[marker]} if marker in _ROMAN else {}
     if len(set(marker)) == 1 and len(marker) < 3:  # after (z) comes (aa)
-        found["lower" if marker.islower() else "upper"] = ord(marker[0].lower()) - 96 + 26 * (len(marker) - 1)
-    return found
+        ordinals["lower" if marker.islower() else "upper"] = ord(marker[0].lower()) - 96 + 26 * (len(marker) - 1)
+    return ordinals
 
 
 def _outside_example(stack: _Stack) -> _Stack:

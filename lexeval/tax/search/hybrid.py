@@ -89,12 +89,12 @@ class Hybrid:
     def _rank(self, query: _Wording, k: int) -> list[int]:
         layout = self._layout
         documents, sections = self._evidence(query)
-        named = [found for citation in _named(query.text) if (found := layout.within(citation))]
-        for section in {layout.section_of[found[0]] for found in named}:
+        named = [provision for citation in _named(query.text) if (provision := layout.within(citation))]
+        for section in {layout.section_of[provision[0]] for provision in named}:
             sections[section] += _NAMED
         sections += _FROM_PARENT * np.maximum(sections[layout.parent] - sections, 0)
         # A provision that the question names is always given.
-        first = [self._in_order(found, documents)[0] for found in named]
+        first = [self._in_order(provision, documents)[0] for provision in named]
         scored = [
             (sections[section] - _FURTHER * place, i)
             for section in np.argsort(-sections, kind="stable")[:k]

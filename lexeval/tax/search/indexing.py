@@ -30,10 +30,19 @@ _BY_HAND = (
 
 
 def index(*files: str | PathLike[str], law: str | PathLike[str] | None = None, progress: bool = True) -> Law:
-    """Read USLM, eCFR XML or JSON Lines into the folder `law`; with no file, download Title 26 of the Code and the CFR.
+    """Add sections of law to a searchable index.
 
-    What the folder already holds is kept, but for sections that the files give again. Of several files that give one
-    section, the last counts. If any file cannot be read, nothing changes.
+    Sections that are already indexed are kept, unless the files contain them again. If several files contain the
+    same section, the last one is used. If any file cannot be read, nothing changes.
+
+    Args:
+        files: USLM XML, eCFR XML or JSON Lines files. With none, Title 26 of the US Code and of the CFR is
+            downloaded.
+        law: The folder of the index. The default is in lexeval's cache.
+        progress: Whether to show progress.
+
+    Returns:
+        The indexed law.
     """
     for module in ("lxml", "bm25s", "Stemmer"):
         require(module, "tax")

@@ -59,8 +59,8 @@ class KeywordIndex:
     def scores(self, name: str, terms: Iterable[str]) -> Scores:
         """The BM25 score of each of the `documents`, `profiles` or `outlines`. A repeated term counts once."""
         index = self._indexes[name]
-        found: Scores = index.get_scores_from_ids(index.get_tokens_ids(sorted(set(terms))))
-        return found
+        scores: Scores = index.get_scores_from_ids(index.get_tokens_ids(sorted(set(terms))))
+        return scores
 
 
 def _build(store: LawFile, layout: Hierarchy, folder: Path) -> None:
@@ -86,14 +86,14 @@ def _build(store: LawFile, layout: Hierarchy, folder: Path) -> None:
 
 def _references(section: Section, layout: Hierarchy) -> dict[int, list[str]]:
     """The other sections that a Code section cites, each with the words of the sentences that do."""
-    found: dict[int, list[str]] = {}
+    words_by_section: dict[int, list[str]] = {}
     for line in section.lines if section.source == "usc" else ():
         for sentence in _SENTENCE.split(line.text) if "ection" in line.text else ():
             numbers = {citation.section for citation in find_citations(sentence)} - {section.number}
             for cited in {layout.find(number, section.title) for number in numbers}:
                 if cited is not None:
-                    found.setdefault(cited, []).extend(stems(sentence[:2000]))
-    return found
+                    words_by_section.setdefault(cited, []).extend(stems(sentence[:2000]))
+    return words_by_section
 
 
 def _save(folder: Path, corpora: dict[str, Sequence[list[str]]], counts: dict[str, Any]) -> None:

@@ -48,7 +48,10 @@ def law_folder(folder: str | PathLike[str] | None) -> Path:
 
 
 class Law(Displayable):
-    """A folder that `index` wrote. Its length is its number of documents."""
+    """The indexed law in a folder that `index` wrote. By default, that folder is in lexeval's cache.
+
+    `len(law)` is the number of documents.
+    """
 
     def __init__(self, folder: str | PathLike[str] | None = None) -> None:
         self.folder = law_folder(folder)
@@ -61,20 +64,30 @@ class Law(Displayable):
         return self._store.document_count
 
     def provision(self, citation: str) -> Document | None:
-        """The text of a provision such as `83(b)(1)` or `26 CFR 1.1015-4(a)`; None if it is not here."""
-        found = parse_citation(citation)
-        return self._store.provision(found) if found else None
+        """Return the provision with a citation such as `83(b)(1)` or `26 CFR 1.1015-4(a)`, or None if it is absent."""
+        parsed = parse_citation(citation)
+        return self._store.provision(parsed) if parsed else None
 
     def search(
         self, question: str, k: int = 4, *, retriever: str = DEFAULT_RETRIEVER, progress: bool = True
     ) -> list[Document]:
-        """The `k` documents nearest to a question, best first."""
+        """Search the law for the documents that are most relevant to a question.
+
+        Args:
+            question: The text to search for. Only its first 10,000 characters are used.
+            k: The greatest number of documents to return.
+            retriever: "hybrid", "keyword", "bm25", "dense", "paper", or "dense:MODEL" for another embedding model.
+            progress: Whether to show progress while the law is embedded.
+
+        Returns:
+            The documents, best first.
+        """
         return self.search_all([question], k, retriever=retriever, progress=progress)[0]
 
     def search_all(
         self, questions: Sequence[str], k: int = 4, *, retriever: str = DEFAULT_RETRIEVER, progress: bool = True
     ) -> list[list[Document]]:
-        """`search` for each question; they are embedded together."""
+        """Return the result of `search` for each question. This is faster, because they are embedded together."""
         check_number("k", 0 if k is None else k, 1)
         if not all(question.strip() for question in questions):
             raise InputError("the question is empty. Give some words to search for.")
@@ -86,7 +99,7 @@ class Law(Displayable):
             return [self._store.fetch(ids) for ids in ranked]
 
     def prepare(self, retriever: str = DEFAULT_RETRIEVER, *, progress: bool = True) -> None:
-        """Do now what a retriever's first search would: build its indexes, and embed the law if it needs that."""
+        """Build a retriever's indexes and embeddings now, so that its first search does not have to."""
         check_retriever(retriever)
         with self._lock:
             if retriever not in self._retrievers:
