@@ -15,20 +15,19 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, TypeVar
 
+from lexeval import suites
 from lexeval._support.files import private_folder, write_text
 from lexeval.errors import InputError
 from lexeval.models.ledger import FILE as LEDGER
 from lexeval.models.ledger import Ledger
 from lexeval.models.session import lock_folder
 from lexeval.options import flag_name
-from lexeval.results import migration
 from lexeval.results.record import FORMAT, RECORD, GroupRecord, Head, Record, read_record
 from lexeval.results.rows import ANSWERS, EXAMPLES, VERDICTS, write_rows
 from lexeval.results.run import Run
 
 H = TypeVar("H", bound=Head)
 R = TypeVar("R", bound=Run)
-_FORMAT_1_FILES = {"tax": "questions.jsonl", "contracts": "results.jsonl"}
 _PACKAGES = (
     "lexeval",
     "openai",
@@ -96,7 +95,10 @@ def resumed(folder: Path, record: H, ledger: Ledger) -> H:
     record, old = record.updated(versions=versions()), earlier(folder)
     if old is None:
         return record
-    begun = any((folder / name).exists() for name in (ANSWERS, _FORMAT_1_FILES["contracts"]))
+    begun = (folder / ANSWERS).exists()
+    old_layout = suites.format_1(old.suite)
+    if old_layout and old_layout.answers:
+        begun |= (folder / old_layout.file).exists()
     begun |= bool(ledger.replies or ledger.open or ledger.spend.usd)
     if old.suite == record.suite and isinstance(old, Record) and old.method != "trained" and not begun:
         return record  # so that a misspelt model can be put right
@@ -107,9 +109,10 @@ def resumed(folder: Path, record: H, ledger: Ledger) -> H:
 
 
 def carry_over(folder: Path, old: Record) -> None:
-    """Give a benchmark of format 1 the file of answers that it lacks."""
-    if old.format == 1 and old.suite == "contracts":
-        write_text(folder / ANSWERS, (json.dumps(line) + "\n" for line in migration.benchmark_answers(folder)))
+    """Write the usual file of answers for a run of format 1 that kept its answers in another file."""
+    old_layout = suites.format_1(old.suite) if old.format == 1 else None
+    if old_layout and old_layout.answers:
+        write_text(folder / ANSWERS, (json.dumps(line) + "\n" for line in old_layout.answers(folder)))
 
 
 def check_files(
@@ -201,7 +204,10 @@ def _own_files(folder: Path) -> Iterator[Path]:
     if isinstance(old, GroupRecord):
         for name in (name for name in old.runs if (folder / name / RECORD).exists()):
             yield from _own_files(folder / name)
-    further = [*getattr(old, "files", ()), *([_FORMAT_1_FILES[old.suite]] if old.suite in _FORMAT_1_FILES else [])]
+    further = list(getattr(old, "files", ()))
+    old_layout = suites.format_1(old.suite)
+    if old_layout:
+        further.append(old_layout.file)
     for name in dict.fromkeys([*further, EXAMPLES, ANSWERS, VERDICTS, LEDGER, RECORD]):
         if (folder / name).exists():
             yield folder / name

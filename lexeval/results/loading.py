@@ -2,28 +2,16 @@
 
 from __future__ import annotations
 
-import pkgutil
 from collections.abc import Iterable
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
+from lexeval import suites
 from lexeval.errors import DataError, InputError
 from lexeval.results.group import RunGroup
 from lexeval.results.record import RECORD, GroupRecord, Record, read_record
 from lexeval.results.run import Run
-
-SUITES = {
-    "classification": "lexeval.classification.run:ClassificationRun",
-    "lexglue": "lexeval.classification.run_set:RunSet",
-    "legalbench": "lexeval.classification.run_set:RunSet",
-    "tax": "lexeval.tax.results.run:TaxRun",
-    "tax-grid": "lexeval.tax.results.grid:Grid",
-    "study": "lexeval.studies.result:StudyResult",
-    "contracts": "lexeval.contracts.bench.result:BenchResult",
-}
-"""The class that opens each kind of folder. It is imported only when such a folder is met."""
-
 
 RunLike = Run | RunGroup[Any] | str | PathLike[str]
 RunsLike = RunLike | Iterable[RunLike]
@@ -35,9 +23,9 @@ def load_run(path: str | PathLike[str], *, matcher: str | None = None) -> Run | 
     record = read_record(folder)
     if _is_unlabelled(record):
         raise DataError(f"{folder} holds answers that have no gold to score, as `classify` gives. Use a run of `eval`.")
-    if record.suite not in SUITES:
+    if record.suite not in suites.SUITES:
         raise DataError(f"{folder} is a run of an unknown kind, {record.suite!r}. Upgrade lexeval.")
-    kind = pkgutil.resolve_name(SUITES[record.suite])
+    kind = suites.run_class(record.suite)
     found = kind.read(folder, record, one_run) if isinstance(record, GroupRecord) else kind.read(folder, record)
     if matcher and isinstance(found, RunGroup):
         found.runs = [run.rescore(matcher) for run in found.runs]

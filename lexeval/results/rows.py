@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 from pydantic import TypeAdapter
 
+from lexeval import suites
 from lexeval._support.files import read_journal, shallow, write_text
 from lexeval.errors import DataError, LexevalError
 from lexeval.models.base import Completion
@@ -126,9 +127,9 @@ def _row_line(row: Row) -> str:
 
 def read_rows(folder: Path, record: Record) -> list[Row]:
     """Read every row, which must be those that the record lists."""
-    old = record.format == 1 and record.task.kind == "credit"
+    old_layout = suites.format_1(record.suite) if record.format == 1 else None
     with _intact(folder / EXAMPLES):
-        lines = migration.rows(record.suite, folder) if old else read_journal(folder / EXAMPLES)
+        lines = old_layout.rows(folder) if old_layout else read_journal(folder / EXAMPLES)
         rows: list[Row] = list(map(_adapter(Row).validate_python, lines))
     if [row.id for row in rows] != record.data.row_ids:
         raise DataError(f"{folder / EXAMPLES} lacks rows. Run the same command again: it is rewritten at no cost.")
@@ -144,9 +145,13 @@ def read_outputs(folder: Path, record: Record, *, verdicts: bool = False) -> tup
     A later line for a row stands in place of an earlier one.
     """
     path, saved, spent = folder / (VERDICTS if verdicts else ANSWERS), {}, 0.0
-    old = record.format == 1 and record.suite == "contracts" and not verdicts
+    old_layout = suites.format_1(record.suite) if record.format == 1 else None
     with _intact(path):
-        for line in migration.benchmark_answers(folder) if old else map(migration.answer, read_journal(path)):
+        if old_layout and old_layout.answers and not verdicts:
+            lines = old_layout.answers(folder)
+        else:
+            lines = map(migration.answer, read_journal(path))
+        for line in lines:
             spent = max(spent, line.get("spent", 0))
             if not verdicts or (record.judge and line["judge"] == record.judge.name):
                 saved[line["id"], line["repeat"]] = _adapter(Output).validate_python(line)

@@ -11,6 +11,7 @@ from dataclasses import Field, fields, replace
 from pathlib import Path
 from typing import Any, TypeVar
 
+from lexeval import suites
 from lexeval.classification.baselines import share_of_own_file
 from lexeval.classification.experiments import roles_of, workload_on
 from lexeval.classification.options import BaselineOptions, EvalOptions, RowOptions
@@ -49,7 +50,11 @@ class StudyPlan:
         self._asked = {name: arm for name, arm in self._named.items() if not baseline_of(arm)}
         self._check(design)
         for task in design.tasks:
-            {"tax": self._tax, "contracts": self._contracts, "": self._classification}[_suite(task)](task)
+            suite_task = suites.study_task(task["name"])
+            if suite_task:
+                self._add_suite_task(suite_task, task)
+            else:
+                self._classification(task)
         if idle := [name for name in self._named if all(arm.name != name for arm in self.arms)]:
             raise InputError(f"{idle[0]} is for classification, and the study has no such task. Drop it.")
         order = list(self._named)
@@ -57,7 +62,7 @@ class StudyPlan:
 
     def _check(self, design: Design) -> None:
         """An option must be of use to one of the suites, since each is given only its own."""
-        kinds = [_options_of(_suite(task)) for task in design.tasks]
+        kinds = [_option_class(task) for task in design.tasks]
         owners = [(task, [kind]) for task, kind in zip(design.tasks, kinds, strict=True)]
         owners += [(arm, [BaselineOptions] if baseline_of(arm) else kinds) for arm in design.arms]
         for keys, own in owners:
@@ -94,26 +99,14 @@ class StudyPlan:
             for each in selections:
                 self._baseline(name, each, arm | own | only(self._running, ["progress"]))
 
-    def _tax(self, keys: Keys) -> None:
-        from lexeval.tax.experiment.options import TaxOptions
-        from lexeval.tax.experiment.plan import workload_of
-
-        task, exam = keys["name"].lower(), keys["name"].lower().partition(":")[2]
+    def _add_suite_task(self, suite_task: suites.StudyTask, task: Keys) -> None:
+        """Add every arm on a task of one of the registry's suites."""
+        task_name = task["name"].lower()
+        variant = task_name.partition(":")[2]
+        option_names = {declared.name for declared in fields(suite_task.options)}
         for name, arm in self._asked.items():
-            options = _made(TaxOptions, self._keys(arm) | without(keys, ["name"]) | ({"exam": exam} if exam else {}))
-            if len(options.cells) > 1:
-                raise InputError("an arm has one setting. List context_from, cot, shots or self_check instead.")
-            (made,) = workload_of(options, [arm["model"]], grid=False).experiments
-            self._add(name, task, made)
-
-    def _contracts(self, keys: Keys) -> None:
-        from lexeval.contracts.bench.options import BenchOptions
-        from lexeval.contracts.bench.running import bench_workload
-
-        for name, arm in self._asked.items():  # only the agent is scored, so the model is not also asked without tools
-            options = _made(BenchOptions, {"baseline": False} | self._keys(arm) | without(keys, ["name"]))
-            (made,) = self._resources.enter_context(bench_workload(options)).experiments
-            self._add(name, "contracts", made)
+            given = only(self._keys(arm) | without(task, ["name"]), option_names)
+            self._add(name, task_name, suite_task.experiment(given, variant, self._resources))
 
     def _keys(self, arm: Keys) -> Keys:
         """An arm's options with those of the run. Only a model on a server has batches."""
@@ -192,21 +185,9 @@ def check_hashes(wanted: Mapping[str, str], found: Mapping[str, str], file: Path
         )
 
 
-def _suite(task: Keys) -> str:
-    name = task["name"].lower() if isinstance(task["name"], str) else ""
-    return "tax" if name.partition(":")[0] == "tax" else "contracts" if name == "contracts" else ""
-
-
-def _options_of(suite: str) -> type[Options]:
-    if suite == "tax":
-        from lexeval.tax.experiment.options import TaxOptions
-
-        return TaxOptions
-    if suite == "contracts":
-        from lexeval.contracts.bench.options import BenchOptions
-
-        return BenchOptions
-    return EvalOptions
+def _option_class(task: Keys) -> type[Options]:
+    suite_task = suites.study_task(task["name"])
+    return suite_task.options if suite_task else EvalOptions
 
 
 def _made(kind: type[Kind], keys: Keys, **more: Any) -> Kind:

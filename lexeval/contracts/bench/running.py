@@ -5,7 +5,7 @@ from __future__ import annotations
 import hashlib
 import json
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager, nullcontext
+from contextlib import ExitStack, closing, contextmanager, nullcontext
 from dataclasses import asdict, replace
 from typing import Any
 
@@ -37,6 +37,7 @@ from lexeval.report.estimate import Estimate
 from lexeval.results.migration import fingerprint
 from lexeval.results.record import DataRecord, JudgeRecord, Record, TaskRecord
 from lexeval.results.rows import Row
+from lexeval.suites import StudyTask
 
 _NOTES = [
     "This estimate assumes that the model's program asks for as many summaries as the built-in script does. "
@@ -89,6 +90,16 @@ def bench_workload(options: BenchOptions) -> Iterator[Workload[BenchResult]]:
         with closing(engine.sandbox):
             experiment = wait(options, lambda session: _experiment(session, engine, main, settings, options, begun))
             yield Workload([experiment], options, f"contracts-{main.model.name}", key=experiment.record.settings)
+
+
+def _arm_experiment(given: dict[str, Any], variant: str, resources: ExitStack) -> Experiment[BenchResult]:
+    """Make the experiment of one arm of a study. A study scores only the agent, so the baseline is off by default."""
+    options = BenchOptions(**{"baseline": False} | given)
+    (experiment,) = resources.enter_context(bench_workload(options)).experiments
+    return experiment
+
+
+STUDY_TASK = StudyTask(BenchOptions, _arm_experiment)
 
 
 async def _experiment(
