@@ -50,7 +50,7 @@ def answer_tokens(
 def mentions(text: str, spellings: Iterable[str]) -> list[Span]:
     """Where a text has any of these as whole words. The letter A is not the word a, so one letter keeps its case."""
     words = [f"(?i:{re.escape(each)})" if len(each) > 1 else re.escape(each) for each in spellings if each]
-    return [found.span() for found in re.finditer(rf"(?<![^\W_])(?:{'|'.join(words)})(?![^\W_])", text)]
+    return [match.span() for match in re.finditer(rf"(?<![^\W_])(?:{'|'.join(words)})(?![^\W_])", text)]
 
 
 def tokens_in(tokens: Sequence[TokenChance], span: Span) -> list[TokenChance]:
@@ -61,13 +61,13 @@ def tokens_in(tokens: Sequence[TokenChance], span: Span) -> list[TokenChance]:
 
 
 def _start_of_labels(answer: str, spellings: Mapping[str, Sequence[str]], read: Reader) -> int | None:
-    given = read(answer)
+    chosen = read(answer)
     starts = []
-    for name in given:
+    for name in chosen:
         spans = _joined(answer, mentions(answer, spellings[name]))
         if not spans and len(_WORD.findall(answer)) <= _MOST_WORDS and not answer.startswith("{"):
             return 0
-        others = [each for other, each in spellings.items() if other not in given]
+        others = [each for other, each in spellings.items() if other not in chosen]
         span = _deciding_mention(answer, spans, spellings[name], others[0] if others else (), read)
         if span is None:
             return None

@@ -20,25 +20,31 @@ _MOST_DOUBT = 0.1
 def chance_of(tokens: Sequence[TokenChance], spellings: Iterable[str], others: Sequence[str] = ()) -> float:
     """The chance of the words that first name an answer, or else of the whole reply.
 
-    The start of one of the `others`, which are given too, is no rival: it would only have changed their order.
+    `others` are the labels that the answer also gives. A token that starts one of them would only change their order.
     """
     first, *rest = _naming(tokens, spellings) or tokens
     return math.prod([_chance(first, others), *(_chance(token, ()) for token in rest)])
 
 
-def chances_of(tokens: Sequence[TokenChance], names: Sequence[str], given: Sequence[str]) -> dict[str, float]:
-    """Where several labels may apply: the chance of each that is given, and of each that nearly took one's place."""
-    found = {name: chance_of(tokens, [name], given) for name in given}
-    for token in (naming[0] for name in given if (naming := _naming(tokens, [name]))):
-        rivals = [rival for rival in token.top if not _starts(rival, given)]
-        for name in (name for name in names if name not in given):
-            if chance := sum(math.exp(min(token.top[rival], 0)) for rival in rivals if _starts(rival, [name])):
-                found[name] = max(found.get(name, 0), min(chance, 1))
-    return found
+def chances_of(tokens: Sequence[TokenChance], names: Sequence[str], chosen: Sequence[str]) -> dict[str, float]:
+    """For a multi-label answer: the probability of each chosen label, and of each that nearly took one's place."""
+    chances = {name: chance_of(tokens, [name], chosen) for name in chosen}
+    not_chosen = [name for name in names if name not in chosen]
+    for chosen_name in chosen:
+        naming = _naming(tokens, [chosen_name])
+        if not naming:
+            continue
+        top = naming[0].top
+        rivals = [rival for rival in top if not _starts(rival, chosen)]
+        for name in not_chosen:
+            chance = sum(math.exp(min(top[rival], 0)) for rival in rivals if _starts(rival, [name]))
+            if chance:
+                chances[name] = max(chances.get(name, 0), min(chance, 1))
+    return chances
 
 
 def chances_under_schema(
-    tokens: Sequence[TokenChance], names: Sequence[str], given: Sequence[str]
+    tokens: Sequence[TokenChance], names: Sequence[str], chosen: Sequence[str]
 ) -> dict[str, float] | None:
     """As `chances_of`, for an answer in JSON whose schema allows only `names`. None if the tokens do not tell.
 
@@ -46,13 +52,13 @@ def chances_under_schema(
     no probability. Only the choices between allowed labels count, each among the tokens that the schema allows.
     """
     chances: dict[str, float] = {}
-    for name in given:
+    for name in chosen:
         in_its_place = _chances_in_place_of(name, tokens, names)
         if in_its_place is None:
             return None
-        chances[name] = min(sum(in_its_place.get(each, 0.0) for each in given), 1.0)
+        chances[name] = min(sum(in_its_place.get(each, 0.0) for each in chosen), 1.0)
         for rival, chance in in_its_place.items():
-            if rival not in given:
+            if rival not in chosen:
                 chances[rival] = max(chances.get(rival, 0.0), chance)
     return chances
 

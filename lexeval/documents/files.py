@@ -45,7 +45,7 @@ def read_bytes(path: Path, suffixes: tuple[str, ...] = SUFFIXES) -> bytes:
         if suffix not in suffixes:
             raise DataError(f"{suffix.encode(errors='replace').decode()} files are not read. {_SAVE_AS}")
         if size > MAX_FILE_BYTES:
-            raise DataError(f"larger than {MAX_FILE_BYTES // 10**6} MB.")
+            raise DataError(f"larger than {MAX_FILE_BYTES // 10**6} MB. Split it into smaller files.")
         data = path.read_bytes()
     except OSError as error:
         raise DataError(f"cannot be read: {error.strerror}.") from None

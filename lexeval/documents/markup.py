@@ -112,11 +112,11 @@ class _TextOfPage:
             selectors, _, style = rule.partition("{")
             if _UNSEEN_STYLE.search(style):
                 simple = (_SELECTOR.fullmatch(selector.strip()) for selector in selectors.split(","))
-                self.unseen.update((found[1].lower(), found[2] or "") for found in simple if found)
+                self.unseen.update((match[1].lower(), match[2] or "") for match in simple if match)
 
     def _count(self, tag: str, attributes: Mapping[str, str]) -> None:
-        given = attributes.get("value" if tag == "li" else "start", "")
-        count = int(given) - 1 if re.fullmatch("[0-9]{1,6}", given) else None
+        number = attributes.get("value" if tag == "li" else "start", "")
+        count = int(number) - 1 if re.fullmatch("[0-9]{1,6}", number) else None
         if tag in ("ol", "ul"):
             numbered = tag == "ol" and not re.search(r"list-style[\w-]*\s*:\s*none", attributes.get("style", ""))
             self.lists.append(_OpenList(attributes.get("type", "1") if numbered else None, count or 0))

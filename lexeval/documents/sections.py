@@ -68,22 +68,27 @@ class _SectionStart:
 
 def split_sections(text: str) -> list[Provision]:
     """Sections that cover the whole text: the opening, the numbered clauses, the signatures, the attachments."""
-    marks = _best_sequence(_without_contents(text, list(_marks(text))))
+    marks = _best_sequence(_without_contents(text, list(_section_starts(text))))
     first = marks[0].start if marks else 0
     testimonium = _SIGNATURES.search(text, first)
     last = marks[-1].start if marks else 0
-    signatures = testimonium.start() if testimonium else _signatures(text, last) if marks else None
+    signatures = None
+    if testimonium:
+        signatures = testimonium.start()
+    elif marks:
+        signatures = _signatures(text, last)
     heads = list(_attachments(text, last if signatures is None else signatures, signed=signatures is not None))
-    body_end = signatures if signatures is not None else heads[0].start if heads else len(text)
+    if signatures is not None:
+        body_end = signatures
+    elif heads:
+        body_end = heads[0].start
+    else:
+        body_end = len(text)
     marks = [mark for mark in marks if mark.start < body_end]
     body = list(_numbered(text, marks, body_end)) if len(marks) >= 2 else list(_unnumbered(text, body_end))
-    heads = [
-        Provision(0, 0, "Preamble"),
-        *body,
-        *([Provision(body_end, 0, "Signatures")] if signatures is not None else []),
-        *heads,
-    ]
-    heads = heads[:MAX_SECTIONS]
+    if signatures is not None:
+        body.append(Provision(body_end, 0, "Signatures"))
+    heads = [Provision(0, 0, "Preamble"), *body, *heads][:MAX_SECTIONS]
     ends = [*(head.start for head in heads[1:]), len(text)]
     sections = (
         replace(head, end=head.start + len(text[head.start : end].rstrip()))
@@ -103,33 +108,33 @@ def _signatures(text: str, last: int) -> int | None:
 
 def _heading(text: str, start: int) -> str:
     for rule in (_TITLE_CASE, _CAPITALS, _SHORT_PHRASE, _RUN_IN):
-        if found := rule.match(text, start, start + 200):
-            return re.sub(r"(?<=[A-Z]{2}) Section$", "", one_line(found[0]).strip(",;"))
+        if match := rule.match(text, start, start + 200):
+            return re.sub(r"(?<=[A-Z]{2}) Section$", "", one_line(match[0]).strip(",;"))
     return ""
 
 
-def _marks(text: str) -> Iterator[_SectionStart]:
-    for found in _NUMBERED.finditer(f"\n{text}"):
-        start, end = found.start(), found.end() - 1
+def _section_starts(text: str) -> Iterator[_SectionStart]:
+    for match in _NUMBERED.finditer(f"\n{text}"):
+        start, end = match.start(), match.end() - 1
         lead = before(text, start, 14)
         own_line = not lead or lead.endswith("\n")
         if not lead.endswith("\n\n") and _CROSS_REFERENCE.search(lead):
             continue
         title = _heading(text, end)
-        plain_number = not (found["word"] or found["stop"] or found["minor"])
-        if (plain_number and not (title and own_line and found["major"].isdigit())) or not (
+        plain_number = not (match["word"] or match["stop"] or match["minor"])
+        if (plain_number and not (title and own_line and match["major"].isdigit())) or not (
             own_line or title or re.search(r"[.:;]\W?\s$", lead)
         ):
             continue
-        major = int(found["major"]) if found["major"].isdigit() else _roman(found["major"])
-        style = f"{(found['word'] or '').lower()}{found['major'].isdigit()}{found['stop'] == ')'}"
+        major = int(match["major"]) if match["major"].isdigit() else _roman(match["major"])
+        style = f"{(match['word'] or '').lower()}{match['major'].isdigit()}{match['stop'] == ')'}"
         yield _SectionStart(
             start,
             major,
-            int(found["minor"] or 0),
+            int(match["minor"] or 0),
             style,
             title,
-            1 + bool(title) + own_line / 2 + bool(found["word"] and title),
+            1 + bool(title) + own_line / 2 + bool(match["word"] and title),
         )
 
 
@@ -154,7 +159,7 @@ def _without_contents(text: str, marks: list[_SectionStart]) -> list[_SectionSta
 
 
 def _best_sequence(marks: list[_SectionStart]) -> list[_SectionStart]:
-    """The heaviest chain of marks that counts upwards; cross-references and inner lists fall outside it."""
+    """Return the rising sequence of numbers with the most weight. It leaves out cross-references and inner lists."""
     best: dict[tuple[int, int, str], tuple[float, int]] = {}
     previous: list[int] = []
     styles = {mark.style for mark in marks}
@@ -165,7 +170,11 @@ def _best_sequence(marks: list[_SectionStart]) -> list[_SectionStart]:
             cost = 0.0 if style == mark.style or mark.minor else 2.5
             earlier = [(latest.get((mark.major - step, style)), step) for step in (1, 2, 3)]
             earlier += [(best.get((mark.major, mark.minor - step, style)), step) for step in (1, 2, 3)]
-            options += [(found[0] - (step - 1) * 0.9 - cost, found[1]) for found, step in earlier if found]
+            options += [
+                (best_earlier[0] - (step - 1) * 0.9 - cost, best_earlier[1])
+                for best_earlier, step in earlier
+                if best_earlier
+            ]
             if mark.minor == 1 and mark.title and (again := latest.get((mark.major, style))):
                 options.append((again[0] - 4, again[1]))  # sub-sections that count from 1 a second time
         score, link = max(options)
@@ -188,42 +197,46 @@ def _best_sequence(marks: list[_SectionStart]) -> list[_SectionStart]:
 def _numbered(text: str, marks: list[_SectionStart], body_end: int) -> Iterator[Provision]:
     """A section for each top-level number, and for each sub-section that has a heading of its own."""
     parent, major, open_title = "", None, ""
-    held: int | None = None
+    bare_heading: int | None = None
     for mark, end in zip(marks, [*(mark.start for mark in marks[1:]), body_end], strict=True):
         top = mark.major != major
         if top:
             parent, major = ("" if mark.minor else mark.title), mark.major
         if top and not mark.minor and end - mark.start < len(mark.title) + 20 and end != body_end:
-            held = mark.start if held is None else held  # a bare heading goes with the sub-section under it
+            bare_heading = (
+                mark.start if bare_heading is None else bare_heading
+            )  # a bare heading goes with the sub-section under it
             continue
-        if top or mark.title or held is not None or open_title:
+        if top or mark.title or bare_heading is not None or open_title:
             own = mark.title if mark.minor else ""
-            yield Provision(mark.start if held is None else held, 0, mark.title or parent, parent if own else "")
-            open_title, held = own, None
+            yield Provision(
+                mark.start if bare_heading is None else bare_heading, 0, mark.title or parent, parent if own else ""
+            )
+            open_title, bare_heading = own, None
         if not mark.minor or not mark.title:
             yield from _lettered(text, mark.start + len(mark.title) + 3, end, parent)
 
 
 def _lettered(text: str, start: int, end: int, parent: str) -> Iterator[Provision]:
     """Sub-sections such as "(c) Governing Law. ..."."""
-    for found in _LETTERED.finditer(text, start, end):
-        heading = _TITLE_CASE.match(text, found.end(), found.end() + 120)
-        starts_paragraph = re.search(r"(?:[.:]\W?\s?|\n)$", before(text, found.start(1), 4))
+    for match in _LETTERED.finditer(text, start, end):
+        heading = _TITLE_CASE.match(text, match.end(), match.end() + 120)
+        starts_paragraph = re.search(r"(?:[.:]\W?\s?|\n)$", before(text, match.start(1), 4))
         if not (heading and starts_paragraph and text.startswith((".", ":"), heading.end())):
             continue
         abbreviated = re.search(r"(?i)\b(?:inc|co|corp|ltd|[a-z])$", heading[0])
         if len(heading[0]) > 3 and end - heading.end() > 40 and not abbreviated:
-            yield Provision(found.start(1), 0, one_line(heading[0]), parent)
+            yield Provision(match.start(1), 0, one_line(heading[0]), parent)
 
 
 def _unnumbered(text: str, end: int) -> Iterator[Provision]:
     """Headings on lines of their own or, failing those, paragraphs."""
     lines = [
-        found for found in _OWN_LINE.finditer(text, 200, end) if _heading(text, found.start(1)) == found[1].rstrip(".:")
+        match for match in _OWN_LINE.finditer(text, 200, end) if _heading(text, match.start(1)) == match[1].rstrip(".:")
     ]
-    lines = [found for found in lines if re.search("[a-z]{3} [a-z]", text[found.end() : found.end() + 80])]
+    lines = [match for match in lines if re.search("[a-z]{3} [a-z]", text[match.end() : match.end() + 80])]
     if len(lines) >= 2:
-        yield from (Provision(found.start(1), 0, found[1].rstrip(".:")) for found in lines)
+        yield from (Provision(match.start(1), 0, match[1].rstrip(".:")) for match in lines)
         return
     start = 0
     for gap in re.compile(r"(?<=[.:])\n\n").finditer(text, 0, end):
@@ -239,25 +252,25 @@ def _attachments(text: str, start: int, *, signed: bool) -> Iterator[Provision]:
     for word in _ATTACHMENT_WORD.finditer(text, start):
         lead = re.search(r"(?i)(?:(?:amended|revised)(?: and restated)? |fee )?$", before(text, word.start(), 22))
         begin = word.start() - len(lead[0] if lead else "")
-        found = ATTACHMENT.match(text, begin)
-        if not found or (
-            begin < 200 and not signed and found["word"].lower() == "exhibit" and not (found["letter"] or "").isalpha()
+        match = ATTACHMENT.match(text, begin)
+        if not match or (
+            begin < 200 and not signed and match["word"].lower() == "exhibit" and not (match["letter"] or "").isalpha()
         ):
             continue
         own_line = begin == 0 or text[begin - 1] == "\n"
         shouted = (
             signed
-            and found[0].isupper()
+            and match[0].isupper()
             and not re.search(r"(?i)\b(?:on|in|to|this|and|of)\s$", before(text, begin, 6))
         )
         running_on = re.match(
             r"[,.)]\s+[a-z]|[,)]|\s(?!to\b)[a-z]|\sto\s[^\n]{0,80}\b(?:is|shall)\b|\.\n",
-            text[found.end() : found.end() + 100],
+            text[match.end() : match.end() + 100],
         )
         wrapped = re.search(r"[a-z,]\s(?:on|in|to|as|and|attached)\n$", before(text, begin, 14))
-        if (own_line or shouted) and not running_on and not wrapped and one_line(found[0]).lower() != last:
-            last = one_line(found[0]).lower()
-            yield Provision(begin, 0, one_line(f"{found[0]} {_subtitle(text, found.end())}"), attachment=True)
+        if (own_line or shouted) and not running_on and not wrapped and one_line(match[0]).lower() != last:
+            last = one_line(match[0]).lower()
+            yield Provision(begin, 0, one_line(f"{match[0]} {_subtitle(text, match.end())}"), attachment=True)
 
 
 def _subtitle(text: str, start: int) -> str:

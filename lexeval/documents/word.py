@@ -75,8 +75,8 @@ def _attribute(element: Any, name: str) -> str | None:
 
 def _value(element: Any, path: str) -> str | None:
     """A property's value. A switch that is present with no value is on."""
-    found = _find(element, path)
-    return None if found is None else _attribute(found, "val") or "on"
+    child = _find(element, path)
+    return None if child is None else _attribute(child, "val") or "on"
 
 
 def _is_on(value: str | None) -> bool:

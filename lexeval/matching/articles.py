@@ -53,8 +53,8 @@ class Articles:
     @staticmethod
     def of(names: Sequence[str]) -> "Articles | None":
         """The reader for these columns, if they are articles."""
-        found = {label[1]: i for i, name in enumerate(names) if (label := _LABEL.fullmatch(name.lower()))}
-        return Articles(found) if len(found) >= max(len(names) - 1, 2) else None
+        columns = {label[1]: i for i, name in enumerate(names) if (label := _LABEL.fullmatch(name.lower()))}
+        return Articles(columns) if len(columns) >= max(len(names) - 1, 2) else None
 
     def mentions(self, text: str, *, bare: bool) -> Iterator[Mention]:
         """Each article cited; with `bare`, also a list of numbers with no word before it."""
@@ -126,6 +126,6 @@ def _is_its_protocol(of: re.Match[str], article: int) -> bool:
     return of["link"].strip() in ("of", "to") or article == 1 or (not of["more"] and "," not in of["link"])
 
 
-def _protocol(found: re.Match[str]) -> int:
-    word = (found["ordinal"] or found["number"] or "0").casefold()
+def _protocol(match: re.Match[str]) -> int:
+    word = (match["ordinal"] or match["number"] or "0").casefold()
     return int(word) if word.isdecimal() else _ORDINALS.get(word, 1)

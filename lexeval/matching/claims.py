@@ -71,8 +71,10 @@ class Listing:
 
 def in_prose(sentence: Phrase, scale: Scale) -> Iterator[Claim]:
     """A claim for each run of labels."""
-    for found in rules.JOINED.regex.finditer(sentence.shape) if "L" in sentence.shape else ():
-        start, end = found.span()
+    if "L" not in sentence.shape:
+        return
+    for match in rules.JOINED.regex.finditer(sentence.shape):
+        start, end = match.span()
         run, before = sentence.cut(start, end), sentence.cut(max(start - _REACH, 0), start)
         clause = _last_clause(before)
         if polar := run.columns[0] in scale.polar:
@@ -148,9 +150,9 @@ def listing(sentence: Phrase, scale: Scale) -> Listing | None:
 def _without_brackets(sentence: Phrase, scale: Scale) -> tuple[Phrase, tuple[int, ...]]:
     """Drop bracketed remarks, and the labels that they dismiss: "Jurisdiction (not applicable)"."""
     denied: tuple[int, ...] = ()
-    for found in reversed(list(_BRACKETS.finditer(sentence.shape))):
-        start, end = found.span()
-        last, remark = sentence.cut(max(start - 1, 0), start).columns, sentence.cut(*found.span(1))
+    for match in reversed(list(_BRACKETS.finditer(sentence.shape))):
+        start, end = match.span()
+        last, remark = sentence.cut(max(start - 1, 0), start).columns, sentence.cut(*match.span(1))
         if last and last[0] not in scale.polar and verdict_in([remark], last, scale) is False:
             start, denied = start - 1, last + denied
         if start or remark.shape != "L":

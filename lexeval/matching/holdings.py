@@ -47,11 +47,11 @@ def reworded(text: str, choices: Sequence[str], *, loosely: bool) -> int | None:
 
 
 def mentions(text: str, choices: Sequence[str]) -> Iterator[Mention]:
-    """Each choice that the text quotes, whole or up to a cut."""
+    """Each choice that the text quotes, whole or only its start."""
     letters, options = _letters(text), list(map(_letters, choices))
     openings = {option[:_SHORTEST_STUMP] for option in options if option and option[:_SHORTEST_STUMP] in letters}
     places = [word.start() + i for word in _WORD.finditer(text) for i in range(len(word[0]))] if openings else []
-    for at in (found.start() for opening in openings for found in re.finditer(re.escape(opening), letters)):
+    for at in (match.start() for opening in openings for match in re.finditer(re.escape(opening), letters)):
         start = places[at]
         shared = [len(commonprefix([letters[at : at + len(each)], each])) for each in options]  # noqa: RUF071
         for i, length in enumerate(shared if not text[start - 1 : start].isalnum() else ()):

@@ -95,7 +95,12 @@ def is_plain(text: str) -> bool:
 
 def unmask(text: str, names: Sequence[str]) -> str:
     """A masked text with the labels' names back in it."""
-    return MASK.sub(lambda found: "" if (column := column_of(found[0])) == OUTSIDE else names[column], text)
+
+    def name_of(match: re.Match[str]) -> str:
+        column = column_of(match[0])
+        return "" if column == OUTSIDE else names[column]
+
+    return MASK.sub(name_of, text)
 
 
 def columns_in(text: str) -> list[int]:

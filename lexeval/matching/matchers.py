@@ -17,32 +17,41 @@ class Matcher(Protocol):
     """Reads the answers of one task."""
 
     def read(self, reply: Reply) -> Match | Paraphrase:
-        """Settle an answer by its words, or say what to embed."""
+        """Return the labels that the answer's words give, or else the phrases to match by embedding."""
 
     def gold(self, gold: Sequence[int], choices: Sequence[str]) -> tuple[int, ...]:
         """The columns that an answer is scored against."""
 
 
 VERSIONS = {"strict": 4, "paper": 1}
-"""Raised whenever a matcher would read some answer differently."""
+"""A matcher's version is increased whenever it would read some answer differently."""
 MATCHERS = tuple(VERSIONS)
 """Each is a class of that name in a module of that name, imported on first use: compiling its patterns takes time."""
 
 
 def match(task: Task, replies: Iterable[Reply], matcher: str = "strict", *, embed: bool = True) -> list[Match]:
-    """The labels that each reply gives. The embedding model is loaded only if some reply needs it and `embed` is on."""
+    """Read the labels that each reply gives.
+
+    Args:
+        task: The task whose labels the replies should name.
+        replies: The raw answers.
+        matcher: `strict` reads an answer as a person would, and `paper` follows the rules of Chalkidis (2023).
+        embed: Whether to match paraphrases with the embedding model. It is loaded only if some reply needs it.
+    """
     readings = list(map(_matcher(task, matcher).read, replies))
     if not embed:
-        return [(one.found or UNANSWERED) if isinstance(one, Paraphrase) else one for one in readings]
+        return [(reading.found or UNANSWERED) if isinstance(reading, Paraphrase) else reading for reading in readings]
     pending = list(dict.fromkeys(reading for reading in readings if isinstance(reading, Paraphrase)))
     try:
         settled = dict(zip(pending, _nearest(pending), strict=True)) if pending else {}
     except SetupError as error:
-        if matcher == "paper":  # its figures are the paper's only with every step
+        if matcher == "paper":  # without embeddings, it would not reproduce the paper's figures
             raise
-        unread = f"some answers were read by their words alone, and are marked as doubtful: {error}"
-        warnings.warn(unread, LexevalWarning, stacklevel=2)
-        settled = {one: replace(one.found or UNANSWERED, rule=NO_MODEL) for one in pending}
+        message = (
+            f"some answers need the embedding model, which is not available, so they are marked as doubtful: {error}"
+        )
+        warnings.warn(message, LexevalWarning, stacklevel=2)
+        settled = {reading: replace(reading.found or UNANSWERED, rule=NO_MODEL) for reading in pending}
     return [settled[reading] if isinstance(reading, Paraphrase) else reading for reading in readings]
 
 
@@ -59,10 +68,12 @@ def needs_embedding(task: Task, reply: Reply, matcher: str = "strict") -> bool:
 
 
 def preload(task: Task, reply: Reply, matcher: str) -> bool:
-    """Whether this reply needs the embedding model. If so, it is loaded in the background and given the labels."""
-    if isinstance(reading := _matcher(task, matcher).read(reply), Paraphrase):
-        embeddings.preload([text for _, text in reading.options])
-    return isinstance(reading, Paraphrase)
+    """Return whether this reply needs the embedding model. If so, load it and embed the labels in the background."""
+    reading = _matcher(task, matcher).read(reply)
+    if not isinstance(reading, Paraphrase):
+        return False
+    embeddings.preload([text for _, text in reading.options])
+    return True
 
 
 @lru_cache(maxsize=32)
@@ -74,25 +85,36 @@ def _matcher(task: Task, name: str) -> Matcher:
 
 
 def _nearest(pending: Sequence[Paraphrase]) -> list[Match]:
-    texts = dict.fromkeys(text for one in pending for text in (*one.pieces, *(text for _, text in one.options)))
+    """Match each paraphrase to the options whose embeddings are nearest, with one batch for all texts."""
+    texts = dict.fromkeys(
+        text for paraphrase in pending for text in (*paraphrase.pieces, *(text for _, text in paraphrase.options))
+    )
     row = {text: i for i, text in enumerate(texts)}
     vectors = embeddings.embed(list(texts))
     matches = []
-    for one in pending:
-        cosines = vectors[[row[text] for text in one.pieces]] @ vectors[[row[text] for _, text in one.options]].T
-        best = [(one.options[int(each.argmax())][0], min(float(each.max()), 1.0)) for each in cosines]
-        matches.append(_settle(one, best))
+    for paraphrase in pending:
+        cosines = (
+            vectors[[row[text] for text in paraphrase.pieces]]
+            @ vectors[[row[text] for _, text in paraphrase.options]].T
+        )
+        best = [
+            (paraphrase.options[int(piece_cosines.argmax())][0], min(float(piece_cosines.max()), 1.0))
+            for piece_cosines in cosines
+        ]
+        matches.append(_settle(paraphrase, best))
     return matches
 
 
 def _settle(pending: Paraphrase, best: list[tuple[int, float]]) -> Match:
-    found = pending.found
+    """Combine the labels that an answer named with the `best` (column, cosine) of each of its other phrases."""
+    named = pending.found
     near = [(column, cosine) for column, cosine in best if pending.is_near(column, cosine)]
-    labels = {column for column, _ in near}.union(found.labels if found else ())
-    if found and len(labels) == len(found.labels):
-        return found
+    labels = {column for column, _ in near}
+    if named:
+        labels.update(named.labels)
+        if len(labels) == len(named.labels):
+            return named
     if not near:
         return Match((), "none", max(cosine for _, cosine in best))
-    return Match(
-        tuple(sorted(labels)), "embedding", min(cosine for _, cosine in near), bool(found and found.contradictory)
-    )
+    similarity = min(cosine for _, cosine in near)
+    return Match(tuple(sorted(labels)), "embedding", similarity, bool(named and named.contradictory))

@@ -49,7 +49,7 @@ class Paraphrase:
     """Each column that a piece may take, with a text that stands for it."""
     floor: float = -1.0
     found: Match | None = None
-    """What the rest of the answer said in so many words."""
+    """The labels that the rest of the answer named explicitly."""
     akin: frozenset[int] = frozenset()
     """The columns that share a word with the answer, for which `akin_floor` is enough."""
     akin_floor: float = -1.0

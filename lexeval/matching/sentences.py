@@ -40,29 +40,41 @@ class Sentence:
 def sentences(text: str, scale: Scale) -> list[Sentence]:
     """The sentences of a plain, masked answer."""
     text = text.replace("answer is...", "answer is it.")  # a blank that was never filled in
-    found = list(_split(_GROUP_HEADING.sub("group:\n", text)))
-    repeated = [(each, cue) for each in found if scale.several and (cue := rules.PER_LABEL.opens(each.phrase))]
-    for each, cue in repeated if len(repeated) > 1 else ():
-        each.phrase = each.phrase.cut(cue.end())
+    all_sentences = list(_split(_GROUP_HEADING.sub("group:\n", text)))
+    repeated = [
+        (sentence, cue)
+        for sentence in all_sentences
+        if scale.several and (cue := rules.PER_LABEL.opens(sentence.phrase))
+    ]
+    if len(repeated) > 1:
+        for sentence, cue in repeated:
+            sentence.phrase = sentence.phrase.cut(cue.end())
     turn, heading, under_heading = 0, None, False
-    for each in found:
-        each.guesses = bool(rules.GUESSED.find(each.phrase) or rules.NONE_FITS.find(each.phrase))
-        if refusal := rules.REFUSED.find(each.phrase):
-            end = rules.REFUSAL_END.find(each.phrase, refusal.end())
-            each.declines, each.phrase = True, each.phrase.without(refusal.start(), (end or refusal).end())
-        if revised := rules.REVISED.find(each.phrase):
-            turn, heading, each.phrase = turn + 1, None, each.phrase.cut(revised.end())
-        frame, phrase = _frame(each.phrase)
+    for sentence in all_sentences:
+        sentence.guesses = bool(rules.GUESSED.find(sentence.phrase) or rules.NONE_FITS.find(sentence.phrase))
+        if refusal := rules.REFUSED.find(sentence.phrase):
+            end = rules.REFUSAL_END.find(sentence.phrase, refusal.end())
+            sentence.declines, sentence.phrase = True, sentence.phrase.without(refusal.start(), (end or refusal).end())
+        if revised := rules.REVISED.find(sentence.phrase):
+            turn, heading, sentence.phrase = turn + 1, None, sentence.phrase.cut(revised.end())
+        frame, phrase = _frame(sentence.phrase)
         is_heading = not phrase.shape or (phrase.shape.endswith(":") and "L" not in phrase.shape)
         listed = None if is_heading else listing(phrase, scale)
         if is_heading:
             heading = frame or (heading if under_heading else rules.GLOSS if phrase.shape else None)
-        elif frame or (each.starts_line and not (under_heading or each.bullet or (listed and not each.after_gap))):
+        elif frame or (
+            sentence.starts_line and not (under_heading or sentence.bullet or (listed and not sentence.after_gap))
+        ):
             heading = None
-        each.phrase, each.turn, each.listed, each.opens_frame = phrase, turn, listed, bool(frame) or under_heading
-        each.frame = frame or (heading if under_heading or each.starts_line else None)
+        sentence.phrase, sentence.turn, sentence.listed, sentence.opens_frame = (
+            phrase,
+            turn,
+            listed,
+            bool(frame) or under_heading,
+        )
+        sentence.frame = frame or (heading if under_heading or sentence.starts_line else None)
         under_heading = is_heading and bool(heading)
-    return found
+    return all_sentences
 
 
 def _split(text: str) -> Iterator[Sentence]:
@@ -99,9 +111,9 @@ def _last_cue(phrase: Phrase) -> tuple[Rule | None, int]:
     shape = phrase.shape
     if "L" not in shape and ":" not in shape and len(shape) > 4 * _NEAR:
         return None, 0
-    found = [(cue is rules.FINAL, *each.span()[::-1], cue) for cue in CUES for each in cue.regex.finditer(shape)]
+    cues = [(cue is rules.FINAL, *each.span()[::-1], cue) for cue in CUES for each in cue.regex.finditer(shape)]
     last: tuple[Rule | None, int] = None, 0
-    for _, end, start, cue in sorted(found, key=lambda each: each[:2], reverse=True)[:_NEAR]:
+    for _, end, start, cue in sorted(cues, key=lambda each: each[:2], reverse=True)[:_NEAR]:
         followed = (
             shape[end - 1] == ":" or "L" in shape[end : end + _NEAR].partition("<")[0] or len(shape) - end <= _NEAR
         )

@@ -106,12 +106,14 @@ class Strict:
         return self._settle(Verdict(columns, "JSON", tuple(piece for v in verdicts for piece in v.unknown)), reply)
 
     def _verbatim(self, text: str, reply: Reply) -> int | None:
+        """Return the column whose name or choice is exactly this text, if there is one."""
         if self._kind == "choice":
             return holdings.whole(text, reply.choices) if text else None
         lower = text.lower()
         return next((self._exact[key] for key in (text, lower, lower.removesuffix(".")) if key in self._exact), None)
 
     def _verdict(self, text: str, reply: Reply) -> Verdict:
+        """Decide which labels an unwrapped answer chooses."""
         if not text:
             return Verdict((), "unfinished")
         if (column := self._verbatim(text, reply)) is not None or self._kind == "choice":
@@ -132,12 +134,13 @@ class Strict:
         steps: set[int] = set()
         if _DIGIT in self._numerals:
             steps = step_numbers(text)
-            yield from (Mention(*found.span(), OUTSIDE) for found in _SCALE.finditer(text))
+            yield from (Mention(*scale.span(), OUTSIDE) for scale in _SCALE.finditer(text))
         for mention in self._vocabulary.mentions(text):
             if mention.start not in steps or not text[mention.start : mention.end].isdigit():
                 yield mention
 
     def _choice(self, text: str, reply: Reply) -> Verdict:
+        """Decide which of a row's own choices an answer picks."""
         choices = [tidy(choice) for choice in reply.choices]
         if (column := holdings.reworded(text, choices, loosely=False)) is not None and not re.match(r"(?i)not\b", text):
             return Verdict((column,), "reworded")
@@ -184,8 +187,8 @@ class Strict:
         if verdict.rule == rules.REFUSED.name:
             return verdict
         if self._yes_no:
-            said = _yes_or_no(masked, prompt)
-            return Verdict() if said is None else Verdict((self._yes_no[said],), "yes or no in other words")
+            is_yes = _yes_or_no(masked, prompt)
+            return Verdict() if is_yes is None else Verdict((self._yes_no[is_yes],), "yes or no in other words")
         if self._scale.count == 2 and aside in ((0,), (1,)):
             return Verdict((1 - aside[0],), "the other of two")
         # Beside "No Waivers" and "No Defaults", "No Liens" is a name for Liens.
@@ -194,10 +197,16 @@ class Strict:
         return verdict
 
     def _settle(self, verdict: Verdict, reply: Reply) -> Match | Paraphrase:
+        """Turn a verdict into a match, or into a paraphrase if some of its phrases need the embedding model."""
         columns = [column for column in dict.fromkeys(verdict.columns) if column != OUTSIDE]
         labels = sorted(c for c in columns if c != self._scale.none) if self._scale.several else columns[:1]
-        how = None, verdict.contested or 0 < len(labels) < len(columns), verdict.rule, verdict.guessed
-        found = Match(tuple(labels or columns), "rule" if columns else "none", *how)
+        named = Match(
+            labels=tuple(labels or columns),
+            method="rule" if columns else "none",
+            contradictory=verdict.contested or 0 < len(labels) < len(columns),
+            rule=verdict.rule,
+            guessed=verdict.guessed,
+        )
         pieces = [unmask(piece[:_LONGEST_PIECE], self._names) for piece in dict.fromkeys(verdict.unknown)]
         pieces = [piece for piece in pieces[:_MOST_PIECES] if re.search(r"[^\W\d_]{3}", piece)]
         if self._kind == "choice":
@@ -206,21 +215,21 @@ class Strict:
             pieces = [_subject(piece) for piece in pieces if not any(n.search(piece) for n in self._numerals)]
             options, floor = self._meanings, NEAR_IN_LIST if verdict.columns else NEAR
         if not (pieces and options) or (columns and not (self._scale.several and labels)):
-            return found
+            return named
         if self._scale.several:
-            return Paraphrase(tuple(pieces), options, floor, found if columns else None)
+            return Paraphrase(tuple(pieces), options, floor, named if columns else None)
         phrase = " and ".join(pieces)
         if self._kind == "choice" or self._scale.count <= _MANY:
             return Paraphrase((phrase,), options, floor)
-        said = content_words(phrase)
-        akin = frozenset(column for column, words in self._words if said & words)
+        phrase_words = content_words(phrase)
+        akin = frozenset(column for column, words in self._words if phrase_words & words)
         return Paraphrase((phrase,), options, NEAR_AMONG_MANY, akin=akin, akin_floor=floor)
 
 
 def _yes_or_no(text: str, prompt: str) -> bool | None:
     """Yes or no in other words: "Nope", or "This is not hearsay" to a prompt that ends "Is there hearsay?"."""
-    if said := _YES_OR_NO.match(text):
-        return bool(said[1])
+    if opening := _YES_OR_NO.match(text):
+        return bool(opening[1])
     question = prompt[: prompt.rfind("?") + 1][-200:].lower()
     sentences = re.findall(r"[^.!?\n ][^.!?\n]*", text)
     for sentence in sentences[-1:] + sentences[:1]:

@@ -16,7 +16,7 @@ _RUN = re.compile(rf"{L}(?:(?:[\s,;/|-]|\b(?:and|or)\b|\(?\w{{1,3}}[.):](?= ?{L}
 _SLASH = re.compile(r"(?<!\bn)/(?:or\b)?")
 _LONG_ECHO = 12
 _BRIEF = 6
-"""A longer last sentence with no full stop was cut off."""
+"""A longer last sentence with no full stop is taken to be incomplete."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,28 +38,38 @@ class Verdict:
 def decide(text: str, scale: Scale) -> Verdict:
     """Read one plain, masked answer."""
     kept = _without_echo(text, scale)
-    said = sentences(_SLASH.sub(",", kept) if scale.several else kept, scale)
-    claims, declines = Outline(said, scale).claims, any(each.declines for each in said)
+    answer_sentences = sentences(_SLASH.sub(",", kept) if scale.several else kept, scale)
+    claims = Outline(answer_sentences, scale).claims
+    declines = any(sentence.declines for sentence in answer_sentences)
     if declines:
         least = Rank.INFERRED if scale.worked else Rank.INTRODUCED
         claims = [c for c in claims if c.hedged or (c.rank >= least and c.rule != rules.NONE_FITS.name)]
     verdict = _several(claims) if scale.several else _one(claims, scale)
-    one = verdict.columns and not (scale.several or scale.polar.issuperset(verdict.columns))
+    is_one_label = verdict.columns and not (scale.several or scale.polar.issuperset(verdict.columns))
     settled = verdict.is_announced or any(claim.upheld for claim in claims)
-    breaks_off = len(said) > 1 and len(said[-1].phrase.shape) > _BRIEF and text[-1].isalpha() and not settled
-    if one and (breaks_off or _ends_otherwise(verdict.columns, said[-1].phrase, claims[-1])):
+    breaks_off = (
+        len(answer_sentences) > 1
+        and len(answer_sentences[-1].phrase.shape) > _BRIEF
+        and text[-1].isalpha()
+        and not settled
+    )
+    if is_one_label and (breaks_off or _ends_otherwise(verdict.columns, answer_sentences[-1].phrase, claims[-1])):
         verdict = replace(verdict, contested=True)
     if verdict.rule:
-        sure = verdict.columns == (scale.none,) or verdict.rule == BY_LABEL or not any(each.guesses for each in said)
-        if not sure and not scale.several and len(verdict.columns) > 1:
+        is_certain = (
+            verdict.columns == (scale.none,)
+            or verdict.rule == BY_LABEL
+            or not any(sentence.guesses for sentence in answer_sentences)
+        )
+        if not is_certain and not scale.several and len(verdict.columns) > 1:
             return Verdict((), rules.HEDGED.name, set_aside=verdict.columns)
-        return verdict if sure else replace(verdict, guessed=True)
+        return verdict if is_certain else replace(verdict, guessed=True)
     if declines or kept != text:
         return Verdict((), rules.REFUSED.name if declines else "echo")
     if denied := _columns(claim for claim in claims if claim.denied):
         none = () if scale.none is None or not scale.several else (scale.none,)
         return Verdict(none, rules.DENIED.name, set_aside=denied)
-    if not said or text.endswith((":", " is", " are", " be")):
+    if not answer_sentences or text.endswith((":", " is", " are", " be")):
         return Verdict((), "unfinished")
     listed = [claim for claim in claims if scale.several or claim.group == claims[-1].group]
     return Verdict((), "", tuple(phrase for claim in listed for phrase in claim.unknown) or (text,))
@@ -75,7 +85,7 @@ def _without_echo(text: str, scale: Scale) -> str:
         in_order = next((i for i, (a, b) in enumerate(pairwise([-1, *columns])) if b != a + 1), len(columns))
         ends = in_order == scale.count or set(columns[in_order:]) <= {OUTSIDE}
         if ends and in_order >= min(scale.count, _LONG_ECHO if scale.several else 5) >= (4 if scale.several else 2):
-            return "." + run[0][[found.end() for found in MASK.finditer(run[0])][in_order - 1] :]
+            return "." + run[0][[mention.end() for mention in MASK.finditer(run[0])][in_order - 1] :]
         return run[0]
 
     return _RUN.sub(drop, text)
@@ -93,7 +103,7 @@ def _conclusion(claims: Sequence[Claim]) -> list[Claim]:
 
 
 def _one(claims: Sequence[Claim], scale: Scale) -> Verdict:
-    """The one label meant. Several named in one breath, or the options gone through in order, are a hedge."""
+    """The one label meant. Several named together, or the options gone through in order, are a hedge."""
     last_denial = {column: claim for claim in claims if claim.denied for column in claim.columns}
 
     def stands(claim: Claim) -> bool:
@@ -113,8 +123,8 @@ def _one(claims: Sequence[Claim], scale: Scale) -> Verdict:
         return Verdict()
     first = max(best, key=lambda claim: (claim.rank, claim.rule == rules.CLOSING.name))
     columns = _columns(claim for claim in best if claim.rank == first.rank)
-    in_a_breath = first.rank <= Rank.MENTION or (first.rank == Rank.INTRODUCED and len(first.columns) > 1)
-    weighing = in_a_breath or (first.rank == Rank.ENTRY and columns[:3] == (0, 1, 2))
+    named_together = first.rank <= Rank.MENTION or (first.rank == Rank.INTRODUCED and len(first.columns) > 1)
+    weighing = named_together or (first.rank == Rank.ENTRY and columns[:3] == (0, 1, 2))
     if first.hedged or (len(columns) > 1 and (weighing or len(columns) == scale.count)):
         return Verdict((), rules.HEDGED.name, set_aside=columns)
     is_announced = first.rank >= Rank.CONCLUSION

@@ -67,7 +67,7 @@ def built_in(task: Task) -> dict[str, str]:
 def load_template(task: Task, template: str | PathLike[str] = "basic", *, cot: bool = False) -> Instructions:
     """Load one of the task's templates by its name, or a user's template from its file.
 
-    With `cot`, the prompt ends by asking the model to reason before it answers.
+    With `cot`, the end of the prompt tells the model to reason before it answers.
     """
     name = str(template)
     known = built_in(task)

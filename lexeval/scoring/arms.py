@@ -1,4 +1,4 @@
-"""Several arms side by side: their gaps from the best, their means over tasks, and which are worth their cost."""
+"""Compare several arms: their gaps from the best, their means over tasks, and which are worth their cost."""
 
 from __future__ import annotations
 
@@ -28,7 +28,7 @@ class Pairs:
         self._parts: dict[tuple[str, bytes, bytes], Jackknife] = {}
 
     def gap(self, first: str, second: str) -> Jackknife:
-        """`first` less `second`."""
+        """The score of `first` minus that of `second`."""
         _, *rows = np.intersect1d(self._places[first], self._places[second], assume_unique=True, return_indices=True)
         ours, theirs = paired(self._arms[first].only(rows[0]), self._arms[second].only(rows[1]))
         return self._part(first, rows[0], ours) - self._part(second, rows[1], theirs)
@@ -42,14 +42,14 @@ class Pairs:
 
 @dataclass(frozen=True, slots=True)
 class FromBest:
-    """Each other arm less the best. The intervals hold together 95 times in 100, and the p-values are corrected too."""
+    """Each other arm's score minus the best one's. Intervals and p-values are corrected for multiple comparisons."""
 
     best: str
     differences: Mapping[str, Difference]
 
     @property
     def tied(self) -> list[str]:
-        """The arms that cannot be told from the best."""
+        """The arms that are not significantly worse than the best."""
         return [name for name, gap in self.differences.items() if gap.ci[1] >= 0]
 
 
@@ -67,12 +67,12 @@ class Lineup:
 
     tasks: Mapping[str, Mapping[str, Tallies]]
     metrics: Mapping[str, str]
-    """For each task."""
+    """The name of each task's metric."""
     places: Mapping[str, Places] | None = None
 
     @classmethod
     def on_one_task(cls, arms: Mapping[str, Tallies], metric: str, places: Places | None = None) -> Lineup:
-        """Where there is no mean to take."""
+        """Return the lineup of some arms on a single task."""
         return cls({"": arms}, {"": metric}, {"": places} if places else None)
 
     @property
@@ -84,19 +84,22 @@ class Lineup:
         return [(arms[name], self.metrics[task]) for task, arms in self.tasks.items()]
 
     def score(self, name: str) -> float:
-        """On the rows that the arm has."""
+        """Return an arm's mean score over the tasks, on the rows that it has."""
         return fmean(value(*part) for part in self.parts(name))
 
     def gaps(self, first: str, second: str) -> list[Jackknife]:
-        """`first` less `second`, for each task."""
+        """The score of `first` minus that of `second`, for each task."""
         return [each.gap(first, second) for each in self._pairs]
 
     def from_best(self, best: str | None = None) -> FromBest:
-        """After a race give its `best`, since a dropped arm's score is of fewer rows.
+        """Compare every other arm with `best`, which is by default the arm with the highest score.
 
-        The intervals are for more rows of these tasks, not for other tasks.
+        After a race, pass its winner, because a dropped arm was scored on fewer rows. The intervals are for more rows
+        of these tasks, not for other tasks.
         """
-        names, best = self.names, max(self.names, key=self.score) if best is None else best
+        names = self.names
+        if best is None:
+            best = max(names, key=self.score)
         return FromBest(best, {name: mean_gap(self.gaps(name, best), len(names)) for name in names if name != best})
 
     @cached_property
@@ -106,23 +109,24 @@ class Lineup:
 
 
 def task_mean(tasks: Sequence[tuple[Tallies, str]]) -> TaskMean:
-    """The mean of each task's metric. The reaches of the tasks' own intervals add as standard errors do."""
+    """Return the mean of the tasks' scores. The half-widths of their intervals are combined like standard errors."""
     scores = [(measure(tallies, [metric]), metric) for tallies, metric in tasks]
-    values = np.array([found.values[metric] for found, metric in scores])
-    reaches = np.array([found.intervals[metric] for found, metric in scores]) - values[:, None]
+    values = np.array([measured.values[metric] for measured, metric in scores])
+    reaches = np.array([measured.intervals[metric] for measured, metric in scores]) - values[:, None]
     below, above = np.linalg.norm(reaches, axis=0) / len(tasks)
     # Where labels are rare, every task's score is off in the same direction, which no number of tasks averages out.
     drift = fmean(Jackknife.of(tallies, METRICS[metric]).drift for tallies, metric in tasks) * (1 - len(tasks) ** -0.5)
     mean = float(values.mean())
-    return TaskMean(
-        mean, (max(mean - float(below) + min(drift, 0), 0.0), min(mean + float(above) + max(drift, 0), 1.0))
-    )
+    low = max(mean - float(below) + min(drift, 0), 0.0)
+    high = min(mean + float(above) + max(drift, 0), 1.0)
+    return TaskMean(mean, (low, high))
 
 
 def mean_gap(gaps: Sequence[Jackknife], arms: int) -> Difference:
-    """Corrected for every pair of arms, since the data chose which one is the best."""
+    """Return the mean gap over tasks. It is corrected for every pair of `arms`, since the data chose the best one."""
     pairs = math.comb(arms, 2)
-    gap, drift = fmean(each.value for each in gaps), fmean(each.drift for each in gaps)
+    gap = fmean(each.value for each in gaps)
+    drift = fmean(each.drift for each in gaps)
     variance = fmean(each.variance for each in gaps) / len(gaps)
     clear = max(min(gap, gap + drift), -max(gap, gap + drift), 0)
     p_value = min(2 * pairs * NormalDist().cdf(-clear / math.sqrt(variance)), 1.0)
@@ -130,7 +134,7 @@ def mean_gap(gaps: Sequence[Jackknife], arms: int) -> Difference:
 
 
 def frontier(points: Mapping[str, tuple[float, float]]) -> list[str]:
-    """Of each arm's (cost, score): the arms that no other beats for the same cost or less, cheapest first."""
+    """Return the arms that no other beats at the same cost or less, cheapest first. A point is (cost, score)."""
     kept: list[str] = []
     for name in sorted(points, key=lambda name: (points[name][0], -points[name][1])):
         if not kept or points[name][1] > points[kept[-1]][1] or points[name] == points[kept[-1]]:

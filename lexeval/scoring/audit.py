@@ -1,4 +1,4 @@
-"""The rows whose gold is most likely wrong: those where reliable, confident runs agree on another answer."""
+"""Find the rows whose gold label is most likely wrong, because reliable, confident runs agree on another answer."""
 
 from __future__ import annotations
 
@@ -10,15 +10,15 @@ from numpy.typing import ArrayLike
 
 from lexeval.scoring.metrics import Matrix
 
-_BORROWED = 10
-"""How many rows' worth of a run's record on all labels is added to its record on each."""
-_LEAST = 0.2
-"""The log-odds that any vote is worth, since a few rows cannot show that a run is no better than chance."""
+_PRIOR_ROWS = 10
+"""A run's precision on each label is smoothed towards its overall precision, with the weight of this many rows."""
+_LEAST_VOTE = 0.2
+"""The fewest log-odds that a vote is worth, since a few rows cannot show that a run is no better than chance."""
 
 
 @dataclass(frozen=True, slots=True)
 class Suspect:
-    """One row to read again."""
+    """A row whose gold label should be checked."""
 
     row: int
     suggested: tuple[int, ...]
@@ -26,57 +26,66 @@ class Suspect:
     agreeing: tuple[int, ...]
     """The runs that gave that answer."""
     score: float
-    """Higher is more suspect. It is for ranking and is no probability, since models share their mistakes."""
+    """Higher is more suspect. It is not a probability, since models share their mistakes."""
 
 
 def suspects(
     gold: Matrix, predictions: Sequence[Matrix], confidences: Sequence[ArrayLike | None] | None = None
 ) -> list[Suspect]:
-    """The rows where the runs' votes favour another answer than the gold, most suspect first.
+    """Return the rows where the runs' votes favour another answer than the gold, most suspect first.
 
-    Each run has a matrix like `gold`, with a row of zeros where it has no answer. Its confidences, if any, are
-    one a row or one a cell, and only their order counts.
+    Args:
+        gold: A matrix with a row for each example, and 1 in the column of each gold label.
+        predictions: For each run, a matrix like `gold`. A row of zeros means that the run has no answer.
+        confidences: For each run, one confidence for each row or each cell, or None. Only their order matters.
     """
     rates = (gold.sum(0) + 0.5) / (len(gold) + 1)
-    runs = zip(predictions, confidences or [None] * len(predictions), strict=True)
-    votes = sum((_votes(gold, given, rates) * _sureness(sure, given) for given, sure in runs), np.zeros(gold.shape))
+    votes = np.zeros(gold.shape)
+    for predicted, confidence in zip(predictions, confidences or [None] * len(predictions), strict=True):
+        votes += _votes(gold, predicted, rates) * _confidence_weights(confidence, predicted)
     beliefs = votes + _log_odds(rates)
-    # Giving a label that is common is itself no sign that the gold is wrong, so the votes alone must favour it too.
+
+    # How far each run's answer leads the gold. A common label has high odds anyway, so the votes alone must favour it.
     leads = np.full((len(predictions), len(gold)), -np.inf)
-    for lead, given in zip(leads, predictions, strict=True):
-        favoured = given.any(1) & (((given - gold) * votes).sum(1) > 0)
-        lead[favoured] = ((given - gold) * beliefs).sum(1)[favoured]
-    found = []
+    for lead, predicted in zip(leads, predictions, strict=True):
+        favoured = predicted.any(1) & (((predicted - gold) * votes).sum(1) > 0)
+        lead[favoured] = ((predicted - gold) * beliefs).sum(1)[favoured]
+
+    rows = []
     for row in np.flatnonzero(np.isfinite(leads).any(0)).tolist():
         answer = predictions[int(leads[:, row].argmax())][row]
-        agreeing = tuple(i for i, given in enumerate(predictions) if (given[row] == answer).all())
-        found.append(Suspect(row, tuple(np.flatnonzero(answer).tolist()), agreeing, float(leads[:, row].max())))
-    return sorted(found, key=lambda each: -each.score)
+        agreeing = tuple(run for run, predicted in enumerate(predictions) if (predicted[row] == answer).all())
+        rows.append(Suspect(row, tuple(np.flatnonzero(answer).tolist()), agreeing, float(leads[:, row].max())))
+    return sorted(rows, key=lambda suspect: -suspect.score)
 
 
-def _votes(gold: Matrix, given: Matrix, rates: Matrix) -> Matrix:
-    """How far giving or withholding each label moves its log-odds, by this run's record against the gold."""
+def _votes(gold: Matrix, predicted: Matrix, rates: Matrix) -> Matrix:
+    """Return how far each of a run's decisions moves a label's log-odds, judging by its agreement with the gold."""
     votes = np.zeros(gold.shape)
-    for sign, said in ((1, given), (-1, (1 - given) * given.any(1, keepdims=True))):
-        having, times = (said * gold).sum(0), said.sum(0)
-        lift = _log_odds((having.sum() + 0.5) / (times.sum() + 1)) - _log_odds(np.mean(rates))
+    for sign, decisions in ((1, predicted), (-1, (1 - predicted) * predicted.any(1, keepdims=True))):
+        with_label, times = (decisions * gold).sum(0), decisions.sum(0)
+        lift = _log_odds((with_label.sum() + 0.5) / (times.sum() + 1)) - _log_odds(np.mean(rates))
         usual = 1 / (1 + np.exp(-lift - _log_odds(rates)))
-        moved = _log_odds((having + _BORROWED * usual) / (times + _BORROWED)) - _log_odds(rates)
-        votes += said * sign * np.maximum(sign * moved, _LEAST)
+        shift = _log_odds((with_label + _PRIOR_ROWS * usual) / (times + _PRIOR_ROWS)) - _log_odds(rates)
+        votes += decisions * sign * np.maximum(sign * shift, _LEAST_VOTE)
     return votes
 
 
-def _sureness(confidence: ArrayLike | None, given: Matrix) -> Matrix:
-    """From 0 for a run's least sure answer to 2 for its surest; 1 where it has no confidence."""
+def _confidence_weights(confidence: ArrayLike | None, predicted: Matrix) -> Matrix:
+    """Return each vote's weight: from 0 for a run's least confident answer to 2 for its most confident, or 1 if
+    unknown.
+    """
     if confidence is None:
         return np.ones(1)
-    sure = np.asarray(confidence, dtype=float)
-    sure = np.broadcast_to(sure if sure.ndim == 2 else sure[:, None], given.shape)
-    weights = np.ones(given.shape)
-    for side in (given > 0, given == 0):
-        cells = side & ~np.isnan(sure)
-        ranked = np.sort(sure[cells])
-        weights[cells] = (ranked.searchsorted(sure[cells]) + ranked.searchsorted(sure[cells], "right")) / len(ranked)
+    values = np.asarray(confidence, dtype=float)
+    values = np.broadcast_to(values if values.ndim == 2 else values[:, None], predicted.shape)
+    weights = np.ones(predicted.shape)
+    for side in (predicted > 0, predicted == 0):
+        cells = side & ~np.isnan(values)
+        ranked = np.sort(values[cells])
+        weights[cells] = (ranked.searchsorted(values[cells]) + ranked.searchsorted(values[cells], "right")) / len(
+            ranked
+        )
     return weights
 
 

@@ -1,4 +1,4 @@
-"""Intervals and tests for a count of right answers, without the second that importing scipy.stats takes."""
+"""Binomial intervals and tests. They avoid scipy.stats, which takes a second to import."""
 
 from __future__ import annotations
 
@@ -11,8 +11,8 @@ from lexeval.scoring.metrics import Interval
 
 RISK = 0.05
 LEAN = 0.82
-"""How much of one more row is taken to go against each end. Jeffreys' 1/2 covers as little as 87% near a perfect
-score, and Clopper and Pearson's 1 is wider than it need be."""
+"""The pseudo-count that is added against each end of an interval. Jeffreys' 1/2 gives as little as 87% coverage near a
+perfect score, and Clopper and Pearson's 1 makes the interval wider than necessary."""
 
 
 def z_of(level: float) -> float:

@@ -1,4 +1,4 @@
-"""Guessers that never read the text. Each is the chance of giving each column, so its score needs no lucky draw."""
+"""Chance baselines, which never read the text. Their scores are expected values, so they need no random draw."""
 
 from __future__ import annotations
 
@@ -23,10 +23,21 @@ def chance_baselines(
     paper: bool = False,
     texts: Texts | None = None,
 ) -> dict[str, Scores]:
-    """The scores of `random` and, given the labels' `counts` in so many training `rows`, `biased` and `majority`."""
-    found = guesses(gold, multi=multi, counts=counts, rows=rows, unlabelled=unlabelled, paper=paper)
+    """Return the scores of `random` and, if the training labels' `counts` are known, of `biased` and `majority`.
+
+    Args:
+        gold: A matrix with a row for each example, and 1 in the column of each gold label.
+        multi: Whether a text may have several labels.
+        counts: How many training rows have each label.
+        rows: The number of training rows.
+        unlabelled: How many of them have no label.
+        metrics: The names of the metrics to compute.
+        paper: Whether to follow the scoring rules of Chalkidis (2023).
+        texts: A number for each row, which is the same for copies of a text.
+    """
+    expected = guesses(gold, multi=multi, counts=counts, rows=rows, unlabelled=unlabelled, paper=paper)
     texts = text_ids(texts, len(gold))
-    return {name: measure(replace(tallies, texts=texts), metrics) for name, tallies in found.items()}
+    return {name: measure(replace(tallies, texts=texts), metrics) for name, tallies in expected.items()}
 
 
 def guesses(
@@ -38,19 +49,31 @@ def guesses(
     unlabelled: int = 0,
     paper: bool = False,
 ) -> dict[str, Tallies]:
-    """Each guesser's expected tallies on these rows.
+    """Return each chance baseline's expected tallies on these rows. The arguments are those of `chance_baselines`.
 
-    In a multi-label task each label is drawn by itself. A column beyond the labels is None, given when no label is.
+    In a multi-label task each label is drawn independently. The extra column, None, is given when no label is drawn.
     """
     width = gold.shape[1]
-    labels = len(counts) if counts is not None else width - 1 if multi else width
+    if counts is not None:
+        labels = len(counts)
+    elif multi:
+        labels = width - 1
+    else:
+        labels = width
+
     rates = {"random": np.full(labels, 0.5) if multi else np.full(width, 1 / width)}
     if counts is not None:
         rates["biased"] = np.array(counts) / rows
-        rates["majority"] = np.eye(width)[int(np.argmax([*counts, unlabelled][:width])), :labels]
-    found = {}
+        most_common = int(np.argmax([*counts, unlabelled][:width]))
+        rates["majority"] = np.eye(width)[most_common, :labels]
+
+    tallies = {}
     for name, rate in rates.items():
-        chance = np.append(rate, np.prod(1 - rate) if multi else max(1 - rate.sum(), 0))[:width]
-        credit = np.where(gold[:, :labels], rate, 1 - rate).prod(1) if multi else gold @ chance
-        found[name] = Tallies(credit, gold, np.broadcast_to(chance, gold.shape), paper)
-    return found
+        if multi:
+            chance = np.append(rate, np.prod(1 - rate))[:width]
+            credit = np.where(gold[:, :labels], rate, 1 - rate).prod(1)
+        else:
+            chance = np.append(rate, max(1 - rate.sum(), 0))[:width]
+            credit = gold @ chance
+        tallies[name] = Tallies(credit, gold, np.broadcast_to(chance, gold.shape), paper)
+    return tallies

@@ -1,4 +1,4 @@
-"""What confidences are worth on labelled rows: accuracy against coverage, and calibration.
+"""Measure confidences on labelled rows: accuracy against coverage, and calibration.
 
 A missing confidence (None or NaN) counts among the rows, and is never accepted. `texts` has a number for each row,
 which is the same for copies of a text. Copies count in every share, but do not narrow its interval.
@@ -46,7 +46,7 @@ class CoverageCurve:
     rows: NDArray[np.int64]
     wrong: Matrix
     confidence: Matrix
-    """Each row's, as are `right` and `texts`."""
+    """Each row's confidence. `right` and `texts` also have one entry for each row."""
     right: Matrix
     texts: Texts
 
@@ -63,14 +63,14 @@ class CoverageCurve:
         return 1 - self.wrong / self.rows
 
     def at(self, threshold: float | None) -> Band:
-        """The rows that a threshold accepts. Use other rows than those that chose it, which flatter it."""
+        """The rows that a threshold accepts. The rows that chose the threshold overstate its accuracy."""
         lowest = np.inf if threshold is None else threshold
         return Band.among(self.confidence >= lowest, self.right, self.texts)
 
 
 @dataclass(frozen=True, slots=True)
 class Calibration:
-    """Each band's mean confidence beside its accuracy, least sure first."""
+    """Each band's mean confidence beside its accuracy, least confident first."""
 
     confidences: tuple[float, ...]
     bands: tuple[Band, ...]
@@ -79,28 +79,36 @@ class Calibration:
 
 
 def coverage_curve(confidence: ArrayLike, right: ArrayLike, texts: ArrayLike | None = None) -> CoverageCurve:
-    """Rows with the same confidence are accepted together or not at all."""
-    sure, credit = np.asarray(confidence, dtype=float).ravel(), np.asarray(right, dtype=float).ravel()
-    known = ~np.isnan(sure)
-    levels, level, rows = np.unique(-sure[known], return_inverse=True, return_counts=True)
+    """Return the accuracy and coverage at each threshold. Rows with the same confidence are accepted together."""
+    confidences = np.asarray(confidence, dtype=float).ravel()
+    credit = np.asarray(right, dtype=float).ravel()
+    known = ~np.isnan(confidences)
+    levels, level, rows = np.unique(-confidences[known], return_inverse=True, return_counts=True)
     wrong = np.bincount(level, 1 - credit[known])
-    return CoverageCurve(-levels, rows.cumsum(), wrong.cumsum(), sure, credit, text_ids(texts, len(sure)))
+    return CoverageCurve(-levels, rows.cumsum(), wrong.cumsum(), confidences, credit, text_ids(texts, len(confidences)))
 
 
 def calibration(
     confidence: ArrayLike, right: ArrayLike, bands: int = 10, texts: ArrayLike | None = None
 ) -> Calibration:
-    """In bands of about equal size, since most of a model's confidences lie near 1. Equal ones share a band."""
+    """Compare confidence with accuracy, in about this many `bands` of rows.
+
+    The bands have about the same number of rows, since most confidences are near 1. Equal confidences share a band.
+    """
     curve = coverage_curve(confidence, right, texts)
     if not len(curve.rows):
         return Calibration((), (), None)
-    rows, wrong = np.diff(curve.rows, prepend=0), np.diff(curve.wrong, prepend=0)
-    middles = (curve.rows - rows / 2) / curve.rows[-1]
-    band = np.arange(len(rows)) if len(rows) <= bands + 1 else np.unique(middles * bands // 1, return_inverse=True)[1]
+    rows = np.diff(curve.rows, prepend=0)
+    wrong = np.diff(curve.wrong, prepend=0)
+    if len(rows) <= bands + 1:
+        band = np.arange(len(rows))
+    else:
+        middles = (curve.rows - rows / 2) / curve.rows[-1]
+        band = np.unique(middles * bands // 1, return_inverse=True)[1]
     sizes, mistakes, sums = (np.bincount(band, each)[::-1] for each in (rows, wrong, rows * curve.thresholds))
-    found = []
+    results = []
     for number in range(len(sizes))[::-1]:
         chosen = np.isin(curve.confidence, curve.thresholds[band == number])
-        found.append(Band.among(chosen, curve.right, curve.texts))
+        results.append(Band.among(chosen, curve.right, curve.texts))
     error = float(np.abs(sums - (sizes - mistakes)).sum() / sizes.sum())
-    return Calibration(tuple((sums / sizes).tolist()), tuple(found), error)
+    return Calibration(tuple((sums / sizes).tolist()), tuple(results), error)

@@ -1,4 +1,4 @@
-"""The scores of one set of answers, and of two against each other."""
+"""Compute the scores of one set of answers, and the differences between two sets."""
 
 from __future__ import annotations
 
@@ -34,8 +34,10 @@ class Scores:
     """How many labels are in neither the gold nor the answers. Only the paper's rules count them, as 0."""
 
     def __getattr__(self, name: str) -> Any:
-        if "values" in vars(self) and name in (found := self.to_json()):
-            return tuple(found[name]) if name.endswith("_ci") else found[name]
+        if "values" in vars(self):  # it is not set yet while the object is being copied
+            scores = self.to_json()
+            if name in scores:
+                return tuple(scores[name]) if name.endswith("_ci") else scores[name]
         raise AttributeError(f"these scores have no {name!r}")
 
     def __dir__(self) -> list[str]:
@@ -61,7 +63,7 @@ class LabelScore:
 
 @dataclass(frozen=True, slots=True)
 class Difference:
-    """The first run's score less the second's."""
+    """The first run's score minus the second's."""
 
     value: float
     ci: Interval
@@ -97,7 +99,7 @@ def mcnemar(first: Sequence[bool], second: Sequence[bool], texts: ArrayLike | No
 
 
 def measure(tallies: Tallies, metrics: Sequence[str]) -> Scores:
-    """These metrics of the rows, each with the interval of its value on unlimited rows."""
+    """Compute the named metrics on these rows, each with a 95% interval for its value on unlimited rows."""
     counts, means = tallies.counts(), LabelMeans(tallies)
     values, intervals = {}, {}
     for name in metrics:
@@ -116,25 +118,25 @@ def measure(tallies: Tallies, metrics: Sequence[str]) -> Scores:
 
 
 def by_label(tallies: Tallies, names: Sequence[str]) -> list[LabelScore]:
-    """The scores of each column."""
+    """Return the precision, recall and F1 of each label. `names` has the name of each column."""
     counts = tallies.counts()
     each_row = Counts.of(tallies.table(), tallies.paper)
     worths = row_worth(each_row.predicted + each_row.support - each_row.hits, tallies.texts)
     columns = zip(names, counts.hits, counts.predicted, counts.support, counts.f1, worths, strict=True)
-    found = []
-    for name, hits, given, support, f1, worth in columns:
+    scores = []
+    for name, hits, predicted, support, f1, worth in columns:
         # F1 is 2J / (1 + J), where J is the share of hits among the rows that have the label or were given it.
-        ends = share_interval(float(hits * worth), float((given + support - hits) * worth))
+        ends = share_interval(float(hits * worth), float((predicted + support - hits) * worth))
         low, high = (2 * end / (1 + end) for end in ends)
-        precision, recall = float(ratio(hits, given)), float(ratio(hits, support))
-        found.append(LabelScore(name, precision, recall, float(f1), (low, high), int(support), int(given)))
-    return found
+        precision, recall = float(ratio(hits, predicted)), float(ratio(hits, support))
+        scores.append(LabelScore(name, precision, recall, float(f1), (low, high), int(support), int(predicted)))
+    return scores
 
 
 def differences(a: Tallies, b: Tallies, metrics: Sequence[str], *, level: float = 0.95) -> dict[str, Difference]:
-    """`a` less `b`, on the same rows and columns.
+    """Return `a` minus `b` for each metric. Both must have the same rows and columns.
 
-    The p-value is two-sided, from swapping their answers at random. Copies of a text are swapped together.
+    The p-value is from a two-sided permutation test, which swaps their answers. Copies of a text are swapped together.
     """
     a, b = paired(a, b)
     gaps = {name: Jackknife.of(a, METRICS[name]) - Jackknife.of(b, METRICS[name]) for name in metrics}
@@ -152,9 +154,15 @@ def differences(a: Tallies, b: Tallies, metrics: Sequence[str], *, level: float 
 
 
 def _swapped(a: Tallies, b: Tallies) -> Iterator[tuple[Counts, Counts]]:
-    ours, theirs, rng = a.table_by_text(), b.table_by_text(), np.random.default_rng(0)
-    change = (theirs - ours)[(theirs != ours).any(1)]
-    first, second, size = ours.sum(0), theirs.sum(0), max(_CELLS // max(change.shape), 1)
-    for start in range(0, PERMUTATIONS, size):
-        moved = rng.integers(2, size=(min(size, PERMUTATIONS - start), len(change))).astype(np.float64) @ change
-        yield Counts.of(first + moved, a.paper), Counts.of(second - moved, b.paper)
+    """Yield blocks of permutations: the counts of both runs, after swapping their answers on random texts."""
+    table_a = a.table_by_text()
+    table_b = b.table_by_text()
+    change = (table_b - table_a)[(table_b != table_a).any(1)]
+    total_a = table_a.sum(0)
+    total_b = table_b.sum(0)
+    block = max(_CELLS // max(change.shape), 1)
+    rng = np.random.default_rng(0)
+    for start in range(0, PERMUTATIONS, block):
+        swaps = rng.integers(2, size=(min(block, PERMUTATIONS - start), len(change))).astype(np.float64)
+        moved = swaps @ change
+        yield Counts.of(total_a + moved, a.paper), Counts.of(total_b - moved, b.paper)

@@ -17,7 +17,7 @@ LABEL_KINDS = ("single", "multi", "choice")
 
 
 def matrix(rows: Sequence[Iterable[int]], width: int) -> Matrix:
-    """A row an example and a column a label, with 1 in the columns that each row names."""
+    """Return a matrix with a row for each example and a column for each label, with 1 where the example has it."""
     ones = np.zeros((len(rows), width))
     cells = [(i, column) for i, columns in enumerate(rows) for column in columns]
     ones[[i for i, _ in cells], [column for _, column in cells]] = 1
@@ -33,11 +33,11 @@ def ratio(part: NDArray[Any], whole: NDArray[Any]) -> Matrix:
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Tallies:
-    """How each example was answered, a row an example.
+    """How each example was answered, with one row for each example.
 
-    `credit` is from 0 (wrong) to 1 (right). `gold` and `predicted` have a column a label: 1 where the label is given,
-    or the chance that a guesser gives it. With `paper`, the rules are those of Chalkidis (2023): a row with no
-    prediction costs only recall, and macro-F1 counts 0 for a label that does not occur.
+    `credit` is from 0 (wrong) to 1 (right). `gold` and `predicted` have a column for each label. A cell is 1 where the
+    label is given or, for a chance baseline, the probability that it is. With `paper`, the rules are those of Chalkidis
+    (2023): a row with no prediction costs only recall, and macro-F1 counts 0 for a label that does not occur.
 
     `texts` has a number for each row, which is the same for copies of a text. Every interval and test takes copies as
     one piece of evidence. If it is left out, no row is a copy.
@@ -60,7 +60,7 @@ class Tallies:
     def of_labels(
         cls, golds: Sequence[Iterable[int]], predictions: Sequence[Iterable[int]], width: int, paper: bool = False
     ) -> Tallies:
-        """From each row's columns. A row is right if it has the gold columns and no other."""
+        """Make tallies from each row's gold and predicted columns. A row is right if the two are the same."""
         gold, predicted = matrix(golds, width), matrix(predictions, width)
         return cls((gold == predicted).all(1).astype(np.float64), gold, predicted, paper)
 
@@ -70,11 +70,11 @@ class Tallies:
     def only(self, rows: Sequence[int] | NDArray[Any]) -> Tallies:
         """These rows, in this order; or those that a mask marks."""
         index = np.asarray(rows) if len(rows) else np.zeros(0, dtype=int)
-        gold, predicted = (None if side is None else side[index] for side in (self.gold, self.predicted))
+        gold, predicted = (None if labels is None else labels[index] for labels in (self.gold, self.predicted))
         return Tallies(self.credit[index], gold, predicted, self.paper, self.texts[index])
 
     def joined(self, other: Tallies) -> Tallies:
-        """These rows and then those. Both must number their texts in the same way."""
+        """Return these rows followed by the `other` rows. Both must number their texts in the same way."""
         sides = zip((self.gold, self.predicted), (other.gold, other.predicted), strict=True)
         gold, predicted = (None if a is None or b is None else np.concatenate([a, b]) for a, b in sides)
         texts = np.concatenate([self.texts, other.texts])
@@ -134,12 +134,12 @@ class Counts:
 
     @property
     def f1(self) -> Matrix:
-        """Each label's."""
+        """The F1 score of each label."""
         return ratio(2 * self.hits, self.predicted + self.support)
 
     @property
     def averaged(self) -> Matrix:
-        """1 for each label in the macro average. A guesser's label counts by how often it is expected, up to 1."""
+        """1 for each label in the macro average. For a chance baseline, its expected count, up to 1."""
         return np.ones(self.hits.shape) if self.paper else np.minimum(self.predicted + self.support, 1)
 
 
@@ -151,7 +151,7 @@ class Metric:
     of: Callable[[Counts], Matrix]
     kinds: tuple[str, ...] = LABEL_KINDS
     mistakes: Callable[[Counts], Matrix] | None = None
-    """For a mean over labels: each label's mistakes, which its hits are set against. Rare labels then get their due."""
+    """For a mean over labels: counts each label's mistakes, so that the interval allows for rare labels."""
 
 
 def _accuracy(counts: Counts) -> Matrix:

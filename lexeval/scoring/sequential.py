@@ -1,7 +1,9 @@
-"""Decisions that may be checked after every round: which arms have lost, and which reach a bar.
+"""Anytime-valid sequential tests: which arms have lost a race, and which reach a minimum score (the bar).
 
-Evidence is the winnings of a bet that is fair or losing if the claim is false. Such winnings ever multiply by 20 at
-most 1 time in 20 (Ville's inequality), so looking often costs nothing. The rows must come in a random order.
+They can be checked after every round without raising the error rate. The method is testing by betting. The evidence
+against a claim is the factor by which a series of bets has grown, where each bet is fair or losing if the claim is
+true. The probability that it then ever grows by a factor of 20 is at most 5% (Ville's inequality). The rows must come
+in a random order.
 """
 
 from __future__ import annotations
@@ -38,25 +40,34 @@ def rounds(n: int) -> list[int]:
 
 @dataclass(frozen=True, slots=True)
 class Lap:
-    """A race after one round. It is over when nothing is `tied`, or the rows run out."""
+    """The state of a race after one round. The race is over when no arm is `tied`, or when no rows are left."""
 
     best: str
     tied: tuple[str, ...]
-    """The other arms that stay, since they cannot be told from the best yet."""
+    """The other arms that stay, since they are not yet significantly worse than the best."""
     dropped: tuple[str, ...]
 
 
 def race(running: Lineup, *, entered: int) -> Lap:
-    """Judge the arms still `running`, of `entered` at the start. A true best is ever dropped at most 1 time in 20.
+    """Decide which of the `running` arms to drop. The truly best arm is dropped with a probability of at most 5%.
 
-    Against each arm there is an equal bet on every rival, and the arm goes when together they have won sufficient.
+    An arm is dropped when the average evidence that a rival is better is strong enough. `entered` is the number of
+    arms at the start of the race.
     """
-    names, sufficient = running.names, math.log(max(entered - 1, 1) / RISK)
+    names = running.names
+    sufficient = math.log(max(entered - 1, 1) / RISK)
     best = max(names, key=running.score)
-    others = [name for name in names if name != best]
-    against = {name: [_ahead(running.gaps(rival, name)) for rival in names if rival != name] for name in others}
-    dropped = tuple(name for name in others if np.logaddexp.reduce(against[name]) >= sufficient)
-    return Lap(best, tuple(name for name in others if name not in dropped), dropped)
+    tied = []
+    dropped = []
+    for name in names:
+        if name == best:
+            continue
+        evidence = [_ahead(running.gaps(rival, name)) for rival in names if rival != name]
+        if np.logaddexp.reduce(evidence) >= sufficient:
+            dropped.append(name)
+        else:
+            tied.append(name)
+    return Lap(best, tuple(tied), tuple(dropped))
 
 
 def _ahead(gaps: Sequence[Jackknife]) -> float:
@@ -105,16 +116,19 @@ class AtLeast:
 
 
 def at_least(arms: Lineup, bar: float, *, costs: Mapping[str, float]) -> AtLeast:
-    """Judge every arm of the study, each on the rows that it has. `costs` are for the same number of rows.
+    """Test whether each arm's score reaches `bar`, on the rows that it has. `costs` are for equal numbers of rows.
 
-    Over all arms and all looks, one below the bar is said to reach it at most 1 time in 20, and so the other way.
+    Over all arms and rounds, the probability of saying that an arm reaches the bar when it does not is at most 5%. So
+    is that of the opposite mistake.
     """
     sufficient = math.log(len(arms.names) / RISK)
-    found = {name: _reach(arms.parts(name), bar, sufficient) for name in arms.names}
-    order = sorted(found, key=costs.__getitem__)
-    cheapest = next((name for name in order if found[name].status == "reaches"), None)
+    verdicts = {name: _reach(arms.parts(name), bar, sufficient) for name in arms.names}
+    order = sorted(verdicts, key=costs.__getitem__)
+    cheapest = next((name for name in order if verdicts[name].status == "reaches"), None)
     limit = math.inf if cheapest is None else costs[cheapest]
-    return AtLeast(cheapest, found, tuple(n for n in order if found[n].status == "undecided" and costs[n] < limit))
+    return AtLeast(
+        cheapest, verdicts, tuple(n for n in order if verdicts[n].status == "undecided" and costs[n] < limit)
+    )
 
 
 def _reach(tasks: Sequence[tuple[Tallies, str]], bar: float, sufficient: float) -> Reach:
@@ -122,12 +136,13 @@ def _reach(tasks: Sequence[tuple[Tallies, str]], bar: float, sufficient: float) 
         return Reach("reaches")
     if not all(len(tallies) for tallies, _ in tasks):
         return Reach("undecided")
-    parts, n = [Jackknife.of(tallies, METRICS[metric]) for tallies, metric in tasks], sum(len(t) for t, _ in tasks)
-    score, rows = fmean(each.value for each in parts), len(parts) * harmonic_mean([each.rows for each in parts])
-    if (above := score >= bar) and bar >= 1:
-        return Reach("undecided")
+    parts = [Jackknife.of(tallies, METRICS[metric]) for tallies, metric in tasks]
+    n = sum(len(tallies) for tallies, _ in tasks)
+    score = fmean(part.value for part in parts)
+    rows = len(parts) * harmonic_mean([part.rows for part in parts])
+    above = score >= bar
     if bar >= 1:
-        return Reach("below")
+        return Reach("undecided" if above else "below")
     if any(METRICS[metric].mistakes for _, metric in tasks):
         # As many right-or-wrong rows as would give this end of the interval by Wilson's formula.
         end = task_mean(tasks).ci[0 if above else 1]
@@ -136,9 +151,7 @@ def _reach(tasks: Sequence[tuple[Tallies, str]], bar: float, sufficient: float) 
     each_row = stakes * score - np.log1p(bar * np.expm1(stakes))
     if _mixed(rows * each_row, _BAR_SHARES) >= sufficient:
         return Reach("reaches" if above else "below")
-    sizes = (
-        size
-        for size in rounds(_MOST_ROWS)
-        if size > n and _mixed(rows * size / n * each_row, _BAR_SHARES) >= sufficient
-    )
-    return Reach("undecided", next((size - n for size in sizes), None))
+    for size in rounds(_MOST_ROWS):
+        if size > n and _mixed(rows * size / n * each_row, _BAR_SHARES) >= sufficient:
+            return Reach("undecided", size - n)
+    return Reach("undecided")

@@ -1,4 +1,4 @@
-"""The confidence from which answers need no review, with a guarantee on their accuracy.
+"""Find the confidence threshold above which answers need no review, with a guarantee on their accuracy.
 
 Thresholds are tested from the highest down with exact binomial tests, by the fallback procedure (Wiens, 2003). The 5%
 risk is divided among a few starting points. A test that passes hands its risk to the next, and one that fails loses it.
@@ -48,32 +48,36 @@ class Threshold:
     """With no value: the indexes of the few most confident wrong rows, if there would be one were they right."""
 
     def accepts(self, confidence: ArrayLike) -> NDArray[np.bool_]:
-        """Which of these can go unread. A missing confidence (None or NaN) never can."""
+        """Return which answers need no review. One with a missing confidence (None or NaN) always needs it."""
         return np.asarray(confidence, dtype=float) >= (math.inf if self.value is None else self.value)
 
 
 @dataclass(frozen=True, slots=True)
 class LabelThresholds:
-    """One label's two promises. As one, a rare label's many right absences would hide its wrong uses."""
+    """The thresholds for giving a label and for withholding it. A single one would hide a rare label's wrong uses."""
 
     given: Threshold
     withheld: Threshold
 
-    def accepts(self, given: ArrayLike, confidence: ArrayLike) -> NDArray[np.bool_]:
-        """Which decisions on this label can go unread."""
-        return np.where(given, self.given.accepts(confidence), self.withheld.accepts(confidence))
+    def accepts(self, predicted: ArrayLike, confidence: ArrayLike) -> NDArray[np.bool_]:
+        """Return which decisions on this label need no review."""
+        return np.where(predicted, self.given.accepts(confidence), self.withheld.accepts(confidence))
 
 
 def find_threshold(
     confidence: ArrayLike, right: ArrayLike, target: float, texts: ArrayLike | None = None, *, risk: float = RISK
 ) -> Threshold:
-    """The lowest threshold that these rows show. They must be a random sample of those that it will be used on.
+    """Return the lowest threshold at which the accuracy is shown to reach `target`.
 
-    `texts` has a number for each row, which is the same for copies of a text. `risk` is the chance of a wrong
-    guarantee that is allowed.
+    Args:
+        confidence: Each row's confidence. The rows must be a random sample of those that the threshold is for.
+        right: Whether each row was answered correctly.
+        target: The accuracy to guarantee, such as 0.9.
+        texts: A number for each row, which is the same for copies of a text.
+        risk: The allowed probability that the guarantee is wrong.
     """
     if not 0 < target < 1:
-        raise ValueError(f"a target accuracy must be above 0 and below 1, such as 0.9; no sample can show {target}")
+        raise ValueError(f"a target accuracy must be above 0 and below 1, such as 0.9, but it is {target}")
     curve = coverage_curve(confidence, right, texts)
     rate = 1 - target
     thresholds, sizes, wrong = _evidence(curve)
@@ -88,14 +92,14 @@ def find_threshold(
 def label_thresholds(
     tallies: Tallies, confidence: ArrayLike, target: float, *, risk: float = RISK
 ) -> list[LabelThresholds]:
-    """For each column of a multi-label task. `confidence` has a cell for each decision, to give a label or not to."""
+    """Find the thresholds of each label of a multi-label task. `confidence` has a cell for each row and label."""
     assert tallies.gold is not None and tallies.predicted is not None
     columns = zip(np.asarray(confidence, dtype=float).T, tallies.predicted.T > 0, tallies.gold.T > 0, strict=True)
     thresholds = []
-    for cells, given, gold in columns:
+    for cells, predicted, gold in columns:
         sides = []
-        for side in (given, ~given):
-            threshold = find_threshold(cells[side], (given == gold)[side], target, tallies.texts[side], risk=risk)
+        for side in (predicted, ~predicted):
+            threshold = find_threshold(cells[side], (predicted == gold)[side], target, tallies.texts[side], risk=risk)
             blocking = np.flatnonzero(side)[list(threshold.blocking)]
             sides.append(replace(threshold, blocking=tuple(blocking.tolist())))
         thresholds.append(LabelThresholds(*sides))

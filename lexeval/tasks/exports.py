@@ -168,26 +168,32 @@ def _prodigy(table: Sheet, text: str, column: str) -> Sheet:
     return replace(kept, classes={column: names} if names and not chosen else {})
 
 
-def _one_hot(table: Sheet, text: str, column: str, given: Sequence[Label]) -> Sheet:
+def _one_hot(table: Sheet, text: str, column: str, labels: Sequence[Label]) -> Sheet:
     """A column for each label, of ones and zeros or of ticks."""
-    wanted, found = {fold(label.name) for label in given}, {}
-    for each in table.columns:
-        name, marks = each.removeprefix("label_"), [_mark(row.cells.get(each)) for row in table.rows]
+    wanted, marks_by_label = {fold(label.name) for label in labels}, {}
+    for heading in table.columns:
+        name, marks = heading.removeprefix("label_"), [_mark(row.cells.get(heading)) for row in table.rows]
         odd = [row for row, mark in zip(table.rows, marks, strict=True) if mark not in (*YES, *NO)]
-        if each == text or (fold(name) not in wanted if given else fold(name) in _ROW_NUMBERS or not any(marks)):
+        if heading == text or (fold(name) not in wanted if labels else fold(name) in _ROW_NUMBERS or not any(marks)):
             continue
-        if odd and (given or len(odd) < sum(map(bool, marks)) / 2):
-            raise table.error(odd[0], f"{each!r} holds {odd[0].cells[each]!r}. Write 1 or 0, or pass --label-column.")
+        if odd and (labels or len(odd) < sum(map(bool, marks)) / 2):
+            raise table.error(
+                odd[0], f"{heading!r} holds {odd[0].cells[heading]!r}. Write 1 or 0, or pass --label-column."
+            )
         if not odd:
-            found[each] = name, marks
-    if len(found) < (1 if given else 2):
+            marks_by_label[heading] = name, marks
+    if len(marks_by_label) < (1 if labels else 2):
         return table
-    rows, zeros = [], all(set(marks) & set(NO) - {""} for _, marks in found.values())
+    rows, zeros = [], all(set(marks) & set(NO) - {""} for _, marks in marks_by_label.values())
     for i, row in enumerate(table.rows):
-        if zeros and not any(marks[i] for _, marks in found.values()):  # where no is written out, blank is not no
+        if zeros and not any(
+            marks[i] for _, marks in marks_by_label.values()
+        ):  # where no is written out, blank is not no
             continue
-        names = tuple(name for name, marks in found.values() if marks[i] in YES)
-        rows.append(SheetRow(row.number, {k: v for k, v in row.cells.items() if k not in found} | {column: names}))
-    note = "" if given else f"The labels are the columns {', '.join(found)}; --labels chooses among them."
-    classes = {column: sorted((name for name, _ in found.values()), key=fold)}
+        names = tuple(name for name, marks in marks_by_label.values() if marks[i] in YES)
+        rows.append(
+            SheetRow(row.number, {k: v for k, v in row.cells.items() if k not in marks_by_label} | {column: names})
+        )
+    note = "" if labels else f"The labels are the columns {', '.join(marks_by_label)}; --labels chooses among them."
+    classes = {column: sorted((name for name, _ in marks_by_label.values()), key=fold)}
     return keeping(replace(table, classes=classes, note=note), rows, len(table.rows) - len(rows), "left blank")

@@ -77,7 +77,7 @@ def _remembered_parts(examples: Sequence[Example], seed: int) -> list[str]:
 
 
 def _assign_new_texts(strata: Iterable[Sequence[str]], known: Mapping[str, str]) -> dict[str, str]:
-    """Assign parts to the new texts, so that each stratum, and then the whole file, is as near to `SHARES` as possible."""
+    """Assign parts to the new texts, to bring each stratum, and then the whole file, close to `SHARES`."""
     assigned: dict[str, str] = {}
     in_file = Counter(known.values())
     for stratum in strata:

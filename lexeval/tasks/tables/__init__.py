@@ -83,8 +83,11 @@ def from_dataset(dataset: Any, origin: str) -> Sheet:
 def from_pandas(frame: Any) -> Sheet:
     """The rows of a `pandas.DataFrame`."""
     records = frame.astype(object).where(frame.notna(), None).rename(columns=str).to_dict("records")
-    plain = ({k: v.tolist() if hasattr(v, "tolist") else v for k, v in record.items()} for record in records)
-    return whole(*from_records("the data frame", enumerate(plain, 1)))
+    for record in records:
+        for column, value in record.items():
+            if hasattr(value, "tolist"):  # a numpy array or number
+                record[column] = value.tolist()
+    return whole(*from_records("the data frame", enumerate(records, 1)))
 
 
 def whole(head: Sheet, stream: Iterable[SheetRow]) -> Sheet:
