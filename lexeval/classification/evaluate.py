@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import asyncio
 import warnings
-from dataclasses import replace
 from typing import Any
 
 from lexeval.classification.experiments import workload_of
@@ -56,9 +55,9 @@ def preview(options: PreviewOptions) -> list[dict[str, Any]]:
     3
     """
     with warnings.catch_warnings():
-        if not options.changed("model"):  # the paper's model only lends its tokenizer
+        if "model" not in options.given:  # the paper's model only lends its tokenizer
             warnings.filterwarnings("ignore", f"{options.model} was retired")
-        workload = workload_of(replace(options, price=FREE), [options.model])
+        workload = workload_of(options.updated(price=FREE), [options.model])
     return [
         {
             "task": item.task.name,

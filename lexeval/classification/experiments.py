@@ -5,17 +5,17 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 from lexeval.classification.confidence import ESCALATION, Cascade, ConfidenceSolver
 from lexeval.classification.lineage import lineage_of, pool_file, remember
-from lexeval.classification.options import ESCALATE_BELOW, EstimateOptions, EvalOptions, MatchingOptions
+from lexeval.classification.options import ESCALATE_BELOW, EvalOptions, MatchingOptions
 from lexeval.classification.prompting import Item, OnePrompt, items
 from lexeval.classification.run import ClassificationRun
 from lexeval.classification.scorer import Preloader, Reader
 from lexeval.classification.selection import Selection, digest, select, tasks_of
 from lexeval.engine.experiment import Experiment, PricedModel, Solver, shuffled
+from lexeval.engine.naming import run_name
 from lexeval.engine.workload import Workload
 from lexeval.errors import InputError
 from lexeval.models.access import AccessOptions
@@ -24,11 +24,10 @@ from lexeval.results.marks import READER
 from lexeval.results.record import GroupRecord, JudgeRecord, TemplateRecord
 from lexeval.tasks import TaskGroup
 
-Asking = EvalOptions | EstimateOptions
 _SETTINGS = ("seed", "shots", "demos", "demo_tokens", "truncate", "repeats", "structured")
 
 
-def workload_of(options: Asking, models: Sequence[ModelLike]) -> Workload[ClassificationRun]:
+def workload_of(options: EvalOptions, models: Sequence[ModelLike]) -> Workload[ClassificationRun]:
     """Each model on each task that the options name. All that can be checked for free is checked."""
     tasks, group = tasks_of(options)
     roles = roles_of(models, options, options)
@@ -39,7 +38,7 @@ def workload_of(options: Asking, models: Sequence[ModelLike]) -> Workload[Classi
 def workload_on(
     selections: Sequence[Selection],
     roles: Sequence[dict[str, PricedModel]],
-    options: Asking,
+    options: EvalOptions,
     group: TaskGroup | None = None,
 ) -> Workload[ClassificationRun]:
     """The same on rows that are chosen already."""
@@ -72,7 +71,7 @@ def roles_of(
 
 
 def experiment(
-    selection: Selection, prompted: Sequence[Item], models: dict[str, PricedModel], options: Asking
+    selection: Selection, prompted: Sequence[Item], models: dict[str, PricedModel], options: EvalOptions
 ) -> Experiment[ClassificationRun]:
     """One model on the prompts of one task."""
     task, main, reader = selection.task, models["main"], models.get(READER)
@@ -126,7 +125,7 @@ def experiment(
     )
 
 
-def _solver(models: dict[str, PricedModel], options: Asking) -> tuple[Solver[Any], dict[str, Any]]:
+def _solver(models: dict[str, PricedModel], options: EvalOptions) -> tuple[Solver[Any], dict[str, Any]]:
     """How a row is asked, and the settings that say so."""
     if own := options.solver:
         options.refuse("escalate_to", "samples", why="your solver decides what is asked")
@@ -146,14 +145,9 @@ def _solver(models: dict[str, PricedModel], options: Asking) -> tuple[Solver[Any
     return cascade, {"confidence": first.identity, **then}
 
 
-def _name(main: PricedModel, stronger: PricedModel | None, options: Asking) -> str:
-    traits = {
-        f"then {stronger and stronger.model.name}": stronger,
-        f"{options.shots}-shot": options.shots,
-        "nearest": options.demos == "nearest",
-        Path(options.template).stem: options.template != "basic",
-        "structured": options.structured,
-        "cot": options.cot,
-        type(options.solver).__name__.lower(): options.solver,
-    }
-    return ", ".join([main.model.name, *filter(traits.get, traits)])
+def _name(main: PricedModel, stronger: PricedModel | None, options: EvalOptions) -> str:
+    traits: dict[str, Any] = {"escalate_to": stronger.model.name} if stronger else {}
+    for name in ("shots", "demos", "template", "structured", "cot", "solver"):
+        if getattr(options, name) != getattr(EvalOptions, name):
+            traits[name] = getattr(options, name)
+    return run_name(main.model.name, traits)

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Literal
 from lexeval.engine.options import RunOptions
 from lexeval.errors import InputError, unknown
 from lexeval.models.access import MODEL_HELP, RequestOptions
-from lexeval.options import Options, option
+from lexeval.options import Options, listed, option
 from lexeval.tasks.layout import FileOptions, typed_files
 from lexeval.training import TRAINERS
 from lexeval.training.job import FineTuningOptions
@@ -36,18 +36,24 @@ class RowOptions(FileOptions):
     """Rows."""
 
     task: TaskLike = field(kw_only=False)
-    data: Data = option(None, "a folder of <task>/<split> files, one file, or sample (default: the hub)", "PATH")
+    data: Data = option(
+        None,
+        "read the rows from a file, a folder of <task>/<split> files, or `sample` (default: the Hugging Face hub)",
+        "PATH",
+    )
     train_data: Files = option(
         None,
-        "the pool for demonstrations and baselines; may be repeated, and a later file overrides an earlier one "
-        "(default: the train split)",
+        "the labelled rows for demonstrations and baselines; may be repeated, and a later file overrides an earlier "
+        "one (default: the train split)",
         "FILE",
         repeat=True,
         read=typed_files,
     )
-    split: str | None = option(None, "(default: test, or every row of a file of your own)", read=str.lower)
-    n: int | Literal["all"] | None = option(1000, "how many rows, or all", least=1, choices=["all"])
-    seed: int = option(42, "(default: 42, which draws the paper's rows)")
+    split: str | None = option(
+        None, "the split to evaluate (default: test, or every row of your own file)", read=str.lower
+    )
+    n: int | Literal["all"] | None = option(1000, "the number of rows to evaluate, or all", least=1, choices=["all"])
+    seed: int = option(42, "the random seed (default: 42, which draws the paper's rows)")
 
     @property
     def size(self) -> int | None:
@@ -60,18 +66,22 @@ class PromptOptions(RequestOptions):
     """Prompts."""
 
     prompts: str | PathLike[str] | None = option(
-        None, "send this file's input_text unchanged, with its answer as gold", "FILE"
+        None, "send this file's input_text column as the prompts, and score against its answer column", "FILE"
     )
-    template: str | PathLike[str] = option("basic", "a built-in template, or a file")
-    shots: int = option(0, "demonstrations in each prompt")
-    demos: str = option("random", "how they are chosen", choices=["random", "nearest"])
-    demo_tokens: int | None = option(None, "cut each demonstration to this many tokens", least=1)
-    truncate: Side = option("end", "the part of a long document that is dropped", choices=["end", "start", "middle"])
+    template: str | PathLike[str] = option("basic", "the prompt template: a built-in name, or a file")
+    shots: int = option(0, "the number of demonstrations (labelled examples) in each prompt")
+    demos: str = option("random", "how the demonstrations are chosen", choices=["random", "nearest"])
+    demo_tokens: int | None = option(None, "truncate each demonstration to this many tokens", least=1, none_is_off=True)
+    truncate: Side = option(
+        "end", "which part to drop from a document that is too long", choices=["end", "start", "middle"]
+    )
     cot: bool = option(False, "have the model reason before it answers")
-    structured: bool = option(False, "have the server keep to a JSON schema of the labels")
-    repeats: int = option(1, "ask K times afresh, and report the spread", "K", least=1)
+    structured: bool = option(False, "have the server restrict replies to a JSON schema of the labels")
+    repeats: int = option(
+        1, "repeat the run K times with new requests, and report how much the score varies", "K", least=1
+    )
     solver: Solver[Any] | None = None
-    """Your own way of asking, in place of one prompt for each row."""
+    """Your own solver, which replaces the default of one prompt for each row."""
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -91,16 +101,23 @@ class PromptOptions(RequestOptions):
 class MatchingOptions(Options):
     """Reading the answers."""
 
-    matcher: str = option("strict", "how answers become labels", choices=MATCHER_NAMES)
-    reader: ModelLike | None = option(None, "a model that reads the doubtful answers, inside the same budget", "MODEL")
-    reader_price: str | Sequence[float] | Price | None = option(None, "(default: as for --price)", "IN,OUT")
+    matcher: str = option("strict", "how replies are matched to labels", choices=MATCHER_NAMES)
+    reader: ModelLike | None = option(
+        None,
+        "a model that reads the replies that match no label clearly, within the same budget",
+        "MODEL",
+        none_is_off=True,
+    )
+    reader_price: str | Sequence[float] | Price | None = option(
+        None, "the price of the --reader model (default: as for --price)", "IN,OUT"
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.reader is None:
             self.refuse("reader_price", why="there is no --reader")
         elif self.matcher != "strict":
-            self.refuse("reader", why="the paper's matcher has no doubts")
+            self.refuse("reader", why="the paper's matcher never passes a reply to a reader")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -109,7 +126,7 @@ class ThresholdOptions(Options):
 
     target_accuracy: float | None = option(
         None,
-        "find the confidence from which answers are this right, such as 0.9; implies --confidence",
+        "find the confidence threshold above which answers reach this accuracy, such as 0.9; implies --confidence",
         "SHARE",
         most=1,
     )
@@ -124,18 +141,22 @@ class ThresholdOptions(Options):
 class ConfidenceOptions(ThresholdOptions):
     """Confidence, and a cascade."""
 
-    confidence: bool = option(False, "ask how sure each answer is")
+    confidence: bool = option(False, "measure the model's confidence in each answer")
     samples: int = option(
-        5, "answers whose agreement is the confidence, if the model gives no other", least=2, most=100
+        5, "how many answers to sample for the confidence, if the model gives no probabilities", least=2, most=100
     )
-    escalate_to: ModelLike | None = option(None, "a stronger model for the unsure rows, in the same budget", "MODEL")
+    escalate_to: ModelLike | None = option(
+        None, "send low-confidence rows to this stronger model, within the same budget", "MODEL", none_is_off=True
+    )
     escalate_below: float | None = option(
         None,
-        f"the confidence under which a row is unsure (default: {ESCALATE_BELOW}, or --like's threshold)",
+        f"escalate the rows whose confidence is below this (default: {ESCALATE_BELOW}, or --like's threshold)",
         "SHARE",
         most=1,
     )
-    escalation_price: str | Sequence[float] | Price | None = option(None, "(default: as for --price)", "IN,OUT")
+    escalation_price: str | Sequence[float] | Price | None = option(
+        None, "the price of the --escalate-to model (default: as for --price)", "IN,OUT"
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -157,10 +178,10 @@ class EvalOptions(RunOptions, ConfidenceOptions, MatchingOptions, PromptOptions,
 
 
 @dataclass(frozen=True, kw_only=True)
-class EstimateOptions(RunOptions, ConfidenceOptions, MatchingOptions, PromptOptions, RowOptions):
+class EstimateOptions(EvalOptions):
     """The models."""
 
-    model: ModelLike | Sequence[ModelLike] | None = option(
+    model: ModelLike | Sequence[ModelLike] | None = option(  # type: ignore[assignment]
         None, f"{MODEL_HELP}; may be repeated (default: current models of three providers)", repeat=True
     )
 
@@ -169,7 +190,9 @@ class EstimateOptions(RunOptions, ConfidenceOptions, MatchingOptions, PromptOpti
 class PreviewOptions(EvalOptions):
     """The model."""
 
-    model: ModelLike = option("gpt-3.5-turbo", "whose prompts and token counts (default: the paper's gpt-3.5-turbo)")
+    model: ModelLike = option(
+        "gpt-3.5-turbo", "the model whose prompts and token counts to show (default: the paper's gpt-3.5-turbo)"
+    )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -178,7 +201,7 @@ class ScoreOptions(RunOptions, ThresholdOptions, MatchingOptions, FileOptions):
 
     task: TaskLike = field(kw_only=False)
     answers: str | PathLike[str] = field(kw_only=False)
-    data: Data = option(None, "where the task's rows are, for today's gold and for the baselines", "PATH")
+    data: Data = option(None, "where the task's rows are, for its current labels and for the baselines", "PATH")
     train_data: Files = option(
         None, "the training rows, for the baselines; may be repeated", "FILE", repeat=True, read=typed_files
     )
@@ -195,10 +218,12 @@ class ScoreOptions(RunOptions, ThresholdOptions, MatchingOptions, FileOptions):
 class BaselineOptions(FineTuningOptions, RowOptions):
     """Baselines."""
 
-    train: str | Sequence[str] | None = option(None, "also run svm, encoder or embedding; may be repeated", repeat=True)
+    train: str | Sequence[str] | None = option(
+        None, "also train a baseline: svm, encoder or embedding; may be repeated", repeat=True
+    )
     n: int | Literal["all"] | None = option(
         None,
-        "how many rows, or all (default: 1000, or a quarter of a file that is also trained on)",
+        "the number of rows to evaluate, or all (default: 1000, or a quarter of a file that is also trained on)",
         least=1,
         choices=["all"],
     )
@@ -207,8 +232,9 @@ class BaselineOptions(FineTuningOptions, RowOptions):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if wrong := [name for name in self.trainers if name not in TRAINERS]:
-            raise InputError(unknown("baseline to train", wrong[0], TRAINERS))
+        for name in self.trainers:
+            if name not in TRAINERS:
+                raise InputError(unknown("baseline to train", name, TRAINERS))
         if "encoder" not in self.trainers:
             self.refuse(
                 *vars(self.to(FineTuningOptions)), why="there is no --train encoder", fix="Add that, or drop it."
@@ -218,8 +244,11 @@ class BaselineOptions(FineTuningOptions, RowOptions):
 
     @property
     def trainers(self) -> list[str]:
-        listed = [self.train] if isinstance(self.train, str) else self.train or ()
-        return list(dict.fromkeys(name.strip().lower() for each in listed for name in each.split(",")))
+        """The names of the baselines to train. One value of `train` may list several, separated by commas."""
+        names = []
+        for value in listed(self.train or []):
+            names += [name.strip().lower() for name in value.split(",")]
+        return list(dict.fromkeys(names))
 
 
 @dataclass(frozen=True)
@@ -248,18 +277,20 @@ class ClassifyOptions(EvalOptions, _WithTexts):
     )
     model: Any = option(None, f"{MODEL_HELP} (default: local)")
     like: Any = option(
-        None, "a run, whose model, labels, prompt and threshold are taken; or a task or its file", "RUN_OR_TASK"
+        None, "use the model, labels, prompt and threshold of this run, or the labels of this task", "RUN_OR_TASK"
     )
     corrections: Files = option(
         None,
-        "a reviewed sheet, whose labels are kept; a random sample from `pick` also gives the guarantee for these "
-        "texts; may be repeated",
+        "keep the labels of this reviewed sheet; a random sample from `pick` also gives an accuracy guarantee for "
+        "these texts; may be repeated",
         "SHEET",
         repeat=True,
     )
-    clauses: bool = option(False, "label each clause of a document, and not the whole")
-    output: str | PathLike[str] | None = option(None, "(default: NAME.labelled.EXT beside FILE)", "FILE", short="-o")
-    estimate: bool = option(False, "only price it")
+    clauses: bool = option(False, "label each clause of a document, instead of the whole document")
+    output: str | PathLike[str] | None = option(
+        None, "the file to write the labels to (default: NAME.labelled.EXT beside FILE)", "FILE", short="-o"
+    )
+    estimate: bool = option(False, "only estimate the cost, and send nothing")
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -277,14 +308,16 @@ class PickOptions(_WithTexts):
     labels: LabelsLike | None = field(
         default=None, kw_only=False, metadata=FileOptions.__dataclass_fields__["labels"].metadata
     )
-    like: Any = option(None, "a run, a task or its file, whose labels are taken", "RUN_OR_TASK")
-    n: int = option(150, "how many texts", least=1)
+    like: Any = option(None, "use the labels of this run, task or task file", "RUN_OR_TASK")
+    n: int = option(150, "the number of texts to draw", least=1)
     purpose: str = option("measuring", "what the labels are for", choices=["measuring"])
-    seed: int = option(42, "the same seed draws the same sample")
-    clauses: bool = option(False, "draw clauses, and not whole documents")
+    seed: int = option(42, "the random seed; the same seed draws the same sample")
+    clauses: bool = option(False, "draw clauses instead of whole documents")
     text_column: str | None = option(None, "the column with the texts (default: text)")
     multi_label: bool | None = option(None, "whether a text may have several labels")
-    output: str | PathLike[str] | None = option(None, "(default: NAME.sample.EXT beside FILE)", "FILE", short="-o")
+    output: str | PathLike[str] | None = option(
+        None, "the sheet to write (default: NAME.sample.EXT beside FILE)", "FILE", short="-o"
+    )
     progress: bool = option(True, "show a progress bar")
 
 
@@ -294,6 +327,6 @@ class AuditOptions(Options):
 
     runs: Any
     output: str | PathLike[str] | None = option(
-        None, "the sheet to correct (default: TASK.audit.csv)", "FILE", short="-o"
+        None, "the sheet to write, for you to correct (default: TASK.audit.csv)", "FILE", short="-o"
     )
     top: int | None = option(None, "list only this many rows (default: all that are suspect)", least=1)

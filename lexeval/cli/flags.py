@@ -12,10 +12,42 @@ from functools import partial
 from typing import Any
 
 from lexeval.errors import InputError
-from lexeval.options import Flag, Options, base_type, flag_name
+from lexeval.options import Flag, Options, base_type, flag_name, listed
 
 _NUMBER_TYPES = {"int": int, "float": float}
 _SWITCH_VALUES = {"off": [False], "on": [True], "both": [False, True]}
+
+
+class StoreOnce(argparse.Action):
+    """Store a flag's value, and refuse a second value, which would silently replace the first."""
+
+    def __call__(self, parser: Any, namespace: argparse.Namespace, value: Any, flag: str | None = None) -> None:
+        if self.nargs == 0:
+            value = _is_switched_on(flag)
+        typed = vars(namespace).setdefault("_typed", {})
+        if typed.setdefault(self.dest, value) != value:
+            from lexeval.studies.options import StudyOptions
+
+            fix = "Give it once."
+            if self.dest == "model" or self.dest in StudyOptions.GRID:
+                fix += " To compare several values, use `lexeval study`."
+            raise InputError(f"{flag} was given more than once, but it takes one value here. {fix}")
+        setattr(namespace, self.dest, value)
+
+
+class _AddToGrid(argparse.Action):
+    """Store a flag's value, or the list of its values if it is repeated."""
+
+    def __call__(self, parser: Any, namespace: argparse.Namespace, value: Any, flag: str | None = None) -> None:
+        if self.nargs == 0:
+            value = _is_switched_on(flag)
+        if self.dest in namespace:
+            value = [*listed(getattr(namespace, self.dest)), value]
+        setattr(namespace, self.dest, value)
+
+
+def _is_switched_on(flag: str | None) -> bool:
+    return not str(flag).startswith("--no-")
 
 
 def add_options(parser: argparse.ArgumentParser, kind: type[Options], *, leave_out: Collection[str] = ()) -> None:
@@ -38,6 +70,7 @@ def add_option(group: Any, kind: type[Options], name: str) -> None:
     long_name = "--" + name.replace("_", "-")
     names = [each for each in dict.fromkeys([flag.short, flag_name(name), long_name]) if each]
     settings: dict[str, Any] = {"dest": name, "default": argparse.SUPPRESS, "help": flag.help.replace("%", "%%")}
+    settings["action"] = _AddToGrid if name in kind.GRID else StoreOnce
     if base_type(declared) != "bool":
         settings |= _value_settings(declared, flag)
         settings["help"] += _default_help(declared, flag)
@@ -45,11 +78,12 @@ def add_option(group: Any, kind: type[Options], name: str) -> None:
         settings |= {"nargs": "?", "const": [True], "type": _switch, "metavar": "both"}
     elif declared.default is True:
         names = [f"--no-{long_name[2:]}"]
-        settings |= {"action": "store_false", "help": f"do not {settings['help']}"}
-    elif declared.default is None:
-        settings["action"] = argparse.BooleanOptionalAction
+        settings |= {"nargs": 0, "help": f"do not {settings['help']}"}
+    elif declared.default is None or name in kind.GRID:
+        names.append(f"--no-{long_name[2:]}")
+        settings["nargs"] = 0
     else:
-        settings["action"] = "store_true"
+        settings["nargs"] = 0
     group.add_argument(*names, **settings)
 
 

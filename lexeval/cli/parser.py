@@ -57,6 +57,10 @@ class CommandGroup:
 class Parser(argparse.ArgumentParser):
     """An argument parser that raises `InputError` instead of ending the process."""
 
+    def __init__(self, **settings: Any) -> None:
+        super().__init__(**settings)
+        self.register("action", None, flags.StoreOnce)
+
     def error(self, message: str) -> NoReturn:
         raise InputError(f"{message}. See `{self.prog} --help`.")
 

@@ -1,4 +1,4 @@
-"""How texts are asked about: as an evaluated run was, as a task says, or as the options alone say."""
+"""Where `classify` gets its labels, prompt and models: from an evaluated run, a task, or the options alone."""
 
 from __future__ import annotations
 
@@ -31,7 +31,7 @@ from lexeval.tasks.selection import train_pool
 from lexeval.tasks.task import lender
 from lexeval.tasks.unlabelled import task_of
 
-_TAKEN = (
+_STORED_AS_OPTIONS = (
     "seed",
     "shots",
     "demos",
@@ -43,7 +43,11 @@ _TAKEN = (
     "reasoning_effort",
     "system",
 )
-_NOT_ITS_WAY = {"task", "data", "n", "split", "repeats", "prompt texts", "device", "precision", "method"}
+_MAY_DIFFER = {"task", "data", "n", "split", "repeats", "prompt texts", "device", "precision", "method"}
+_FOR_A_BASELINE = (
+    *("texts", "like", "output", "text_column", "clauses", "corrections"),
+    *("estimate", "progress", "budget", "ask_budget", "target_accuracy", "confidence"),
+)
 _MODELS = {
     "main": ("model", "price"),
     READER: ("reader", "reader_price"),
@@ -75,23 +79,28 @@ class Like:
         return ESCALATE_BELOW if self.options.escalate_below is None else self.options.escalate_below
 
     def check(self, record: Record) -> None:
-        """Refuse to ask in another way than the run, which would then say nothing of the answers."""
+        """Refuse settings that differ from the run's, because its scores would then say nothing about the answers."""
         if not self.run:
             return
         theirs, ours = json.loads(json.dumps([self.run.record.settings, record.settings]))
-        added = {"confidence", "escalate_to", "escalate_below", "escalation_samples"} - theirs.keys()
-        for name in (name for name in {**theirs, **ours} if name not in _NOT_ITS_WAY | added):
-            if name == "server" and ours.get(name) != theirs.get(name):
+        may_be_added = {"confidence", "escalate_to", "escalate_below", "escalation_samples"} - theirs.keys()
+        may_differ = _MAY_DIFFER | may_be_added
+        if not theirs.get("shots"):
+            may_differ.add("seed")  # it only chooses the demonstrations
+        # `shots` and `cot` change other settings too, so they are the ones to report.
+        for name in dict.fromkeys(["shots", "cot", *theirs, *ours]):
+            if name in may_differ or ours.get(name) == theirs.get(name):
+                continue
+            if name == "server":
                 raise InputError(
                     f"the run asked the server {theirs.get(name)}, and this would ask {ours.get(name)}. If you trust "
                     "the run's server, name it with --base-url, with its --api-key-env and --price."
                 )
-            if ours.get(name) != theirs.get(name):
-                raise InputError(
-                    f"the run had {flag_name(name)} {str(theirs.get(name))[:80]}, and this has "
-                    f"{str(ours.get(name))[:80]}, so its figures would not hold. Ask as it did, or evaluate the new "
-                    "way first. --like also takes a task, which brings only its labels and template."
-                )
+            raise InputError(
+                f"the run had {flag_name(name)} {str(theirs.get(name))[:80]}, and this has "
+                f"{str(ours.get(name))[:80]}, so the run's scores would not apply. Use the run's value, or evaluate "
+                "the new value first. --like also takes a task, which brings only its labels and template."
+            )
 
 
 def like_of(options: ClassifyOptions) -> Like:
@@ -134,41 +143,56 @@ def _of_run(found: Run, options: ClassifyOptions) -> Like:
     else:
         run = aimed(replace(found), options.target_accuracy)
     if record.method == "trained":
-        ignored = [
-            name for name in options.changed() if name not in ("texts", "like", "output", "text_column", "clauses")
-        ]
-        spared = ("estimate", "progress", "budget", "ask_budget", "target_accuracy", "confidence", "corrections")
-        if wrong := [name for name in ignored if name not in spared]:
-            options.refuse(*wrong, why="a trained baseline labels as it was trained")
+        unused = [name for name in options.given if name not in _FOR_A_BASELINE]
+        options.refuse(*unused, why="a trained baseline labels as it was trained")
         return Like(task, options, run=run, text_column=record.lineage.text_column)
-    taken = {name: value for name, value in _asked(run, options).items() if not options.changed(name)}
+    options = options.over(_stored_options(run, options)).updated(target_accuracy=None)
     if target and options.corrections and not record.settings.get("confidence"):
-        taken["confidence"] = True
-    options = replace(options, **taken, target_accuracy=None)
+        options = options.updated(confidence=True)
     pool = _pool(run, options) if options.shots else None
-    task = replace(task, template=record.template.source if record.template else record.lineage.template)
+    task = replace(task, template=_template(record, options))
     return Like(task, options, [_roles(record, options)], pool, run, record.lineage.text_column)
 
 
-def _asked(run: ClassificationRun, options: ClassifyOptions) -> dict[str, Any]:
-    """The options that give the run's settings."""
-    record, settings = run.record, run.record.settings
-    found = {name: settings[name] for name in _TAKEN if settings.get(name) is not None}
-    usual = REASONING_TOKENS if settings.get("cot") else options.DEFAULT_OUTPUT_LIMIT
-    found |= {"max_output": None if settings["max_output"] == usual else settings["max_output"]}
-    found |= {"temperature": settings["temperature"], "matcher": record.matcher}
-    if sure := settings.get("confidence"):
-        sampled = settings.get("escalation_samples", 1 if options.escalate_to else 2) > 1
-        found |= {"confidence": sampled, "samples": sure["samples"]}
-    named = {role: name for role, (name, _) in record.lineage.models.items()} or {"main": settings["model"]}
-    for role, name in named.items():
-        if not name and getattr(options, _MODELS[role][0]) is None:
-            raise InputError(f"the run's {role} model was a Python object. Pass it again, as {_MODELS[role][0]}=.")
-        found[_MODELS[role][0]] = name
-    if options.escalate_to is not None or ESCALATION in named:
+def _template(record: Record, options: ClassifyOptions) -> str:
+    """Return the text that the template `basic` stands for: the run's template, unless the user asked for `basic`."""
+    if record.template is None:
+        return record.lineage.template
+    if options.given.get("template") == "basic" and record.template.name != "basic":
+        return record.lineage.template
+    return record.template.source
+
+
+def _stored_options(run: ClassificationRun, options: ClassifyOptions) -> dict[str, Any]:
+    """Return the options that reproduce the run's settings."""
+    record = run.record
+    settings = record.settings
+    given = options.given
+    stored = {name: settings[name] for name in _STORED_AS_OPTIONS if settings.get(name) is not None}
+    stored |= {"temperature": settings["temperature"], "matcher": record.matcher}
+    if given.get("shots") == 0:
+        stored.pop("demos", None)
+        stored.pop("demo_tokens", None)
+    default_limit = REASONING_TOKENS if settings.get("cot") else options.DEFAULT_OUTPUT_LIMIT
+    if settings["max_output"] != default_limit:
+        stored["max_output"] = settings["max_output"]
+    if settings.get("confidence"):
+        # A cascade measures its first model's confidence even without --confidence.
+        escalation_samples = settings.get("escalation_samples", 1 if options.escalate_to else 2)
+        stored["confidence"] = escalation_samples > 1
+        if given.get("confidence", True):
+            stored["samples"] = settings["confidence"]["samples"]
+    names = {role: name for role, (name, _) in record.lineage.models.items()} or {"main": settings["model"]}
+    for role, name in names.items():
+        option, _ = _MODELS[role]
+        if not name and option not in given:
+            raise InputError(f"the run's {role} model was a Python object. Pass it again, as {option}=.")
+        stored[option] = name
+    if (stored | given).get("escalate_to") is not None:
         guarantee = run.trust and run.trust.guarantee
-        found["escalate_below"] = settings.get("escalate_below", guarantee and guarantee.threshold)
-    return found | {"generate": is_local(named["main"]) and record.method == "generated"}
+        stored["escalate_below"] = settings.get("escalate_below", guarantee and guarantee.threshold)
+    stored["generate"] = is_local(names["main"]) and record.method == "generated"
+    return stored
 
 
 def _roles(record: Record, options: ClassifyOptions) -> dict[str, PricedModel]:
@@ -177,15 +201,17 @@ def _roles(record: Record, options: ClassifyOptions) -> dict[str, PricedModel]:
     ours = known.pop("main", {})
     if options.base_url not in (None, ours.get("base_url")):
         ours = {}  # another server is not given the old one's key
-    options = replace(options, **{name: value for name, value in ours.items() if not options.changed(name)})
+    options = options.over(ours)
     for role, reach in known.items():
-        if getattr(options, paid := _MODELS[role][1]) is None and "price" in reach:
-            options = replace(options, **{paid: reach["price"]})
+        _, price_option = _MODELS[role]
+        if "price" in reach:
+            options = options.over({price_option: reach["price"]})
     (roles,) = roles_of([options.model], options, options)
     for role, reach in known.items():
-        if reach.keys() - {"price"} and not (each := roles[role]).access.base_url:
+        if reach.keys() - {"price"} and not roles[role].access.base_url:
+            each = roles[role]
             reach["price"] = each.access.price
-            roles[role] = PricedModel.of(each.named, replace(each.access, **reach))
+            roles[role] = PricedModel.of(each.named, each.access.updated(**reach))
     return roles
 
 

@@ -33,23 +33,31 @@ _RESERVED = {
 class AccessOptions(Options):
     """Server and money."""
 
-    budget: float | None = option(None, "the cap on the whole run, in US dollars", "USD")
+    budget: float | None = option(None, "the most that the whole run may cost, in US dollars", "USD")
     price: str | Sequence[float] | Price | None = option(
-        None, "USD per million tokens; 0,0 for your own server (default: looked up)", "IN,OUT"
+        None,
+        "the price in USD per million input and output tokens; 0,0 for your own server (default: looked up)",
+        "IN,OUT",
     )
-    base_url: str | None = option(None, "any OpenAI-compatible server, or another address for the provider", "URL")
+    base_url: str | None = option(
+        None, "the address of an OpenAI-compatible server, or another address for the provider", "URL"
+    )
     api_key_env: str | None = option(None, "the environment variable that holds this server's key", "NAME")
-    api_version: str | None = option(None, "for Azure OpenAI", "DATE")
-    param: Mapping[str, Any] | Sequence[str] | None = option(None, "a further request field", "KEY=JSON", many=True)
+    api_version: str | None = option(None, "the API version, for Azure OpenAI", "DATE")
+    param: Mapping[str, Any] | Sequence[str] | None = option(
+        None, "add this field to every request, such as top_p=0.9", "KEY=JSON", many=True
+    )
     generate: bool = option(False, "have a local model write its answer, instead of ranking the labels")
-    concurrency: int = option(32, "requests at once", least=1)
-    rpm: float | None = option(None, "at most this many requests a minute", least=0.001)
-    tpm: float | None = option(None, "at most this many tokens a minute", least=0.001)
-    retries: int = option(5, "further attempts at a request that fails")
-    timeout: float = option(120.0, "the longest wait for one reply", "SECONDS", least=0.001)
-    cache: bool = option(True, "use the answers that are saved")
-    batch: bool = option(False, "use the Batch API at its discount; the same command picks it up")
-    wait: bool = option(False, "with --batch, stay until the batch ends")
+    concurrency: int = option(32, "the number of requests to send at the same time", least=1)
+    rpm: float | None = option(None, "send at most this many requests a minute", least=0.001)
+    tpm: float | None = option(None, "send at most this many tokens a minute", least=0.001)
+    retries: int = option(5, "how many times to retry a request that fails")
+    timeout: float = option(120.0, "how long to wait for one reply", "SECONDS", least=0.001)
+    cache: bool = option(True, "reuse cached answers")
+    batch: bool = option(
+        False, "use the provider's cheaper batch API; run the same command later to collect the answers"
+    )
+    wait: bool = option(False, "with --batch, wait until the batch has finished")
     progress: bool = option(True, "show a progress bar")
     ask_budget: Callable[[float], float] | None = None
     """Called with the most that the work can cost, where it has a price and there is no budget."""
@@ -71,7 +79,7 @@ class AccessOptions(Options):
         for name in [*fields, *(inner if isinstance(inner, dict) else ())]:
             if (flag := _RESERVED.get(name.replace("_", "").lower())) is not None:
                 fix = f"Use {flag}." if flag else "Drop it."
-                raise InputError(f"--param cannot set {name}, as the estimate and the cap rest on it. {fix}")
+                raise InputError(f"--param cannot set {name}, because the estimate and the budget depend on it. {fix}")
         return dict(fields)
 
 
@@ -94,14 +102,26 @@ class RequestOptions(Options):
     DEFAULT_OUTPUT_LIMIT: ClassVar[int] = 100
 
     context: int | Literal["max"] = option(
-        4096, "tokens for prompt and answer together, or max for the model's own window", least=1, choices=["max"]
+        4096,
+        "the token limit for the prompt and reply together, or max for the model's own limit",
+        least=1,
+        choices=["max"],
     )
     max_output: int | None = option(
-        None, "tokens for each reply (default: 100, or 1024 for tax and contracts; more if replies are cut)", least=1
+        None,
+        "the output token limit (default: 100, or 1024 for tax and contracts; raised if replies are incomplete)",
+        least=1,
     )
-    temperature: float | Literal["none"] | None = option(0.0, "or none, to send none", "T", choices=["none"])
-    reasoning_effort: str | None = option(None, "such as low or high (default: the least that is allowed)", "LEVEL")
-    system: str | None = option(None, "a system prompt", "TEXT_OR_FILE")
+    temperature: float | Literal["none"] | None = option(
+        0.0, "the sampling temperature, or none to leave it out of the request", "T", choices=["none"]
+    )
+    reasoning_effort: str | None = option(
+        None,
+        "how much a reasoning model may think, such as low or high (default: the least it allows)",
+        "LEVEL",
+        none_is_off=True,
+    )
+    system: str | None = option(None, "a system prompt, or a file that contains one", "TEXT_OR_FILE", none_is_off=True)
 
     @property
     def output_limit(self) -> int:

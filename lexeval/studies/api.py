@@ -23,17 +23,7 @@ from lexeval.results.run import Run
 from lexeval.scoring.metrics import applicable
 from lexeval.studies import confirmation, study_file
 from lexeval.studies.arms import StudyPlan, check_hashes
-from lexeval.studies.design import (
-    DECIDING,
-    ROWS,
-    RUNNING,
-    Design,
-    arms_of,
-    changed,
-    design_of,
-    only,
-    without,
-)
+from lexeval.studies.design import RUNNING, Design, design_of, without
 from lexeval.studies.options import DecisionOptions, StudyOptions
 from lexeval.studies.result import StudyResult
 from lexeval.studies.rounds import Contest
@@ -130,24 +120,15 @@ def _run(planned: Workload[Any], cast: StudyPlan, design: Design, *, progress: b
 
 
 def _design(options: StudyOptions) -> tuple[Design, Path | None]:
-    """Beside a file, flags for the rows and the decision are for all. The rest are for the added models, if any."""
-    given = {name: getattr(options, name) for name in sorted(options.given, key=list(vars(options)).index)}
-    given, tasks = (
-        without(given, {"task", "arms", "estimate", "allow_host", "ask_file", *RUNNING}),
-        listed(options.task),
-    )
+    """Return the study's tasks and arms, and the file that they were read from, if any."""
+    given = without(options.given, {"task", "arms", "estimate", "allow_host", "ask_file", *RUNNING})
+    tasks = listed(options.task)
     if not any(map(study_file.is_study, tasks)):
         return design_of(tasks, options.arms, given), None
     if len(tasks) > 1:
-        raise InputError("a study's file names its own tasks. Give it alone, and add tasks in it.")
-    design = study_file.read(file := Path(tasks[0]).expanduser())
-    if "model" in given or options.arms:
-        arms = [*design.arms, *arms_of(options.arms, given)]
-    else:
-        arms = changed(design.arms, without(given, ROWS | DECIDING))
-    rows = only(given, ROWS)
-    hashes = {} if without(rows, ["data", "train_data", "store", "questions"]) else design.hashes
-    return Design([task | rows for task in design.tasks], arms, design.deciding | only(given, DECIDING), hashes), file
+        raise InputError("a study's file names its own tasks. Give the file alone, and add any further tasks in it.")
+    file = Path(tasks[0]).expanduser()
+    return study_file.read(file).updated(given, options.arms), file
 
 
 def _record(design: Design, cast: StudyPlan, options: StudyOptions) -> StudyRecord:

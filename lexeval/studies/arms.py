@@ -191,7 +191,7 @@ def _option_class(task: Keys) -> type[Options]:
 
 
 def _made(kind: type[Kind], keys: Keys, **more: Any) -> Kind:
-    return kind(**only(keys, {each.name for each in fields(kind)}) | more)
+    return kind.of_shared(keys | more)
 
 
 def _check_type(declared: Field[Any], value: Any) -> None:

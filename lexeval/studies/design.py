@@ -1,80 +1,96 @@
-"""What a study consists of: its tasks and its arms, each as the options that are its own."""
+"""What a study consists of: its tasks and its arms, each with its own options."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping, Sequence
+import os
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
-from itertools import product
-from pathlib import Path
 from typing import Any
 
 from lexeval.classification.options import RowOptions
+from lexeval.engine import naming
 from lexeval.errors import InputError, unknown
 from lexeval.models.resolve import same_provider
-from lexeval.options import flag_name, listed
-from lexeval.studies.options import DecisionOptions
+from lexeval.options import expand_grid, flag_name, listed
+from lexeval.studies.options import DecisionOptions, StudyOptions
 from lexeval.training import TRAINERS
 from lexeval.training.job import FineTuningOptions
 
 Keys = dict[str, Any]
+"""Given options, by name."""
+
 CHANCE_BASELINES = ("random", "biased", "majority")
 MOST_ARMS = 500
 
 ROWS = {each.name for each in fields(RowOptions)} - {"task"} | {"prompts", "exam", "questions", "store", "tasks"}
-"""What decides the rows. It belongs to a task, since all arms get the same."""
+"""The options that choose the rows. They belong to a task, because all arms get the same rows."""
 SERVER = ("base_url", "api_key_env", "api_version", "param", "price", "rpm", "tpm")
-"""What belongs to one provider."""
+"""The options that apply to one provider."""
 DECIDING = {each.name for each in fields(DecisionOptions)}
+"""The options that say how the best arm is chosen."""
 RUNNING = {"budget", "ask_budget", "out", "cache", "progress", "batch", "wait", "pilot"}
-"""What whoever pays decides, and never a file."""
-GRID = (
-    "shots",
-    "template",
-    "context_from",
-    "cot",
-    "self_check",
-    "demos",
-    "temperature",
-    "reasoning_effort",
-    "system",
-    "escalate_below",
-)
-"""Where a list gives an arm for each value."""
+"""The options that only the person who runs and pays for a study can set. A study's file cannot."""
 
 _FINE_TUNING = {each.name for each in fields(FineTuningOptions)}
 _CASCADE = ("escalate_to", "escalate_below", "escalation_price")
-_NEEDS: dict[str, tuple[str, Any]] = {
-    **dict.fromkeys(("demos", "demo_tokens", "shots_from"), ("shots", None)),
-    **dict.fromkeys(("retriever", "k", "rewrite"), ("context_from", "search")),
-    "notes": ("context_from", "notes"),
+_NAMED_ACROSS_MODELS = (
+    *("shots", "template", "demos", "cot", "system", "context_from", "self_check"),
+    *("temperature", "reasoning_effort", "escalate_below"),
+)
+"""An arm's name shows these options if any two arms differ in them. It shows others only if one model's arms do."""
+_APPLIES_IF: dict[tuple[str, ...], Callable[[Keys], Any]] = {
+    ("demos", "demo_tokens", "shots_from"): lambda arm: arm.get("shots"),
+    ("retriever", "k", "rewrite"): lambda arm: arm.get("context_from") == "search",
+    ("notes",): lambda arm: arm.get("context_from") == "notes",
+    ("reader_price",): lambda arm: arm.get("reader"),
+    _CASCADE: lambda arm: arm.get("escalate_to") not in (None, arm["model"]),
+    ("samples",): lambda arm: arm.get("confidence") or arm.get("target_accuracy") or arm.get("escalate_to"),
 }
-"""Options that are only for those arms of a grid in which another option is set, or has this value."""
+"""Options that have an effect on only some arms of a grid, and the test for those arms."""
 
 
 @dataclass(frozen=True, slots=True)
 class Design:
-    """Every arm runs on every task. Where both set an option, the task's holds."""
+    """The tasks and arms of a study. Every arm runs on every task, and a task's options override an arm's."""
 
     tasks: Sequence[Keys]
     arms: Sequence[Keys]
     deciding: Keys
     hashes: Mapping[str, str] = field(default_factory=dict)
-    """What the data must be, by task."""
+    """The hash that each task's data must have."""
+
+    def updated(self, given: Keys, added_arms: Sequence[Mapping[str, Any]]) -> Design:
+        """Return the design of a study's file with the options that were given beside the file.
+
+        Options that choose the rows or the decision apply to the whole study. If models or arms are added, the other
+        options apply to those. Otherwise they override the options of the file's arms.
+        """
+        if "model" in given or added_arms:
+            arms = [*self.arms, *_make_arms(added_arms, given)]
+        else:
+            arms, shared = _assign_prices(self.arms, without(given, ROWS | DECIDING))
+            parts = _distribute_options(arms, shared, override_server=True)
+            arms = _expand_arms([arm | part for arm, part in zip(arms, parts, strict=True)])
+        rows = only(given, ROWS)
+        chooses_other_rows = without(rows, ["data", "train_data", "store", "questions"])
+        hashes = {} if chooses_other_rows else self.hashes
+        return Design([task | rows for task in self.tasks], arms, self.deciding | only(given, DECIDING), hashes)
 
 
 def only(keys: Mapping[str, Any], names: Any) -> Keys:
-    """The options with these names."""
+    """Return the options that have these names."""
     return {name: value for name, value in keys.items() if name in names}
 
 
 def without(keys: Mapping[str, Any], names: Any) -> Keys:
-    """The options with other names."""
+    """Return the options that have other names."""
     return {name: value for name, value in keys.items() if name not in names}
 
 
 def baseline_of(arm: Keys) -> str | None:
-    """`svm` for the model `baseline:svm`."""
+    """Return `svm` for the model `baseline:svm`, and None for a model that is not a baseline."""
     model = arm["model"]
     if not (isinstance(model, str) and model.startswith("baseline:")):
         return None
@@ -84,97 +100,123 @@ def baseline_of(arm: Keys) -> str | None:
 
 
 def model_name(arm: Keys) -> str:
-    """As it was given, or the name of the function or object."""
-    model = arm["model"]
-    return model if isinstance(model, str) else str(getattr(model, "name", getattr(model, "__name__", "function")))
+    """Return the name of an arm's model."""
+    return naming.model_name(arm["model"])
 
 
 def design_of(tasks: Any, arms: Sequence[Mapping[str, Any]], shared: Mapping[str, Any]) -> Design:
-    """Hand each shared option to the tasks or arms that it is for, and multiply out the grids."""
+    """Pass each shared option to the tasks or arms that it applies to, and expand the grids."""
     named = [dict(each) if isinstance(each, Mapping) else {"name": each} for each in listed(tasks)]
     if not named or not all("name" in task for task in named):
         raise InputError("a study needs one task or more, each with a name, such as ledgar, tax or a file of your own.")
     for task in named:
-        _refuse(task, {*SERVER, *DECIDING, *RUNNING, "model"}, "a task")
-        if grid := [name for name in GRID if isinstance(task.get(name), list | tuple)]:
-            raise InputError(f"a task takes one value for {grid[0]}. To compare several, list them in an arm.")
-    return Design([only(shared, ROWS) | task for task in named], arms_of(arms, shared), only(shared, DECIDING))
+        _refuse_misplaced(task, {*SERVER, *DECIDING, *RUNNING, "model"}, "a task")
+        for name, value in only(task, StudyOptions.GRID).items():
+            if isinstance(value, list | tuple):
+                raise InputError(f"a task takes one value for {name}. To compare several, list them in an arm.")
+    return Design([only(shared, ROWS) | task for task in named], _make_arms(arms, shared), only(shared, DECIDING))
 
 
-def arms_of(arms: Sequence[Mapping[str, Any]], shared: Mapping[str, Any]) -> list[Keys]:
-    """The shared `model`s and then the further arms, each under the shared options."""
+def _make_arms(arms: Sequence[Mapping[str, Any]], shared: Mapping[str, Any]) -> list[Keys]:
+    """Return the arms of the shared models and then the further arms. An arm's options override the shared ones."""
     for arm in arms:
         if not isinstance(arm, Mapping) or "model" not in arm:
             raise InputError('each arm needs a model, as in model = "gpt-6-luna".')
-        _refuse(arm, ROWS | DECIDING | RUNNING, "an arm")
-    own, shared = _priced([{"model": model} for model in listed(shared.get("model", []))], shared)
-    own += [{**arm, "model": model} for arm in arms for model in listed(arm["model"])]
-    parts = _handed(own, without(shared, {"model", *ROWS, *DECIDING, *RUNNING}))
-    return _grid([part | arm for part, arm in zip(parts, own, strict=True)])
+        _refuse_misplaced(arm, ROWS | DECIDING | RUNNING, "an arm")
+    own, shared = _assign_prices([{"model": model} for model in listed(shared.get("model", []))], shared)
+    for arm in arms:
+        own += expand_grid(arm, ["model"])
+    parts = _distribute_options(own, without(shared, {"model", *ROWS, *DECIDING, *RUNNING}))
+    return _expand_arms([part | arm for part, arm in zip(parts, own, strict=True)])
 
 
-def changed(arms: Sequence[Keys], shared: Keys) -> list[Keys]:
-    """These arms with the shared options in place of their own."""
-    arms, shared = _priced(arms, shared)
-    return _grid([arm | part for arm, part in zip(arms, _handed(arms, shared, moving=True), strict=True)])
-
-
-def _priced(arms: Sequence[Keys], shared: Mapping[str, Any]) -> tuple[list[Keys], Keys]:
-    """Of a list of prices, each model takes its own."""
+def _assign_prices(arms: Sequence[Keys], shared: Mapping[str, Any]) -> tuple[list[Keys], Keys]:
+    """Give each model its own price from a list of prices. Return the arms, and the options that are still shared."""
     prices = shared.get("price")
     if not isinstance(prices, list | tuple) or any(isinstance(each, int | float) for each in prices):
         return list(arms), dict(shared)
     if len(prices) == 1:
         return list(arms), {**shared, "price": prices[0]}
-    if len(prices) != (models := sum(not baseline_of(arm) for arm in arms)):
-        raise InputError(f"there are {len(prices)} prices for {models} models. Give one, or one for each.")
-    left = iter(prices)
-    return [arm if baseline_of(arm) else arm | {"price": next(left)} for arm in arms], without(shared, ["price"])
+    priced = [dict(arm) for arm in arms]
+    paid = [arm for arm in priced if not baseline_of(arm)]
+    if len(prices) != len(paid):
+        raise InputError(f"there are {len(prices)} prices for {len(paid)} models. Give one, or one for each.")
+    for arm, price in zip(paid, prices, strict=True):
+        arm["price"] = price
+    return priced, without(shared, ["price"])
 
 
-def _grid(arms: Sequence[Keys]) -> list[Keys]:
-    """An arm that is there twice counts once."""
-    if sum(math.prod(len(listed(arm[name])) for name in GRID if name in arm) for arm in arms) > MOST_ARMS:
+def _expand_arms(arms: Sequence[Keys]) -> list[Keys]:
+    """Return an arm for each combination of listed values. An arm that occurs twice is kept once."""
+    count = 0
+    for arm in arms:
+        count += math.prod(len(listed(value)) for value in only(arm, StudyOptions.GRID).values())
+    if count > MOST_ARMS:
         raise InputError(f"the grid has more than {MOST_ARMS} arms. Give fewer values.")
-    cells = [each for arm in arms for each in _cells(arm)]
-    for cell in (cell for cell in cells if "escalate_to" in cell):  # else it would be costed at the first model's price
-        for last in (each for each in cells if each["model"] == cell["escalate_to"] and "price" in each):
-            cell.setdefault("escalation_price", last["price"])
-    return [cell for i, cell in enumerate(cells) if cell not in cells[:i]]
+    expanded = []
+    for arm in arms:
+        expanded += _expand_arm(arm)
+    for cascade in expanded:
+        # Without this, a cascade's second model would be charged at the first model's price.
+        for arm in expanded:
+            if arm["model"] == cascade.get("escalate_to") and "price" in arm:
+                cascade.setdefault("escalation_price", arm["price"])
+    return [arm for i, arm in enumerate(expanded) if arm not in expanded[:i]]
 
 
-def _handed(arms: Sequence[Keys], shared: Keys, *, moving: bool = False) -> list[Keys]:
-    """For each arm, the shared options that are for it. A server, key or price is for one provider's models.
+def _expand_arm(arm: Keys) -> list[Keys]:
+    cells = []
+    for cell in expand_grid(arm, StudyOptions.GRID):
+        if "temperature" in cell and cell["temperature"] is None:
+            cell["temperature"] = "none"  # the spelling that a name and a study's file can hold
+        # By now an arm has overridden the shared options, so for the other options None is the same as the default.
+        cells.append({name: value for name, value in cell.items() if value is not None})
+    for names, applies in _APPLIES_IF.items():
+        if any(applies(cell) for cell in cells):  # if it applies to none, the suite reports the unused option
+            cells = [cell if applies(cell) else without(cell, names) for cell in cells]
+    return cells
 
-    An arm that has a server of its own gets nothing of the shared one, unless that is `moving` it or every arm has one.
+
+def _distribute_options(arms: Sequence[Keys], shared: Keys, *, override_server: bool = False) -> list[Keys]:
+    """Return, for each arm, the shared options that apply to it.
+
+    A server, key or price applies to one provider's models. An arm with a server of its own gets none of them, unless
+    `override_server` is set or every arm has a server of its own.
     """
     remote = [arm for arm in arms if same_provider(arm["model"], arm["model"])]
-    remote = [arm for arm in remote if moving or "base_url" not in arm] or remote
+    if not override_server:
+        remote = [arm for arm in remote if "base_url" not in arm] or remote
     served = [arm for arm in remote if same_provider(arm["model"], "any-openai-compatible")] or remote
     server = only(shared, SERVER)
     if server and not all(same_provider(arm["model"], served[0]["model"]) for arm in served):
         raise InputError(
-            f"{flag_name(next(iter(server)))} is for one provider, and these models are of several. Give it to its "
-            "own arm in a study's file."
+            f"{flag_name(next(iter(server)))} is for one provider, but these models come from several. Set it for "
+            "one arm in a study's file."
         )
-    found = []
+    parts = []
     for arm in arms:
-        if baseline := baseline_of(arm):
-            found.append(only(shared, _FINE_TUNING) if baseline == "encoder" else {})
-        elif any(arm is each for each in served):
-            found.append(without(shared, _FINE_TUNING))
-        else:
-            price = {} if isinstance(arm["model"], str) else only(shared, ["price"])
-            found.append(without(shared, {*SERVER, *_FINE_TUNING}) | price)
-    # The model that a cascade ends in runs by itself, to be compared with it.
-    last = [arm["model"] == shared.get("escalate_to") for arm in arms]
-    found = [without(part, _CASCADE) if alone else part for part, alone in zip(found, last, strict=True)]
-    if "base_url" in server and served:
-        for arm, part in zip(arms, found, strict=True):
+        part = _options_for_arm(arm, shared, is_served=any(arm is each for each in served))
+        if "base_url" in server and served:
             _check_helpers_reach_server(part | arm, served[0]["model"])
-    if arms and (unused := [name for name in shared if not any(name in each for each in found)]):
-        raise InputError(f"no arm has any use for {flag_name(unused[0])}, so it would be ignored. Drop it.")
-    return found
+        parts.append(part)
+    for name, value in shared.items():
+        if arms and value is not None and not any(name in part for part in parts):
+            raise InputError(f"no arm has any use for {flag_name(name)}, so it would be ignored. Drop it.")
+    return parts
+
+
+def _options_for_arm(arm: Keys, shared: Keys, *, is_served: bool) -> Keys:
+    baseline = baseline_of(arm)
+    if baseline:
+        return only(shared, _FINE_TUNING) if baseline == "encoder" else {}
+    part = without(shared, _FINE_TUNING)
+    if not is_served:
+        part = without(part, SERVER)
+        if not isinstance(arm["model"], str):  # a Python function can have a price
+            part |= only(shared, ["price"])
+    if listed(shared.get("escalate_to")) == [arm["model"]]:  # a cascade's second model runs alone, for comparison
+        part = without(part, _CASCADE)
+    return part
 
 
 def _check_helpers_reach_server(arm: Keys, served_model: Any) -> None:
@@ -185,66 +227,74 @@ def _check_helpers_reach_server(arm: Keys, served_model: Any) -> None:
     if "base_url" in arm:
         return
     for role in ("reader", "grader", "escalate_to"):
-        if role in arm and same_provider(arm[role], served_model):
-            raise InputError(
-                f"--base-url is not for {arm['model']}, so that arm's {flag_name(role)} {arm[role]} would be asked at "
-                "its provider's usual address. Nothing was sent. To use your server for both, drop --base-url and set "
-                "the provider's address variable, such as OPENAI_BASE_URL. Or give each arm its own server in a "
-                "study's file."
-            )
+        for model in listed(arm.get(role) or []):
+            if same_provider(model, served_model):
+                raise InputError(
+                    f"--base-url is not for {arm['model']}, so that arm's {flag_name(role)} {model} would be asked at "
+                    "its provider's usual address. Nothing was sent. To use your server for both, drop --base-url and "
+                    "set the provider's address variable, such as OPENAI_BASE_URL. Or give each arm its own server in "
+                    "a study's file."
+                )
 
 
 def names_of(arms: Sequence[Keys]) -> list[str]:
-    """Each arm's own name, or else its model and what sets it apart."""
-    asked = [arm for arm in arms if not baseline_of(arm)]
+    """Return a different name for each arm: its own, or else its model and the options that set it apart."""
+    own_names = Counter(str(arm["name"]) for arm in arms if arm.get("name"))
+    for name, count in own_names.items():
+        if count > 1:
+            raise InputError(f"two arms are named {name!r}. Give each a name of its own, and no grid.")
+    traits = [_traits(arm, arms) for arm in arms]
+    short_names = [naming.run_name(arm["model"], own) for arm, own in zip(arms, traits, strict=True)]
     names = []
-    for arm in arms:
-        twins = [each for each in arms if each["model"] == arm["model"]]
-        apart = [key for key in arm if key != "name" and any(each.get(key) != arm[key] for each in twins)]
-        apart += [key for key in only(arm, GRID) if any(each.get(key) != arm[key] for each in asked)]
-        cascades = {each.get("escalate_below") for each in asked if "escalate_to" in each}
-        apart = [key for key in (*apart, "escalate_to") if key != "escalate_below" or len(cascades) > 1]
-        traits = (_trait(key, arm[key]) for key in arm if key in apart and key not in ("demo_tokens", "price"))
-        names.append(str(arm.get("name") or ", ".join([model_name(arm), *filter(None, traits)])))
-    own = [str(arm["name"]) for arm in arms if arm.get("name")]
-    if twice := [name for name in own if names.count(name) > 1]:
-        raise InputError(f"two arms are named {twice[0]!r}. Give each a name of its own, and no grid.")
-    return [f"{name} #{names[: i + 1].count(name)}" if names.count(name) > 1 else name for i, name in enumerate(names)]
+    for arm, own, short_name in zip(arms, traits, short_names, strict=True):
+        namesakes = [other for other, name in zip(arms, short_names, strict=True) if name == short_name]
+        names.append(str(arm.get("name") or naming.run_name(arm["model"], own | _finer_traits(arm, namesakes))))
+    numbered = []
+    for i, name in enumerate(names):
+        if names.count(name) > 1:
+            numbered.append(f"{name} #{names[: i + 1].count(name)}")
+        else:
+            numbered.append(name)
+    return numbered
 
 
-def _trait(key: str, value: Any) -> str:
-    if key == "shots":
-        return f"{value}-shot"
-    if key == "escalate_to":
-        return f"then {model_name({'model': value})}"
-    if key == "escalate_below":
-        return f"below {value}"
-    if key == "template":
-        return Path(value).stem
-    if isinstance(value, bool):
-        return key.replace("_", "-") if value else ""
-    if key in ("demos", "context_from"):
-        return str(value)
-    if key == "system":
-        return f"system {Path(value).stem if len(str(value).split()) == 1 else ' '.join(value.split()[:4])}"
-    plain = isinstance(value, str | int | float) and not key.endswith(("_url", "_env", "_price"))
-    return f"{key.replace('_', ' ')} {value}" if plain else ""
+def _traits(arm: Keys, arms: Sequence[Keys]) -> Keys:
+    """Return the options that an arm's name shows."""
+    same_model = [other for other in arms if other["model"] == arm["model"]]
+    prompted = [other for other in arms if not baseline_of(other)]
+    thresholds = {other.get("escalate_below") for other in arms if "escalate_to" in other}
+    traits = {}
+    for name, value in without(arm, ["model", "name", "demo_tokens", "solver"]).items():
+        if name == "escalate_below" and len(thresholds) < 2:
+            continue
+        rivals = prompted if name in _NAMED_ACROSS_MODELS else same_model
+        if name == "escalate_to" or any(other.get(name) != value for other in rivals):
+            traits[name] = value
+    return traits
 
 
-def _cells(arm: Keys) -> list[Keys]:
-    varied = {name: listed(value) for name, value in only(arm, GRID).items()}
-    if empty := [name for name, values in varied.items() if not values]:
-        raise InputError(f"the list for {flag_name(empty[0])} is empty. Give it a value, or leave it out.")
-    cells = [arm | dict(zip(varied, values, strict=True)) for values in product(*varied.values())]
-    for name, (needed, wanted) in _NEEDS.items():
-        fits = [cell.get(needed) == wanted if wanted else bool(cell.get(needed)) for cell in cells]
-        cells = [cell if fit or not any(fits) else without(cell, [name]) for cell, fit in zip(cells, fits, strict=True)]
-    return cells
+def _finer_traits(arm: Keys, namesakes: Sequence[Keys]) -> Keys:
+    """Return what tells an arm from others whose short names are the same."""
+    traits = {}
+    if "demo_tokens" in arm and any(other.get("demo_tokens") != arm["demo_tokens"] for other in namesakes):
+        traits["demo_tokens"] = arm["demo_tokens"]
+    prompts = {tuple(str(other.get("system", "")).split()) for other in namesakes}
+    if len(prompts) > 1:
+        shared_words = len(os.path.commonprefix(list(prompts)))  # noqa: RUF071 (these are lists of words)
+        rest = str(arm.get("system", "")).split()[shared_words:]
+        if shared_words and rest:
+            traits["system"] = " ".join(["...", *rest])
+    return traits
 
 
-def _refuse(keys: Mapping[str, Any], names: set[str], owner: str) -> None:
+def _refuse_misplaced(keys: Mapping[str, Any], names: set[str], owner: str) -> None:
     for name in only(keys, names):
-        where = "for the whole study" if name in DECIDING else "in an arm"
-        where = "for a task, as all arms get the same rows" if name in ROWS else where
-        where = f"as {flag_name(name)} when the study is run" if name in RUNNING else where
+        if name in RUNNING:
+            where = f"as {flag_name(name)} when the study is run"
+        elif name in ROWS:
+            where = "for a task, as all arms get the same rows"
+        elif name in DECIDING:
+            where = "for the whole study"
+        else:
+            where = "in an arm"
         raise InputError(f"{name} cannot be set for {owner}. Give it {where}.")

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field, fields
 from os import PathLike
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from lexeval.classification.options import EvalOptions
 from lexeval.models.access import MODEL_HELP
@@ -20,53 +20,55 @@ if TYPE_CHECKING:
 class DecisionOptions(Options):
     """The decision."""
 
-    metric: str | None = option(None, "such as macro_f1 or accuracy (default: each task's main one)")
-    race: bool = option(False, "stop asking an arm once it is shown to be behind")
-    at_least: float | None = option(None, "find the cheapest arm that is shown to reach this score", "SHARE", most=1)
+    metric: str | None = option(None, "the metric to compare, such as macro_f1 (default: each task's main metric)")
+    race: bool = option(False, "stop running an arm as soon as it is shown to be worse than another")
+    at_least: float | None = option(
+        None, "find the cheapest arm that is shown to reach this score", "SHARE", most=1, none_is_off=True
+    )
 
 
 @dataclass(frozen=True, kw_only=True)
-class OtherSuites(Options):
-    """The tasks tax and contracts."""
-
-    context_from: str | Sequence[str] | None = option(None, "none, search, gold or notes; may be repeated", repeat=True)
-    law: str | PathLike[str] | None = option(None, "the indexed law's folder", "DIR")
-    store: str | PathLike[str] | None = option(None, "the contracts (default: the sample)", "DIR")
-
-
-@dataclass(frozen=True, kw_only=True)
-class StudyOptions(DecisionOptions, OtherSuites, FineTuningOptions, EvalOptions):
+class StudyOptions(DecisionOptions, FineTuningOptions, EvalOptions):
     """The study."""
 
-    task: Any = field(kw_only=False)
-    """A task, a list of them, or a study's TOML file. A task may be a dict of its `name` and its own options."""
-    model: ModelLike | Sequence[ModelLike] | None = option(  # type: ignore[assignment]
-        None, f"{MODEL_HELP}; or baseline:NAME; may be repeated", repeat=True
+    GRID: ClassVar[Collection[str]] = frozenset(
+        {"shots", "template", "demos", "demo_tokens", "truncate", "cot", "structured", "repeats", "generate"}
+        | {"context", "max_output", "temperature", "reasoning_effort", "system"}
+        | {"confidence", "samples", "escalate_to", "escalate_below", "reader"}
+        | {"context_from", "self_check", "retriever", "k", "rewrite", "notes", "attempts", "model_calls"}
+        | {declared.name for declared in fields(FineTuningOptions)}
     )
-    shots: int | Sequence[int] = option(0, "demonstrations in each prompt; may be repeated", repeat=True)  # type: ignore[assignment]
+    """The options that change what a model is asked, or how it is trained. Each value in a list gives an arm."""
+
+    task: Any = field(kw_only=False)
+    """A task, a list of tasks, or a study's TOML file. A task may be a dict of its `name` and its own options."""
+    model: ModelLike | Sequence[ModelLike] | None = option(  # type: ignore[assignment]
+        None, f"{MODEL_HELP}; may be repeated", repeat=True
+    )
+    shots: int | Sequence[int] = option(0, "the number of demonstrations in each prompt; may be repeated")  # type: ignore[assignment]
     template: str | PathLike[str] | Sequence[str | PathLike[str]] = option(  # type: ignore[assignment]
-        "basic", "a built-in template, or a file; may be repeated", repeat=True
+        "basic", "the prompt template: a built-in name, or a file; may be repeated"
     )
     price: Any = option(
-        None, "USD per million tokens; once, or once for each --model (default: looked up)", "IN,OUT", repeat=True
+        None,
+        "the price in USD per million tokens; give one, or one for each --model (default: looked up)",
+        "IN,OUT",
+        repeat=True,
     )
+    context_from: str | Sequence[str] | None = option(
+        None, "where the law in a tax prompt comes from: none, search, gold or notes; may be repeated"
+    )
+    law: str | PathLike[str] | None = option(None, "the folder of the indexed law, for the tax task", "DIR")
+    store: str | PathLike[str] | None = option(None, "the store for the contracts task (default: the sample)", "DIR")
     arms: Sequence[Mapping[str, Any]] = ()
-    """Further arms, each a dict of its `model` and its own options, as in the file."""
-    estimate: bool = option(False, "only price it")
+    """Further arms. Each is a dict of its `model` and its own options, as in a study's file."""
+    estimate: bool = option(False, "only estimate the cost, and send nothing")
     allow_host: str | Sequence[str] = option(
-        (), "agree to this server, and its key and price, in the study's file", "HOST", repeat=True
+        (), "let the study's file use this server, with the key and price that it names", "HOST", repeat=True
     )
     ask_file: Callable[[str], bool] | None = None
-    """Called with what a study's file asks for that `allow_host` does not allow; true agrees to it."""
-    given: frozenset[str] = field(default=frozenset(), init=False, repr=False)
-    """The options that the caller named. The others are left to the file, or to each suite's default."""
+    """Called with a description of what a study's file needs beyond `allow_host`. Return True to allow it."""
 
     def __post_init__(self) -> None:
         super().__post_init__()
         self.refuse("name", why="each arm has a name of its own", fix="Set it in the study's file.")
-
-    @classmethod
-    def of(cls, given: Mapping[str, Any], *arguments: Any) -> Self:
-        options = super().of(given, *arguments)
-        object.__setattr__(options, "given", frozenset(name for name, value in given.items() if value is not None))
-        return options

@@ -20,7 +20,7 @@ from lexeval._support.text import decode
 from lexeval.engine.folder import versions
 from lexeval.errors import DataError, InputError, LexevalWarning
 from lexeval.models.prices import Price
-from lexeval.options import flag_name
+from lexeval.options import flag_name, listed
 from lexeval.studies.design import ROWS, RUNNING, Design, Keys, design_of, model_name, only, without
 
 FORMAT = 1
@@ -28,50 +28,60 @@ _PYTHON = "python:"
 _FILES = {"name", "labels", "corrections", "prompts", "questions", "shots_from", "template", "system"}
 _FILES_OR_FOLDERS = {"data", "train_data", "law", "store", "notes"}
 _INLINE = ("template", "system")
-"""Files whose text goes into the study's, as a co-author needs them and they hold no documents."""
+"""Files whose text is copied into the study's file, because a co-author needs them and they hold no documents."""
+_NONE = "none"
+_KEEPS_NONE = ("n", "temperature")
+"""The options for which None differs from the default. TOML has no null, so the file spells it "none"."""
 _HEADING = "# Run this study with: lexeval study THIS_FILE --budget USD\n"
 
 
 def is_study(task: Any) -> bool:
-    """Whether this names a study's file, and not a task's."""
+    """Return whether `task` names a study's file, and not a task's."""
     path = Path(task).expanduser() if isinstance(task, str | os.PathLike) else Path()
     return path.suffix.lower() == ".toml" and bool(_parse(path).keys() & {"task", "arm", "model", "tasks", "arms"})
 
 
 def read(path: Path) -> Design:
-    """Paths in the file are relative to it."""
+    """Read a study's file. Paths in it are relative to the file."""
     keys = _parse(path)
-    if (found := keys.pop("format", FORMAT)) != FORMAT:
-        raise DataError(f"{path} has format {found!r}, and this lexeval reads {FORMAT}. Upgrade lexeval.")
+    file_format = keys.pop("format", FORMAT)
+    if file_format != FORMAT:
+        raise DataError(f"{path} has format {file_format!r}, and this lexeval reads {FORMAT}. Upgrade lexeval.")
     for name in only(keys, RUNNING):
         raise DataError(f"{path} sets {name}, which is for whoever runs it. Delete that line; use {flag_name(name)}.")
     for name in only(keys, ["tasks", "arms", "models"]):
         raise DataError(f"{path} has {name!r}. Write {name[:-1]!r}, even for several.")
-    made_with, hashes = keys.pop("versions", {}), keys.pop("hashes", {})
-    tasks, arms = (each if isinstance(each, list) else [each] for each in (keys.pop("task", []), keys.pop("arm", [])))
-    tasks = [each if isinstance(each, dict) else {"name": each} for each in tasks]
+    made_with = keys.pop("versions", {})
+    hashes = keys.pop("hashes", {})
+    arms = listed(keys.pop("arm", []))
+    tasks = [each if isinstance(each, dict) else {"name": each} for each in listed(keys.pop("task", []))]
     if not all(isinstance(each, dict) for each in (made_with, hashes, *arms)):
         raise DataError(f"{path}: write [[arm]], [hashes] and [versions] as tables. See docs/studies.md.")
-    if made_with.get("lexeval", ours := versions().get("lexeval")) != ours:
-        said = f"{path} was written by lexeval {made_with['lexeval']}, and this is {ours}, so scores may differ."
-        warnings.warn(said, LexevalWarning, stacklevel=2)
+    ours = versions().get("lexeval")
+    if made_with.get("lexeval", ours) != ours:
+        message = f"{path} was written by lexeval {made_with['lexeval']}, and this is {ours}, so scores may differ."
+        warnings.warn(message, LexevalWarning, stacklevel=2)
     try:
-        located = [_located(without(arm, ["name"]), path) | only(arm, ["name"]) for arm in arms]
-        design = design_of([_located(task, path) for task in tasks], located, _located(keys, path))
+        located = [_from_toml(without(arm, ["name"]), path) | only(arm, ["name"]) for arm in arms]
+        design = design_of([_from_toml(task, path) for task in tasks], located, _from_toml(keys, path))
     except InputError as error:
         raise DataError(f"{path}: {error}") from None
     return replace(design, hashes=hashes)
 
 
 def write(design: Design, hashes: Mapping[str, str], folder: Path) -> Path:
-    """Write `study.toml`, or beside it if the user has edited that."""
+    """Write `study.toml` in the folder. If the user has edited that file, write `study-2.toml` and so on."""
     import tomli_w
 
     tasks = [{"name": task["name"]} | task for task in design.tasks]
-    shared = {key: value for key, value in only(tasks[0], ROWS).items() if all(t.get(key) == value for t in tasks)}
-    parts = [tomli_w.dumps({"format": FORMAT, "seed": 42, **design.deciding, **_plain(shared)})]
-    tables = [("task", _plain(without(task, shared))) for task in tasks]
-    tables += [("arm", _plain({"model": None} | without(arm, ["name"])) | only(arm, ["name"])) for arm in design.arms]
+    shared = {
+        key: value for key, value in only(tasks[0], ROWS).items() if all(_has(task, key, value) for task in tasks)
+    }
+    parts = [tomli_w.dumps({"format": FORMAT, "seed": 42, **design.deciding, **_to_toml(shared)})]
+    tables = [("task", _to_toml(without(task, shared))) for task in tasks]
+    tables += [
+        ("arm", _to_toml({"model": arm["model"]} | without(arm, ["name"])) | only(arm, ["name"])) for arm in design.arms
+    ]
     for kind, keys in tables:  # one at a time, or short ones would be written on one line
         text = tomli_w.dumps({kind: keys}, multiline_strings=True)
         parts.append(text.replace(f"[{kind}]", f"[[{kind}]]", 1))
@@ -85,6 +95,10 @@ def write(design: Design, hashes: Mapping[str, str], folder: Path) -> Path:
     return target.path
 
 
+def _has(task: Keys, name: str, value: Any) -> bool:
+    return name in task and task[name] == value
+
+
 def _parse(path: Path) -> Keys:
     try:
         return {key.lower(): value for key, value in tomllib.loads(decode(path.read_bytes())).items()}
@@ -94,14 +108,16 @@ def _parse(path: Path) -> Keys:
         raise DataError(f"{path} is not valid TOML: {error}. Fix that line.") from None
 
 
-def _located(keys: Keys, file: Path) -> Keys:
-    """Options as Python takes them, with the files that they name found."""
+def _from_toml(keys: Keys, file: Path) -> Keys:
+    """Convert options from a file to Python values, and find the files that they name."""
 
     def find(name: str, value: Any) -> Any:
         if isinstance(value, list):
             return [find(name, each) for each in value]
+        if name == "n" and value == _NONE:
+            return None
         if name in _INLINE and isinstance(value, dict):
-            return _unpacked(name, value)
+            return _save_inline_text(name, value)
         if name in ("name", "model") and not isinstance(value, str):
             raise InputError(f"{name} must be a text in quotation marks, not {value!r}.")
         if isinstance(value, str) and value.startswith(_PYTHON):
@@ -118,7 +134,7 @@ def _located(keys: Keys, file: Path) -> Keys:
     return {name: find(name, value) for name, value in keys.items()}
 
 
-def _unpacked(key: str, inline: Keys) -> str:
+def _save_inline_text(key: str, inline: Keys) -> str:
     name, text = inline.get("name"), inline.get("text")
     if not (isinstance(name, str) and isinstance(text, str) and name.isprintable()):
         raise InputError(f"a {key} in the file needs a name and a text.")
@@ -128,10 +144,12 @@ def _unpacked(key: str, inline: Keys) -> str:
     return str(path)
 
 
-def _plain(keys: Keys) -> Keys:
-    """Options as TOML holds them."""
+def _to_toml(keys: Keys) -> Keys:
+    """Convert options to values that TOML can hold."""
 
     def plain(name: str, value: Any) -> Any:
+        if value is None:
+            return _NONE
         if isinstance(value, list | tuple):
             return [plain(name, each) for each in value]
         if isinstance(value, Mapping):
@@ -146,16 +164,17 @@ def _plain(keys: Keys) -> Keys:
             return {"name": path.name, "text": decode(path.read_bytes())} if name in _INLINE else str(path.resolve())
         return _without_secrets(text) if name.endswith("base_url") else text
 
-    return {name: plain(name, value) for name, value in keys.items() if value is not None}
+    return {name: plain(name, value) for name, value in keys.items() if value is not None or name in _KEEPS_NONE}
 
 
 def _is_path(name: str, path: Path) -> bool:
-    """`os.path` says no for a text that is too long to be a name, where pathlib raises."""
+    """Return whether this option names a path that exists. Unlike pathlib, `os.path` accepts a very long text."""
     return os.path.isfile(path) if name in _FILES else name in _FILES_OR_FOLDERS and os.path.exists(path)  # noqa: PTH110, PTH113
 
 
 def _without_secrets(url: str) -> str:
-    """A query may choose the model, so only its credentials go."""
-    parts, secret = urlsplit(url), ("key", "token", "secret", "sig", "pass", "auth", "code")
+    """Remove the credentials from an address. The rest of the query stays, because it may choose the model."""
+    parts = urlsplit(url)
+    secret = ("key", "token", "secret", "sig", "pass", "auth", "code")
     query = [pair for pair in parts.query.split("&") if not any(w in pair.partition("=")[0].lower() for w in secret)]
     return parts._replace(netloc=parts.netloc.rpartition("@")[2], query="&".join(query)).geturl()

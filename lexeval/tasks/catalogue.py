@@ -32,9 +32,9 @@ def get_task(given: _TaskAndLayout) -> Task:
     plain = name.lower().replace("-", "_")
     is_legalbench = plain.startswith("legalbench:")
     if name and not is_legalbench and (Path(name).suffix or (plain not in LEXGLUE and Path(name).is_file())):
-        return Task.from_file(name, **vars(layout))
-    if changed := layout.changed():
-        flag = flag_name(changed[0])
+        return Task.from_file(name, **layout.given)
+    if layout.given:
+        flag = flag_name(next(iter(layout.given)))
         raise InputError(f"{flag} describes a file of your own. Pass that file in place of the task, or drop {flag}.")
     if isinstance(task, Task):
         return task

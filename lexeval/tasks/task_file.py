@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import tomllib
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any
 
@@ -47,8 +47,7 @@ def read(file: Path, overrides: FileOptions) -> TaskFile:
     spec = _parse(file)
     for key in spec.keys() & {"corrections", "train_data"}:
         spec[key] = _beside(file, spec[key])
-    unset = {each.name for each in fields(FileOptions)}.difference(overrides.changed())
-    layout = replace(overrides, **{key: spec[key] for key in unset & spec.keys()})
+    layout = overrides.over({each.name: spec[each.name] for each in fields(FileOptions) if each.name in spec})
     template = spec.get("template", "")
     if template and "{" not in template:
         template = "" if template == "basic" else read_text(file.parent / template)

@@ -12,6 +12,7 @@ from typing import Any
 
 from lexeval.engine import folder as folders
 from lexeval.engine.experiment import Experiment, PricedModel
+from lexeval.engine.naming import run_name
 from lexeval.engine.workload import Workload
 from lexeval.errors import InputError
 from lexeval.models.resolve import ModelLike
@@ -88,7 +89,7 @@ class TaxPlan:
         record = Record(
             suite="tax",
             settings=settings | {"prompt texts": _digest([*(prompt.text for prompt in prompts), *extra])},
-            name=options.name or f"{main.model.name}, {setting}",
+            name=options.name or run_name(main.model.name, {"setting": setting}),
             method="ranked" if prompter.ranks else "generated",
             task=TASK,
             data=DataRecord(
