@@ -25,10 +25,12 @@ from lexeval.scoring.measure import Scores
 from lexeval.scoring.metrics import applicable, matrix
 from lexeval.scoring.published import PUBLISHED
 
+NO_LABEL_RATES = "The biased and majority baselines need label rates from training rows. Pass --train-data to add them."
+
 
 @dataclass(frozen=True, repr=False, eq=False)
 class ClassificationRun(Run):
-    """Its answers can be read by either matcher, and stand beside baselines and published figures."""
+    """A run whose answers can be read by either matcher, and are shown beside baselines and published results."""
 
     @staticmethod
     def scorer(record: Record) -> LabelScorer:
@@ -41,12 +43,37 @@ class ClassificationRun(Run):
 
     @cached_property
     def by_matcher(self) -> dict[str, Scores]:
-        """The other matcher's are missing where its embedding model cannot be had."""
-        found = {self.matcher: self.scores}
-        for other in (name for name in MATCHERS if name != self.matcher and self.record.method != "trained"):
+        """The scores under each matcher. The other matcher is left out if its embedding model is not available."""
+        scores = {self.matcher: self.scores}
+        if self.record.method == "trained":
+            return scores
+        for matcher in MATCHERS:
             with suppress(SetupError):
-                found |= {other: self.marks(other).scores} if self.marks(other).places else {}
-        return found
+                if self.marks(matcher).places:
+                    scores[matcher] = self.marks(matcher).scores
+        return scores
+
+    @property
+    def _is_users_task(self) -> bool:
+        """Whether the task is from neither LexGLUE nor LegalBench, so that there is no paper to compare with."""
+        return self.record.data.paper_rows is None and not self.task.balanced
+
+    def table_metrics(self, *, details: bool = False) -> dict[str, str]:
+        """A user's own task leads with accuracy. Micro-F1 is a detail where it is always the same number."""
+        metrics = self.metrics
+        if not self._is_users_task or self.record.metric:
+            return metrics
+        metrics = {"accuracy": metrics["accuracy"], **metrics}
+        if not details and self.task.kind != "multi" and self.matcher == "strict":
+            del metrics["micro_f1"]
+        return metrics
+
+    def table_scores(self, *, details: bool = False) -> dict[str, Scores]:
+        name = f"{self.name}, ranked" if self.record.method == "ranked" else self.name
+        hides_paper_matcher = self._is_users_task and self.matcher == "strict" and not details
+        if hides_paper_matcher or self.record.method == "trained":
+            return {name: self.scores}
+        return {f"{name} ({matcher})": scores for matcher, scores in self.by_matcher.items()}
 
     @cached_property
     def baselines(self) -> dict[str, Scores]:
@@ -58,18 +85,19 @@ class ClassificationRun(Run):
 
     @property
     def shares(self) -> dict[str, float]:
-        """Of the scored rows, those read by the embedding fallback, unanswered, contradictory and truncated."""
-        marks, cut = self.marks(), self.truncated
-        return {
-            "fallback": fmean(found.method == "embedding" for found in marks.matches),
-            "unanswered": fmean(not found.labels for found in marks.matches),
-            "contradictory": fmean(found.contradictory for found in marks.matches),
-            "truncated": fmean(cut[i] for i in marks.places),
-        }
+        """The shares of the scored rows that were matched by embedding, unanswered, contradictory and truncated."""
+        marks = self.marks()
+        truncated = self.truncated
+        shares = {}
+        shares["fallback"] = fmean(match.method == "embedding" for match in marks.matches)
+        shares["unanswered"] = fmean(not match.labels for match in marks.matches)
+        shares["contradictory"] = fmean(match.contradictory for match in marks.matches)
+        shares["truncated"] = fmean(truncated[place] for place in marks.places)
+        return shares
 
     @property
     def predictions(self) -> list[list[str]]:
-        """The label names read from each row's answer; none for None, and for no answer."""
+        """The label names read from each row's answer. The list is empty if the row has no answer, or no label."""
         return [row["predicted"] for row in self.examples()]
 
     @property
@@ -84,55 +112,79 @@ class ClassificationRun(Run):
 
     def facts(self) -> list[str]:
         record = self.record
+        messages = []
         if record.training:
-            return [record.training["summary"]]
-        cut = sum(self.truncated)
-        guessed = " (by approximate counts)" if cut and record.tokenizer == "approximate" else ""
-        said = [f"This is LegalBench's {self.form} prompt."] if self.form else []
-        said.append(f"Documents cut: {cut:,} of {self.n:,}{guessed}. Answers cut off: {self.answers_cut:,}.")
-        if stronger := record.settings.get("escalate_to"):
-            said.append(f"Escalated to {stronger['model']}: {self.escalated:,} of {self.answered:,}.")
-        return said + (notes.reading(self, "--reader MODEL") if self.is_scored else [])
-
-    def basis(self) -> list[str]:
-        record, said = self.record, notes.averaged(self)
-        if record.label_counts:
-            said.append(f"Baselines are on the same rows, with label rates from {record.label_counts.origin}.")
-        else:
-            said.append("Without training label rates there is no biased or majority baseline; pass --train-data.")
-        if record.data.paper_rows is not None:
+            messages.append(record.training["summary"])
+        if self.form:
+            messages.append(f"This is LegalBench's {self.form} prompt.")
+        messages += notes.truncation([self])
+        second_model = record.settings.get("escalate_to")
+        if second_model:
+            messages.append(f"Escalated to {second_model['model']}: {self.escalated:,} of {self.answered:,}.")
+        if self.is_scored:
+            messages += notes.doubtful_answers(self, "--reader MODEL")
+        if self.is_scored and self.published:
+            # These two decide whether the score can be compared with the published ones.
             rows = "These are the paper's rows." if record.data.paper_rows else "These rows differ from the paper's."
-            said.append(f"ChatGPT's published figures (Chalkidis, 2023) are under the paper matcher. {rows}")
-        if len(self.by_matcher) == 1 and record.method != "trained":
-            said.append("The other matcher's score is missing, as the embedding model cannot be loaded.")
-        return said
+            messages.append(f"ChatGPT's published scores (Chalkidis, 2023) use the paper matcher. {rows}")
+            messages += notes.averaged(self)
+        return messages
+
+    def detail_notes(self) -> list[str]:
+        record = self.record
+        messages = []
+        if record.method != "trained":
+            messages.append(notes.how_read(self))
+            if len(self.by_matcher) == 1:
+                messages.append("The other matcher's score is missing, because the embedding model cannot be loaded.")
+        if not self.published:
+            messages += notes.averaged(self)
+        if record.label_counts:
+            messages.append(f"Baselines are on the same rows, with label rates from {record.label_counts.origin}.")
+        else:
+            messages.append(NO_LABEL_RATES)
+        return messages
 
     def cautions(self) -> list[str]:
-        said = []
-        if nulls := self.outcomes["null"]:
-            said.append(f"Null answers: {nulls:,}. The strict matcher counts them wrong; the paper's leaves them out.")
+        messages = []
+        nulls = self.outcomes["null"]
+        if nulls:
+            messages.append(
+                f"Null answers: {nulls:,}. The strict matcher counts them as wrong, and the paper matcher leaves "
+                "them out."
+            )
         reasons = Counter(output.details.get(NO_CONFIDENCE) for output in self.outputs[0] if output)
         for reason, count in reasons.items():
             if reason:
-                said.append(f"{count:,} of {self.answered:,} answers have no confidence, because {reason}.")
+                messages.append(f"{count:,} of {self.answered:,} answers have no confidence, because {reason}.")
         if self.task.balanced and self.record.data.split == "train" and self.form != "zero-shot":
-            said.append("LegalBench's prompts show its train rows with their answers, so this is no benchmark score.")
-        majority = self.baselines.get("majority") if self.is_scored and not self.record.data.unlabelled else None
-        if majority and self.scores.micro_f1 < majority.micro_f1:
-            floor = percent(majority.micro_f1)
-            said.append(f"Micro-F1 is below the majority baseline's {floor}, which never reads the text.")
-        return said
+            messages.append(
+                "LegalBench's prompts show its train rows with their answers, so this is no benchmark score."
+            )
+        if self.is_scored and not self.record.data.unlabelled:
+            majority = self.baselines.get("majority")
+            if majority and self.scores.micro_f1 < majority.micro_f1:
+                metric = self.table_metrics().get("micro_f1", "Accuracy")
+                floor = percent(majority.micro_f1)
+                messages.append(f"{metric} {notes.BELOW_MAJORITY}'s {floor}, which never reads the text.")
+        return messages
 
     def to_json(self) -> dict[str, Any]:
-        own: dict[str, Any] = {"matcher": self.matcher, "paper_rows": self.record.data.paper_rows}
-        own["published"] = self.published
-        own |= {"escalated": self.escalated} if "escalate_to" in self.record.settings else {}
-        own |= {"shares": self.shares} if self.is_scored else {}
-        return super().to_json() | own | ({"form": self.form} if self.form else {})
+        result = super().to_json()
+        result["matcher"] = self.matcher
+        result["paper_rows"] = self.record.data.paper_rows
+        result["published"] = self.published
+        if "escalate_to" in self.record.settings:
+            result["escalated"] = self.escalated
+        if self.is_scored:
+            result["shares"] = self.shares
+        if self.form:
+            result["form"] = self.form
+        return result
 
 
 def guessed(record: Record, rows: Sequence[Row]) -> dict[str, Scores]:
-    """The guessers' scores against the true gold of these rows."""
+    """Return the scores of the chance baselines against the gold labels of these rows."""
     task, counts = record.task.task(), record.label_counts
     gold = matrix([gold_columns(task, row.gold, row.choices) for row in rows], len(task.columns))
     known: dict[str, Any] = {name: getattr(counts, name) for name in ("counts", "rows", "unlabelled") if counts}

@@ -105,7 +105,7 @@ def compare(args: Namespace) -> int:
 
 def report(args: Namespace) -> int:
     """Run `lexeval report`."""
-    from lexeval.reporting import ReportOptions, write_report
+    from lexeval.report.api import ReportOptions, write_report
 
     given = flags.values(args, ReportOptions)
     given["runs"] = _given_runs(args.runs, args.task)

@@ -164,7 +164,7 @@ COMMANDS: dict[str, Command | CommandGroup] = {
     "report": Command(
         "write a report of one or more runs, as HTML, Markdown, LaTeX or CSV",
         actions.report,
-        options=["lexeval.reporting:ReportOptions"],
+        options=["lexeval.report.api:ReportOptions"],
         arguments=[Argument("runs", nargs="+", metavar="RUN", help="the folders of the runs"), _RESCORE_TASK, JSON],
     ),
     "pick": Command(

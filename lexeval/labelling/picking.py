@@ -19,7 +19,9 @@ from lexeval.errors import InputError
 from lexeval.labelling.corpus import Corpus, open_corpus
 from lexeval.labelling.sheet import ReviewSheet
 from lexeval.options import takes
-from lexeval.run import Run, RunGroup, one_run
+from lexeval.results.group import RunGroup
+from lexeval.results.loading import one_run
+from lexeval.results.run import Run
 from lexeval.tasks import Example, get_task
 from lexeval.tasks.examples import Scheme
 from lexeval.tasks.layout import FileOptions

@@ -56,7 +56,7 @@ def _about(run: Run) -> dict[str, Any]:
     settings += [f"template {record.template.name}"] if record.template else []
     made = " · ".join([f"Made {record.created[:10]}", *settings])
     return {
-        "notes": [made, *notes.facts(run), *notes.averaged(run), *notes.cost([run])],
+        "notes": [made, *notes.facts(run), *run.detail_notes(), *notes.cost([run])],
         "promised": record.target_accuracy is not None,
         "kind": record.task.kind,
         "trained": record.method == "trained",

@@ -92,7 +92,7 @@ class StudyResult(RunGroup[Run]):
         runs: dict[str, list[Run]] = {}
         for run in self.runs:
             lost = run.name in self.findings.dropped or run.name.startswith("baseline:")
-            shown = ("Partial:", "Incomplete:", "Micro-F1 is below") if lost else ("Partial:",)
+            shown = ("Partial:", "Incomplete:", "Micro-F1 is below", "Accuracy is below") if lost else ("Partial:",)
             for warning in (each for each in run.warnings if not each.startswith(shown)):
                 runs.setdefault(warning, []).append(run)
         said = [f"{self._whose(own)}{warning}" for warning, own in runs.items()]

@@ -1,6 +1,7 @@
 import asyncio
 import json
 from collections import Counter
+from dataclasses import replace
 from statistics import fmean, harmonic_mean
 
 import pytest
@@ -8,6 +9,7 @@ from sklearn.metrics import f1_score
 
 import lexeval
 from lexeval import InputError
+from lexeval.models.ledger import Spend
 from lexeval.tasks import LEXGLUE
 from tests.helpers import write_jsonl
 
@@ -68,14 +70,14 @@ def test_the_table_has_both_matchers_the_baselines_and_the_published_figures():
 def test_missing_label_rates_are_said_to_be_missing():
     run = lexeval.evaluate("eurlex", model=oracle("eurlex"), **SAMPLE)
     assert list(run.baselines) == ["random"]
-    assert "Without training label rates" in repr(run)
+    assert "need label rates from training rows" in run.tables(details=True)[0].text()
 
 
 def test_cut_and_whole_documents_are_scored_apart():
     data = write_jsonl("rows.jsonl", [{"text": "long " * 9000, "label": 0}, {"text": "short", "label": 1}])
     run = lexeval.evaluate("scotus", model=lambda prompt: "Civil Rights", data=data, progress=False)
     assert {kind: scores.micro_f1 for kind, scores in run.by_truncation.items()} == {"cut": 0, "whole": 1}
-    assert "Documents cut: 1 of 2" in repr(run)
+    assert "1 of 2 documents were truncated" in repr(run)
     assert run.to_pandas("confusions").values.tolist() == [["Criminal Procedure", "Civil Rights", 1]]
 
 
@@ -153,3 +155,24 @@ def test_all_of_legalbench_runs_under_one_cap_and_gives_its_categories(shared, s
     assert (done["categories"], done["form"], len(done["tasks"])) == ({"rhetoric": 1}, "few-shot", 9)
     assert list(done["skipped"]) == ["legalbench:definition_extraction"] and len(server.calls) == len(gold)
     assert lexeval.load_run(done["run_dir"]).cost_usd == pytest.approx(server.bill)
+
+
+def test_a_users_own_file_leads_with_accuracy_and_keeps_the_rest_for_details(tmp_path):
+    path = tmp_path / "clauses.csv"
+    path.write_text("text,label\nPay in ten days.,Fees\nPay monthly.,Fees\nWrite to us.,Notices\n", encoding="utf-8")
+    run = lexeval.evaluate(path, model=lambda prompt: "Fees", out=tmp_path / "run")
+
+    brief = run.tables()[0]
+    assert brief.header == ["", "Accuracy", "Macro-F1"]
+    assert brief.rows[0][1].startswith("66.7")
+    assert "paper" not in brief.text() and "Answers read" not in brief.text()
+
+    full = run.tables(details=True)[0]
+    assert full.header == ["", "Accuracy", "Micro-F1", "Macro-F1"]
+    assert "(paper)" in full.text() and "Answers read exactly: 3" in full.text()
+
+
+def test_the_cost_of_an_open_batch_is_not_shown_as_nothing(tmp_path):
+    run = lexeval.evaluate("ledgar", data="sample", n=2, model=lambda prompt: "Notices", out=tmp_path / "run")
+    text = repr(replace(run, spend=Spend(pending_usd=0.5, requests=8)))
+    assert "may cost up to $0.50 more" in text and "for 8 requests" not in text

@@ -171,7 +171,7 @@ def test_a_failed_question_is_not_scored_and_is_asked_again(server, asked, right
 def test_a_derivation_that_was_cut_off_is_not_read_as_a_choice(server, asked):
     server.answer = lambda call: Reply(f"First, take {asked(call.prompt).options[0]} as a step. Then", "length")
     run = tax.evaluate(**API, exam="usc", n=1, max_output=200)
-    assert (run.answers_cut, run.accuracy, run.score().unclear) == (4, 0, 4) and "4 cut off" in run.warnings[1]
+    assert (run.answers_cut, run.accuracy, run.score().unclear) == (4, 0, 4) and "4 incomplete" in run.warnings[1]
 
 
 def test_a_folder_resumes_only_with_its_own_settings_and_a_grid_can_grow(server):

@@ -77,7 +77,7 @@ class TaxRun(Run):
         return marks.sources(self.script.of(part))
 
     def facts(self) -> list[str]:
-        said = notes.reading(self, "--grader MODEL") if self.is_scored else []
+        said = [notes.how_read(self), *notes.doubtful_answers(self, "--grader MODEL")] if self.is_scored else []
         if (rate := self.hit_rate) is not None:
             settings = self.record.settings
             query = "the model's own queries" if settings["rewrite"] else "the questions alone"
