@@ -10,7 +10,8 @@ from lexeval.classification.experiments import workload_of
 from lexeval.classification.options import EstimateOptions, EvalOptions, PreviewOptions
 from lexeval.classification.run import ClassificationRun
 from lexeval.classification.run_set import RunSet
-from lexeval.engine.workload import Finished, Workload, warn_if_stopped
+from lexeval.engine.stops import warn_if_stopped
+from lexeval.engine.workload import Finished, Workload
 from lexeval.errors import SetupError, StoppedError
 from lexeval.models.prices import FREE
 from lexeval.options import takes
@@ -27,7 +28,9 @@ def evaluate(options: EvalOptions) -> ClassificationRun | Any:
     >>> evaluate("ledgar", model=lambda prompt: "Notices", data="sample", progress=False).answered
     24
     """
-    return warn_if_stopped(evaluated(options))
+    workload = workload_of(options, [options.model])
+    finished = workload.run()
+    return warn_if_stopped(scored(workload, finished))
 
 
 @takes(EvalOptions)

@@ -13,7 +13,8 @@ from lexeval.classification.scorer import Reader
 from lexeval.classification.selection import Selection, select
 from lexeval.engine import folder as folders
 from lexeval.engine.experiment import Experiment, PricedModel
-from lexeval.engine.workload import Workload, warn_if_stopped
+from lexeval.engine.stops import warn_if_stopped
+from lexeval.engine.workload import Workload
 from lexeval.errors import InputError
 from lexeval.models.access import RequestOptions
 from lexeval.models.session import lock_folder

@@ -116,6 +116,11 @@ class Ask:
         self.replies.append((role, sent, reply))
         return reply
 
+    @property
+    def rejected_prompts(self) -> int:
+        """How many different prompts the servers have found too long for this example."""
+        return sum(len(role.surpluses) for role in self.models.values())
+
     def accept_incomplete(self) -> bool:
         """Go back to the last prompt that drew an incomplete reply, as none shorter can be made. False if none did."""
         if self._before_incomplete is None:
@@ -130,13 +135,13 @@ class Ask:
 
     def is_saved(self, request: Request, role: str = "main") -> bool:
         """Whether this request's reply can be had without sending anything."""
-        return self.models[role].client.found(request, self.ledger) is not None
+        return self.models[role].client.saved.answer(request, self.ledger) is not None
 
     def forget_refused(self) -> None:
         """Have the prompts that were too long sent again next time, when the server may have a longer context."""
         for role in self.models.values():
             for overflow in role.refused:
-                role.client.forget(overflow.request, self.ledger)
+                role.client.saved.forget(overflow.request, self.ledger)
 
     @staticmethod
     async def gather(work: Iterable[Awaitable[T]]) -> list[T]:

@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import math
-from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from statistics import fmean, variance
 from typing import Any
 
@@ -18,11 +17,21 @@ from lexeval.models.prices import dollars
 from lexeval.models.tokens import billed_tokens
 
 _BYTES_PER_TOKEN = 5
+SUMMED = (
+    "requests",
+    "truncated",
+    "prompt_tokens",
+    "max_output_tokens",
+    "input_cost_usd",
+    "max_cost_usd",
+    "repeated_tokens",
+)
+"""The fields of `Cost` that add up over runs."""
 
 
 @dataclass(frozen=True, slots=True)
 class Cost:
-    """One run, or a part of it. `prompt_tokens` is text alone; the maximum adds framing and the whole allowance."""
+    """One line of an estimate: a run, or one step of it such as its reader."""
 
     task: str
     model: str
@@ -31,14 +40,34 @@ class Cost:
     requests: int
     truncated: int
     prompt_tokens: int
+    """The tokens of the prompts' text, without the chat framing."""
     max_output_tokens: int
     input_cost_usd: float
     max_cost_usd: float
+    """The cost if every reply reaches its output token limit."""
     approximate: bool
     repeated_tokens: int = 0
     """The part of `prompt_tokens` in prompts that the run repeats. Those are sent once, so this part costs nothing."""
     limit_can_grow: bool = False
     """Whether an incomplete reply is asked for again with a higher limit, which can cost more than the maximum."""
+
+
+@dataclass(frozen=True, slots=True)
+class PaidAgain:
+    """The requests that have an answer already, but one without the log-probabilities that are now needed."""
+
+    count: int = 0
+    max_usd: float = 0.0
+
+    def __add__(self, other: PaidAgain) -> PaidAgain:
+        return PaidAgain(self.count + other.count, self.max_usd + other.max_usd)
+
+    def __str__(self) -> str:
+        return (
+            f"{self.count:,} of the answers may be paid for again, for at most {dollars(self.max_usd)}. "
+            "They were first asked for without log-probabilities, which --confidence, --target-accuracy and "
+            "--escalate-to need."
+        )
 
 
 @dataclass(slots=True)
@@ -48,105 +77,77 @@ class Plan:
     calls: dict[Arm[Any], list[Call]] = field(default_factory=dict)
     repeats: dict[Arm[Any], list[Call]] = field(default_factory=dict)
     """The calls that equal an earlier one of the same arm, and are not sent."""
-    paid_again: int = 0
-    """How many of them have an answer already, which lacks log-probabilities."""
-    paid_again_usd: float = 0.0
+    paid_again: PaidAgain = field(default_factory=PaidAgain)
 
     def add(self, arm: Arm[Any], call: Call, *, again: bool = False) -> None:
-        """Enter a call, which may be for an answer that is paid for `again`."""
+        """Add a call. `again` says that its answer was paid for once already."""
         self.calls.setdefault(arm, []).append(call)
-        if again and (usd := most(call, arm.models[call.role])):
-            self.paid_again += 1
-            self.paid_again_usd += usd
+        if again:
+            usd = _max_usd(call, arm.models[call.role])
+            if usd:
+                self.paid_again += PaidAgain(1, usd)
 
     def costs(self, arms: Iterable[Arm[Any]]) -> list[Cost]:
-        """The lines of an estimate. An arm with nothing to send has one too."""
-        return [cost for arm in arms for cost in costs(arm, self.calls.get(arm, ()), self.repeats.get(arm, ()))]
+        """The lines of an estimate: one for each arm's own calls, and one for each step that has a name."""
+        lines = []
+        for arm in arms:
+            calls_by_part: dict[str, list[Call]] = {}
+            for call in self.calls.get(arm, ()):
+                calls_by_part.setdefault(call.part, []).append(call)
+            if not calls_by_part:  # An arm with nothing to send has a line too.
+                calls_by_part[""] = []
+            for part, calls in calls_by_part.items():
+                repeats = [call for call in self.repeats.get(arm, ()) if call.part == part]
+                lines.append(_cost(arm, part, calls, repeats))
+        return lines
 
     @property
-    def most_usd(self) -> float:
+    def max_usd(self) -> float:
         """The worst case of all the calls."""
-        return sum(most(call, arm.models[call.role]) for arm, calls in self.calls.items() for call in calls)
-
-    @property
-    def paid_again_note(self) -> str:
-        """Why some answers cost money a second time."""
-        return (
-            f"{self.paid_again:,} of the answers may be paid for again, for at most {dollars(self.paid_again_usd)}. "
-            "They were first asked for without log-probabilities, which --confidence, --target-accuracy and "
-            "--escalate-to need."
-        )
+        return sum(_max_usd(call, arm.models[call.role]) for arm, calls in self.calls.items() for call in calls)
 
 
 @dataclass(frozen=True, slots=True)
 class Quote:
-    """What a study would send now, with sentences on how earlier work changes that."""
+    """What a workload would send now, with sentences on how earlier work changes that."""
 
     costs: list[Cost]
     notes: list[str]
 
 
-async def calls_of(arm: Arm[Any], repeat: int, i: int) -> list[Call]:
-    """The most that a row may still ask. An answer that is not written yet is taken to need the judge."""
-    experiment, answer = arm.experiment, arm.outputs[repeat][i]
+async def calls_of(arm: Arm[Any], repeat: int, position: int) -> list[Call]:
+    """The most that a row may still ask. A row with no answer yet is assumed to need the judge."""
+    experiment = arm.experiment
     calls: list[Call] = []
-    unwritten = arm.wants_answer(repeat, i)
-    if experiment.solver and unwritten:
-        calls += await experiment.solver.plan(experiment.examples[i], arm.models)
-    if experiment.judge and (unwritten or arm.wants_verdict(repeat, i)):
-        calls += await experiment.judge.plan(experiment.rows[i], None if calls else answer, arm.models)
+    is_unanswered = arm.wants_answer(repeat, position)
+    if experiment.solver and is_unanswered:
+        calls += await experiment.solver.plan(experiment.examples[position], arm.models)
+    if experiment.judge and (is_unanswered or arm.wants_verdict(repeat, position)):
+        answer = None if calls else arm.outputs[repeat][position]
+        calls += await experiment.judge.plan(experiment.rows[position], answer, arm.models)
     return calls
 
 
-def most(call: Call, role: Role) -> float:
-    """A call's worst case in US dollars."""
-    meter = role.client.meter
-    if not call.unknown or role.client.price.is_free:
-        return meter.most(call.request)
-    unknown = call.unknown * (1 if role.tokenizer.exact else _BYTES_PER_TOKEN)
-    return meter.most(call.request, meter.prompt_tokens(call.request) + unknown)
-
-
-def costs(arm: Arm[Any], calls: Iterable[Call], repeats: Iterable[Call]) -> list[Cost]:
-    """A line for the arm's own calls, and one for each part that is named."""
-    sums: dict[str, list[Any]] = {}
-    growing_parts = set()
-    for call in calls:
-        if call.request.grows and not call.request.ranking:
-            growing_parts.add(call.part)
-        role = arm.models[call.role]
-        tokens, usd = _input(call, role)
-        line = (1, tokens, call.request.max_output, usd, most(call, role), not role.tokenizer.exact)
-        sums[call.part] = [a + b for a, b in zip(sums.get(call.part, [0] * 6), line, strict=True)]
-    experiment, sums = arm.experiment, sums or {"": [0, 0, 0, 0.0, 0.0, False]}
-    task, model, rows = experiment.record.task.name, next(iter(arm.models.values())).model.name, experiment.rows
-    cut = sum(row.truncated for row in rows)
-    repeated = Counter[str]()
-    for call in repeats:
-        repeated[call.part] += _input(call, arm.models[call.role])[0]
-    return [
-        Cost(
-            task=task,
-            model=model,
-            setting=part or experiment.setting,
-            n=len(rows),
-            requests=count,
-            truncated=0 if part else cut,
-            prompt_tokens=tokens + repeated[part],
-            max_output_tokens=output_tokens,
-            input_cost_usd=input_usd,
-            max_cost_usd=most_usd,
-            approximate=bool(guessed),
-            repeated_tokens=repeated[part],
-            limit_can_grow=part in growing_parts,
-        )
-        for part, (count, tokens, output_tokens, input_usd, most_usd, guessed) in sums.items()
-    ]
+def merge_costs(costs: Iterable[Cost]) -> list[Cost]:
+    """Add up the lines that different rows of the same run gave."""
+    merged: dict[tuple[str, str], Cost] = {}
+    for cost in costs:
+        earlier = merged.get((cost.model, cost.setting))
+        if earlier:
+            sums = {name: getattr(earlier, name) + getattr(cost, name) for name in ("n", *SUMMED)}
+            cost = replace(
+                cost,
+                approximate=earlier.approximate or cost.approximate,
+                limit_can_grow=earlier.limit_can_grow or cost.limit_can_grow,
+                **sums,
+            )
+        merged[cost.model, cost.setting] = cost
+    return list(merged.values())
 
 
 @dataclass(frozen=True, slots=True)
 class Projection:
-    """The cost of every answer, going by the real replies to `n` rows, with a 95% interval."""
+    """The cost of the whole run, projected from the real replies to `n` rows, with a 95% interval."""
 
     n: int
     cost_usd: float
@@ -162,34 +163,86 @@ class Projection:
 
 
 async def project(arms: Sequence[Arm[Any]]) -> Projection:
-    """Every prompt's cost is known beforehand. What a reply costs beyond that is taken from the rows that have one."""
+    """Project the whole cost. The prompts' cost is known, and the replies' cost is estimated from the answered rows."""
     from scipy.stats import t
 
-    total = reach = paid = 0.0
-    count = 0
+    total = 0.0
+    squared_margin = 0.0
+    paid = 0.0
+    answered = 0
     for arm in arms:
-        blank, size = Arm(arm.experiment, arm.models), len(arm.experiment.rows)
-        known = [sum(_input(c, arm.models[c.role])[1] for c in await calls_of(blank, 0, i)) for i in range(size)]
-        real = {
-            i: output.usd + ((verdict and verdict.usd) or 0)
-            for i, (output, verdict) in enumerate(zip(arm.outputs[0], arm.verdicts[0], strict=True))
-            if output and output.usd is not None
-        }
-        beyond, repeats = [usd - known[i] for i, usd in real.items()], len(arm.outputs)
-        if len(beyond) < min(size, 2):
+        size = len(arm.experiment.rows)
+        repeats = len(arm.outputs)
+        prompt_usd = await _prompt_usd_by_row(arm)
+        real_usd = _real_usd_by_row(arm)
+        reply_usd = [usd - prompt_usd[position] for position, usd in real_usd.items()]
+        sample = len(reply_usd)
+        if sample < min(size, 2):
             raise StoppedError("the pilot got fewer than two answers to go by. Raise --budget or --pilot.")
-        total += repeats * (sum(known) + size * fmean(beyond))
-        if len(beyond) < size:
-            error = math.sqrt(variance(beyond) / len(beyond) * (1 - len(beyond) / size))
-            reach += (repeats * size * error * t.ppf(0.975, len(beyond) - 1)) ** 2
-        count, paid = count + len(beyond), paid + sum(real.values())
-    ends = max(total - math.sqrt(reach), paid), max(total + math.sqrt(reach), paid)
-    return Projection(count, max(total, paid), ends, sum(arm.ledger.spend.usd for arm in arms))
+        total += repeats * (sum(prompt_usd) + size * fmean(reply_usd))
+        if sample < size:
+            standard_error = math.sqrt(variance(reply_usd) / sample * (1 - sample / size))
+            squared_margin += (repeats * size * standard_error * t.ppf(0.975, sample - 1)) ** 2
+        answered += sample
+        paid += sum(real_usd.values())
+    margin = math.sqrt(squared_margin)
+    interval = max(total - margin, paid), max(total + margin, paid)
+    return Projection(answered, max(total, paid), interval, sum(arm.ledger.spend.usd for arm in arms))
+
+
+async def _prompt_usd_by_row(arm: Arm[Any]) -> list[float]:
+    unanswered = Arm(arm.experiment, arm.models)
+    costs = []
+    for position in range(len(arm.experiment.rows)):
+        calls = await calls_of(unanswered, 0, position)
+        costs.append(sum(_input(call, arm.models[call.role])[1] for call in calls))
+    return costs
+
+
+def _real_usd_by_row(arm: Arm[Any]) -> dict[int, float]:
+    costs = {}
+    for position, (output, verdict) in enumerate(zip(arm.outputs[0], arm.verdicts[0], strict=True)):
+        if output and output.usd is not None:
+            costs[position] = output.usd
+            if verdict and verdict.usd:
+                costs[position] += verdict.usd
+    return costs
+
+
+def _cost(arm: Arm[Any], part: str, calls: Sequence[Call], repeats: Sequence[Call]) -> Cost:
+    experiment = arm.experiment
+    inputs = [_input(call, arm.models[call.role]) for call in calls]
+    repeated_tokens = sum(_input(call, arm.models[call.role])[0] for call in repeats)
+    return Cost(
+        task=experiment.record.task.name,
+        model=next(iter(arm.models.values())).model.name,
+        setting=part or experiment.setting,
+        n=len(experiment.rows),
+        requests=len(calls),
+        truncated=0 if part else sum(row.truncated for row in experiment.rows),
+        prompt_tokens=sum(tokens for tokens, _ in inputs) + repeated_tokens,
+        max_output_tokens=sum(call.request.max_output for call in calls),
+        input_cost_usd=sum((usd for _, usd in inputs), 0.0),
+        max_cost_usd=sum((_max_usd(call, arm.models[call.role]) for call in calls), 0.0),
+        approximate=any(not arm.models[call.role].tokenizer.exact for call in calls),
+        repeated_tokens=repeated_tokens,
+        limit_can_grow=any(call.request.grows and not call.request.ranking for call in calls),
+    )
+
+
+def _max_usd(call: Call, role: Role) -> float:
+    """A call's worst case in US dollars."""
+    meter = role.client.meter
+    if not call.unknown or role.client.price.is_free:
+        return meter.most(call.request)
+    unknown = call.unknown * (1 if role.tokenizer.exact else _BYTES_PER_TOKEN)
+    return meter.most(call.request, meter.prompt_tokens(call.request) + unknown)
 
 
 def _input(call: Call, role: Role) -> tuple[int, float]:
-    """The tokens of a call's text, and what they cost with their framing."""
-    tokenizer, messages = role.tokenizer, call.request.messages
+    """The tokens of a call's text, and what they cost with their chat framing."""
+    tokenizer = role.tokenizer
+    messages = call.request.messages
     counted = sum(message.tokens or tokenizer.count(message.content) for message in messages)
     tokens = billed_tokens(tokenizer, counted)
     return tokens, role.client.price.cost(Usage(tokens + tokenizer.framing(len(messages))))

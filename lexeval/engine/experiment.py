@@ -146,6 +146,12 @@ class Experiment(Generic[R_co]):
     opened: Callable[[], None] = lambda: None
     """Called once it has a folder, which an estimate never has."""
     arrived: Callable[[Row, Output], None] = lambda row, output: None
+    """Called with each answer once it is saved in the folder."""
+
+    @property
+    def is_free(self) -> bool:
+        """Whether none of its models has a price."""
+        return all(model.price.is_free for model in self.models.values())
 
 
 def shuffled(count: int, seed: int) -> list[int]:

@@ -68,15 +68,20 @@ def resumable(out: str | PathLike[str] | None, stem: str, settings: Any, *, fres
 
 
 def earlier(folder: Path) -> Record | GroupRecord | None:
-    """The record that is in the folder already. A user's own files with the names of a run's are refused."""
-    if (folder / RECORD).exists():
-        return read_record(folder)
-    found = [name for name in (EXAMPLES, ANSWERS, VERDICTS) if (folder / name).exists()]
-    if found and not (folder / LEDGER).exists():
-        raise InputError(
-            f"{folder} is not a run folder, and its {found[0]} would be overwritten. Choose another --out."
-        )
-    return None
+    """The record that is in the folder already, if there is one."""
+    refuse_foreign_files(folder)
+    return read_record(folder) if (folder / RECORD).exists() else None
+
+
+def refuse_foreign_files(folder: Path) -> None:
+    """Refuse a folder that is not a run's, but has a user's file with the name of one of a run's."""
+    if (folder / RECORD).exists() or (folder / LEDGER).exists():
+        return
+    for name in (EXAMPLES, ANSWERS, VERDICTS):
+        if (folder / name).exists():
+            raise InputError(
+                f"{folder} is not a run folder, and its {name} would be overwritten. Choose another --out."
+            )
 
 
 def settings_in(out: str | PathLike[str]) -> list[dict[str, Any]]:
@@ -90,9 +95,9 @@ def settings_in(out: str | PathLike[str]) -> list[dict[str, Any]]:
     return [record.settings]
 
 
-def resumed(folder: Path, record: H, ledger: Ledger) -> H:
+def resumed(folder: Path, old: Head | None, record: H, ledger: Ledger) -> H:
     """The record to go on with, unless the folder holds work with other settings."""
-    record, old = record.updated(versions=versions()), earlier(folder)
+    record = record.updated(versions=versions())
     if old is None:
         return record
     begun = (folder / ANSWERS).exists()
@@ -116,16 +121,31 @@ def carry_over(folder: Path, old: Record) -> None:
 
 
 def check_files(
-    folder: Path, files: Mapping[str, str], inputs: Sequence[str | PathLike[str]], later: Iterable[str]
+    folder: Path,
+    old: Head | None,
+    files: Mapping[str, str],
+    inputs: Sequence[str | PathLike[str]],
+    products: Iterable[str],
 ) -> dict[str, str]:
-    """The digests of a run's further files, unless one of them, or one to come `later`, would replace a user's."""
-    old, digests = earlier(folder), {name: _digest(text.encode(errors="replace")) for name, text in files.items()}
-    for name in (name for name in (*files, *later) if (folder / name).exists()):
-        path, there = folder / name, _digest((folder / name).read_bytes())
-        ours = isinstance(old, Record) and (old.format == 1 or old.files.get(name) == there)
-        if there != digests.get(name) and (not ours or any(map(path.samefile, inputs))):
+    """Refuse to replace a user's file with one of a run's extra files, and return the digests of those by name.
+
+    Args:
+        folder: The run's folder.
+        old: The record that is in the folder already.
+        files: The text of each file that is written at the start, by name.
+        inputs: The user's input files, which are never replaced.
+        products: The names of the files that are written at the end.
+    """
+    digests = {name: _digest(text.encode(errors="replace")) for name, text in files.items()}
+    for name in (*files, *products):
+        path = folder / name
+        if not path.exists():
+            continue
+        existing = _digest(path.read_bytes())
+        is_ours = isinstance(old, Record) and (old.format == 1 or old.files.get(name) == existing)
+        if existing != digests.get(name) and (not is_ours or any(map(path.samefile, inputs))):
             raise InputError(f"{path} would be overwritten, and is not this run's own. Move it, or change --out.")
-        digests.setdefault(name, there)
+        digests.setdefault(name, existing)
     return digests
 
 

@@ -6,6 +6,7 @@ import json
 import sys
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import asdict
 from functools import cached_property
 from os import PathLike
@@ -19,7 +20,7 @@ from lexeval.classification.run import ClassificationRun
 from lexeval.errors import SetupError, StoppedError
 from lexeval.labelling.corpus import Corpus
 from lexeval.labelling.like import Like
-from lexeval.labelling.parts import Labelling, Portion
+from lexeval.labelling.parts import Portion, Receiver
 from lexeval.labelling.reviews import Reviews
 from lexeval.labelling.sheet import ReviewSheet
 from lexeval.models.prices import dollars
@@ -76,16 +77,19 @@ class Classified(Displayable):
         self._accepted = self._corrected = 0
         """How many answers the guarantee accepts, and how many of those have another label in `--corrections`."""
 
-    def fill(self, work: Labelling) -> None:
-        """Do the work, and then give each row its status.
+    @contextmanager
+    def receiving(self, *, in_parts: bool) -> Iterator[Receiver]:
+        """Give a function that takes each part's answers. On leaving, give each row its status.
 
         Whether the guarantee applies depends on all the answers, so the rows wait in a temporary file until then.
         """
-        self._population.in_parts = not work.whole
+        self._population.in_parts = in_parts
         with TemporaryFile("w+", encoding="utf-8") as waiting:
-            for portion, run in work:
+
+            def receive(portion: Portion, run: ClassificationRun | None) -> None:
                 waiting.writelines(json.dumps(row, default=str) + "\n" for row in self._take(portion, run))
-            self.folder, self.stopped = work.folder, work.stopped
+
+            yield receive
             self._weigh_evidence()
             waiting.seek(0)
             for line in waiting:

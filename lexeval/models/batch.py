@@ -1,16 +1,13 @@
-"""The Batch API behind the same `ask`: a request with no saved reply is queued, and its job waits for a round."""
+"""The client for OpenAI's Batch API. A request with no saved reply is queued, and its job waits for the batch."""
 
 from __future__ import annotations
 
-import asyncio
 import json
 import math
-import sys
 import time
 import uuid
 from collections import Counter
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Sequence
-from contextlib import asynccontextmanager
+from collections.abc import Awaitable, Callable, Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
 from itertools import islice
 from typing import Any
@@ -23,7 +20,7 @@ from lexeval.models.adapter import ModelAdapter
 from lexeval.models.base import Completion, Fault, Request
 from lexeval.models.batch_api import MAX_BYTES, MAX_REQUESTS, QUEUE_FULL, URL, BatchApi, GoneError, QueueFull
 from lexeval.models.cache import Saved
-from lexeval.models.client import Client, Order, Shared, cost_of_fault
+from lexeval.models.client import Client, Outgoing, cost_of_fault
 from lexeval.models.ledger import Ledger, Ticket
 from lexeval.models.meter import Meter
 from lexeval.models.open_batches import Charge
@@ -31,8 +28,8 @@ from lexeval.models.prices import Price
 from lexeval.models.providers.openai import OpenAIModel
 from lexeval.models.quoting import quoted
 from lexeval.models.resolve import resolve
+from lexeval.models.shared import Shared
 
-FIRST_POLL, LONGEST_POLL = 1.0, 60.0
 PILOT = 8
 """The size of a reasoning model's first batch, since a whole one could come back blank and paid for."""
 MAKING = 600.0
@@ -68,58 +65,40 @@ class BatchClient(Client):
         """The batch that each wanted request was last seen in."""
         self._tries: Counter[str] = Counter()
         self._failed: dict[str, str] = {}
-        self._states: list[str] = []
+        self.states: list[str] = []
+        """A phrase for each batch that has not ended yet."""
         self._deletion_failed = False
 
-    async def _send(self, order: Order) -> Completion:
-        batch = self.batch_of(order.key, order.ledger)
+    @property
+    def has_requests(self) -> bool:
+        """Whether any request is waiting for a batch."""
+        return bool(self._wanted)
+
+    def clear_requests(self) -> None:
+        """Forget the waiting requests. Their jobs ask for them again in the next round."""
+        self._wanted.clear()
+        self._awaited.clear()
+
+    async def submit(self) -> bool:
+        """Submit the waiting requests that fit the budget. Return whether anything changed."""
+        return bool(await self._unless_down(self._submit))
+
+    async def collect(self) -> bool:
+        """Download the batches that have ended. Return whether anything changed."""
+        return bool(await self._unless_down(self._collect))
+
+    def _defer_to_batch(self, outgoing: Outgoing) -> None:
+        batch = self.saved.batch_of(outgoing.key, outgoing.ledger)
         if not self.access.batch and not (batch and self._shared.can_wait):
-            return await super()._send(order)
+            return
         if self.failure:
             raise self.failure.with_traceback(None)
-        if order.key in self._failed:
-            raise RequestError(self._failed[order.key])
-        self._wanted.setdefault(order.ledger, {})[order.key] = order.request
+        if outgoing.key in self._failed:
+            raise RequestError(self._failed[outgoing.key])
+        self._wanted.setdefault(outgoing.ledger, {})[outgoing.key] = outgoing.request
         if batch:
-            self._awaited[order.ledger, order.key] = batch
+            self._awaited[outgoing.ledger, outgoing.key] = batch
         raise Pending
-
-    @staticmethod
-    async def advance(clients: Sequence[BatchClient], shared: Shared) -> None:
-        """Submit what fits the cap, and return once some results are in. Without `wait`, stop instead of waiting."""
-        pause, shown = FIRST_POLL, ""
-        clients = [client for client in clients if client._wanted]
-        while not shared.halt:
-            async with _batch_lock(shared):
-                if shared.settle_batches():
-                    break
-                collected = [await client._unless_down(client._collect) for client in clients]
-                if any(collected):
-                    break
-                submitted = sum([await client._unless_down(client._submit) for client in clients])
-            if submitted and any(client.failure for client in clients):
-                break
-            if submitted:
-                continue
-            states = ", ".join(dict.fromkeys(state for client in clients for state in client._states))
-            if not states:
-                raise shared.budget.reached()
-            if not shared.access.batch:
-                raise StoppedError(
-                    f"the other requests are in a batch that is already submitted: {states}. Run the same command "
-                    "later to pick up the results, or add --batch --wait. To pay for them again now, add --no-cache."
-                )
-            if not shared.access.wait:
-                unsubmitted = sum(client._count_unsubmitted() for client in clients)
-                raise StoppedError(_waiting_message(states, unsubmitted))
-            if shared.access.progress and states != shown:
-                print(shown := states, file=sys.stderr)
-            for _ in range(int(10 * pause)):
-                await asyncio.sleep(0 if shared.halt else 0.1)
-            pause = min(2 * pause, LONGEST_POLL)
-        for client in clients:
-            client._wanted.clear()
-            client._awaited.clear()
 
     async def _unless_down(self, step: Callable[[], Awaitable[int]]) -> int:
         """A server's failure is kept for its own jobs, so that other servers' batches go on."""
@@ -133,7 +112,8 @@ class BatchClient(Client):
 
     async def _delete_files(self) -> None:
         """Delete the prompts and replies that the server no longer needs to keep. A failure does not stop the run."""
-        batches, identity = self._shared.batches, self.model.identity
+        batches = self._shared.batches
+        identity = self.model.identity
         files = [] if self._deletion_failed else batches.files_to_delete(identity)
         for at, file in enumerate(files):
             try:
@@ -152,7 +132,7 @@ class BatchClient(Client):
         sent = {key for ledger in self._wanted for key in ledger.batched}
         places = [(place, ledger, key) for ledger, keys in self._wanted.items() for place, key in enumerate(keys)]
         for _, ledger, key in sorted(places, key=lambda entry: entry[0]):
-            if key not in sent and not self.batch_of(key, ledger):
+            if key not in sent and not self.saved.batch_of(key, ledger):
                 sent.add(key)
                 request = self._wanted[ledger][key]
                 parameters = self.model.parameters(request, batch=True)
@@ -171,11 +151,11 @@ class BatchClient(Client):
             most = min(most, PILOT)
         return None if most == math.inf else max(int(most) - self._at_server(), 0)
 
-    def _count_unsubmitted(self) -> int:
+    def count_unsubmitted(self) -> int:
         """How many wanted requests are in no batch."""
         wanted = {key: ledger for ledger, keys in self._wanted.items() for key in keys}
         submitted = {key for ledger in self._wanted for key in ledger.batched}
-        return sum(key not in submitted and not self.batch_of(key, ledger) for key, ledger in wanted.items())
+        return sum(key not in submitted and not self.saved.batch_of(key, ledger) for key, ledger in wanted.items())
 
     def _at_server(self) -> int:
         return sum(key in wanted for ledger, wanted in self._wanted.items() for key in ledger.batched)
@@ -185,13 +165,14 @@ class BatchClient(Client):
         if not self.access.batch:
             return 0
         for ledger in self._wanted:
-            self._recall(ledger)
+            self._recall_excess(ledger)
         for ids in self._notes():  # an earlier process may have learnt which parameters are rejected
             self.model.adopt(json.loads(ids["parameters"]))
         chosen: dict[tuple[Ledger, str], list[_Queued]] = {}
         usd = 0.0
         for ledger, line in islice(self._queue(), self._room()):
-            if not self._shared.budget.fits(usd := usd + line.usd):
+            usd += line.usd
+            if not self._shared.budget.fits(usd):
                 break
             chosen.setdefault((ledger, line.parameters), []).append(line)
         for (ledger, _), lines in chosen.items():
@@ -202,11 +183,12 @@ class BatchClient(Client):
 
     async def _start(self, lines: Sequence[_Queued], ledger: Ledger) -> bool:
         """Submit one batch. False means that the account's queue is full, and that less is to go at a time."""
-        self._check()
+        self._raise_if_stopped()
         batches = self._shared.batches
-        name, file = uuid.uuid4().hex[:16], await self._api.upload(b"".join(line.data for line in lines))
+        name = uuid.uuid4().hex[:16]
+        file = await self._api.upload(b"".join(line.data for line in lines))
         try:
-            self._check()
+            self._raise_if_stopped()
         except StoppedError:
             batches.mark_for_deletion(self.model.identity, [file])
             raise
@@ -246,25 +228,26 @@ class BatchClient(Client):
         downloaded = False
         for ledger, wanted in self._wanted.items():
             for key in wanted:
-                if name := self.batch_of(key, ledger):
+                if name := self.saved.batch_of(key, ledger):
                     self._awaited[ledger, key] = name
-                elif (ledger, key) in self._awaited or self.saved(key, ledger):
+                elif (ledger, key) in self._awaited or self.saved.get(key, ledger):
                     downloaded = True
         return downloaded
 
     async def _collect(self) -> int:
-        """Take in the batches that have ended, and return how many there were."""
-        self._states.clear()
+        """Download the batches that have ended, and return how many there were."""
+        self.states.clear()
         if self._find_batches():
             return 1
-        ended, queued = 0, self._at_server()
+        ended = 0
+        queued = self._at_server()
         for name in dict.fromkeys(self._awaited.values()):
             try:
                 ended += await self._collect_one(name, queued)
             except GoneError:
                 if self._payer(name):
                     raise
-                self._gone.add(name)
+                self.saved.hidden_batches.add(name)
                 self._warn(
                     "the server does not show another run's batch to this key, so the requests in it are sent again."
                 )
@@ -272,33 +255,37 @@ class BatchClient(Client):
         return ended
 
     async def _collect_one(self, name: str, queued: int) -> bool:
-        """Take in a batch if it has ended, and say whether it has."""
+        """Download a batch if it has ended, and say whether it has."""
         notes = self._shared.batches.notes(name)
         if "id" not in notes and (found := await self._api.find(notes["file"])):
             notes["id"] = found["id"]
             self._note(name, id=found["id"])
         batch = await self._api.retrieve(notes["id"]) if "id" in notes else None
         if not batch and time.time() < float(notes.get("late", 0)) + MAKING:
-            self._states.append("a batch is being made")
+            self.states.append("a batch is being made")
             return False
         if batch and batch["status"] not in _ENDED:
-            self._states.append(_state(batch))
+            self.states.append(_state(batch))
             return False
         ledger = self._payer(name)
         if not batch and not ledger:  # only the key that submitted it can tell that it was never made
-            self._gone.add(name)
+            self.saved.hidden_batches.add(name)
             return True
-        await self._take_in(batch or {}, name, notes)
+        await self._download(batch or {}, name, notes)
         if ledger and batch and batch["status"] in ("failed", "cancelled"):
             self._note_ending(batch, name, ledger, queued)
         return True
 
-    async def _take_in(self, batch: dict[str, Any], name: str, notes: dict[str, str]) -> None:
+    async def _download(self, batch: dict[str, Any], name: str, notes: dict[str, str]) -> None:
         """Save all of a batch's replies and costs in the cache, and settle the ledgers from there."""
-        results, sent = await self._api.results(batch), json.loads(notes["parameters"])
-        batches, payer, meter = self._shared.batches, self._payer(name), self._meter_for(name, notes)
+        results = await self._api.results(batch)
+        sent = json.loads(notes["parameters"])
+        batches = self._shared.batches
+        payer = self._payer(name)
+        meter = self._meter_for(name, notes)
         requests = {key: request for wanted in self._wanted.values() for key, request in wanted.items()}
-        charges, outcomes = [], Counter[str]()
+        charges = []
+        outcomes = Counter[str]()
         for ticket in batches.tickets(name):
             request = requests.get(ticket.key)
             try:
@@ -310,12 +297,12 @@ class BatchClient(Client):
                 continue
             reply = self._save(ticket, request, reply, meter)
             charges.append(Charge(ticket, reply.usd or 0.0, billed=True))
-            outcomes["cut" if reply.cut else reply.outcome] += 1
+            outcomes["incomplete" if reply.cut else reply.outcome] += 1
             if payer and meter is self.meter:
                 self._review(ticket, request, reply, payer)
             elif payer:  # a bill at another price must not be taken for a surcharge on this one
                 self._warn_of_ignored_settings(reply)
-        if outcomes["ok"] > outcomes["cut"]:
+        if outcomes["ok"] > outcomes["incomplete"]:
             batches.note(name, {"answered": "yes"})
         batches.close(charges)
         self._shared.settle_batches()
@@ -342,7 +329,7 @@ class BatchClient(Client):
         cost = meter.charge(reply, ticket.usd)
         reply = replace(reply, usd=cost)
         if request:
-            reply = self._output_limits.note(request, reply)
+            reply = self.saved.output_limits.note(request, reply)
         self._shared.cache.put(ticket.key, Saved(reply, ticket.id, cost))
         return reply
 
@@ -361,8 +348,8 @@ class BatchClient(Client):
             return
         if error.code == QUEUE_FULL:
             self._forget_limit()
-        said = f" ({quoted(error.message)})" if error.message else ""
-        self.watch.stop(f"{_state(batch)}{said}. Run it again to submit the rest anew.")
+        reason = f" ({quoted(error.message)})" if error.message else ""
+        self.watch.stop(f"{_state(batch)}{reason}. Run it again to submit the remaining requests.")
 
     def _forget_limit(self) -> None:
         """Other work fills the queue, so its size is not known after all."""
@@ -378,45 +365,10 @@ class BatchClient(Client):
             self._failed[key] = fault.message
 
 
-@asynccontextmanager
-async def _batch_lock(shared: Shared) -> AsyncIterator[None]:
-    """One process at a time submits or downloads batches, so that two never submit the same request."""
-    from filelock import FileLock, Timeout
-
-    lock = FileLock(shared.cache.path.with_name("batches.lock"), timeout=0, thread_local=False)
-    deadline = time.monotonic() + MAKING
-    while not lock.is_locked:
-        try:
-            lock.acquire()
-        except Timeout:
-            if shared.halt or time.monotonic() > deadline:
-                raise StoppedError("another lexeval is still submitting a batch. Run this again later.") from None
-            await asyncio.sleep(0.05)
-    try:
-        yield
-    finally:
-        lock.release()
-
-
 def _state(batch: dict[str, Any]) -> str:
     counts = batch.get("request_counts") or {}
     done = f" ({counts.get('completed')} of {counts['total']} done)" if counts.get("total") else ""
     return quoted(f"{batch['id']} is {batch['status'].replace('_', ' ')}{done}").replace(" is failed", " failed")
-
-
-def _waiting_message(states: str, unsubmitted: int) -> str:
-    """What to tell a user who does not wait for the batches to end."""
-    message = (
-        f"submitted, and waiting for the server: {states}. Run the same command later to pick up the results, or add "
-        "--wait."
-    )
-    if unsubmitted:
-        message += (
-            f" {unsubmitted:,} more request(s) are not submitted yet, and follow once these results are picked up. "
-            "A model that can reason is tried on a few first, and the budget or the server's queue can also hold "
-            "requests back."
-        )
-    return message
 
 
 def _parts(lines: Sequence[_Queued]) -> Iterator[Sequence[_Queued]]:

@@ -1,79 +1,82 @@
-"""One cap over any number of models and run folders."""
+"""One budget over any number of models and run folders."""
 
 from __future__ import annotations
 
-import asyncio
-import sys
-import threading
 import warnings
-from collections.abc import Awaitable, Callable, Coroutine, Sequence
+from collections.abc import Callable
 from concurrent.futures import Future
 from contextlib import ExitStack, suppress
 from functools import partial
 from pathlib import Path
-from queue import Empty, SimpleQueue
-from typing import Any, Self, TypeVar
+from queue import SimpleQueue
+from typing import Self, TypeVar
 
-from lexeval._support.progress import progress_bar
-from lexeval.errors import InputError, LexevalError, LexevalWarning, ServerError, StoppedError
+from lexeval.errors import InputError, LexevalError, LexevalWarning, StoppedError
 from lexeval.models.access import AccessOptions
 from lexeval.models.adapter import ModelAdapter
-from lexeval.models.batch import BatchClient, Pending
+from lexeval.models.batch import BatchClient
 from lexeval.models.budget import Budget
 from lexeval.models.cache import Cache
 from lexeval.models.claims import Claims
-from lexeval.models.client import Client, Shared
+from lexeval.models.client import Client
 from lexeval.models.ledger import FILE as LEDGER
 from lexeval.models.ledger import Ledger, Spend
 from lexeval.models.open_batches import OpenBatches
 from lexeval.models.prices import Price, dollars, suggested_budget
 from lexeval.models.providers.openai import OpenAIModel
+from lexeval.models.shared import Shared
 from lexeval.options import check_number
 
 T = TypeVar("T")
 LOCK = ".lock"
-DRAIN = 5.0
-"""Seconds for which Ctrl-C waits for replies in flight, which are paid for either way."""
+INTERRUPTED = "interrupted. Run it again to go on; the saved answers are not paid for twice."
 
 
 class Interrupted(StoppedError):
-    """Ctrl-C."""
+    """The user pressed Ctrl-C."""
 
 
 class Session:
-    """Use it with `async with`, on one event loop."""
+    """The clients, locks and ledgers of one command. Use it with `async with`, on one event loop."""
 
     def __init__(self, access: AccessOptions) -> None:
-        self.access, self.budget = access, Budget(access.budget)
+        self.access = access
+        self.budget = Budget(access.budget)
         cache = Cache()
-        self._shared = Shared(access, self.budget, cache, Claims(access.timeout), OpenBatches(cache))
-        self._clients: list[Client] = []
-        self._locks = ExitStack()
-        self._errands: SimpleQueue[Callable[[], None]] | None = None
+        self.shared = Shared(access, self.budget, cache, Claims(access.timeout), OpenBatches(cache))
+        self.clients: list[Client] = []
+        self.caller_queue: SimpleQueue[Callable[[], None]] | None = None
+        """Functions for the caller's thread to run, if the event loop has a thread of its own."""
         self.interrupted = False
         """Whether Ctrl-C was pressed, even if it came too late to stop anything."""
+        self._locks: dict[Path, ExitStack] = {}
 
     async def __aenter__(self) -> Self:
         return self
 
     async def __aexit__(self, *error: object) -> None:
-        with self._locks:
-            self._settle_payers()
-            self._shared.cache.close()
-            self._shared.claims.close()
-            for client in self._clients:
+        with ExitStack() as locks:
+            for lock in self._locks.values():
+                locks.push(lock)
+            self._settle_other_runs()
+            self.shared.close()
+            for client in self.clients:
                 await client.model.aclose()
 
     def client(self, model: ModelAdapter, price: Price, access: AccessOptions | None = None) -> Client:
-        """A client under this cap, for what `resolve` returns. `access` gives it limits and retries of its own."""
-        access = access or self.access
+        """Make a client under this budget. Pass `access` to give it its own rate limits and retries."""
         kind = BatchClient if isinstance(model, OpenAIModel) else Client
-        self._clients.append(kind(model, price, self._shared, access))
-        return self._clients[-1]
+        client = kind(model, price, self.shared, access or self.access)
+        self.clients.append(client)
+        return client
 
-    def ledger(self, folder: Path | None = None) -> Ledger:
-        """Lock a run folder and open its account. What it has spent before counts against the cap."""
-        ledger = self._open(folder)
+    def lock(self, folder: Path) -> None:
+        """Make a run folder, and keep other commands out of it until it is released or the session ends."""
+        self._locks[folder] = lock_folder(folder)
+
+    def ledger(self, folder: Path) -> Ledger:
+        """Open the ledger of a locked folder. What it has spent before counts against the budget."""
+        ledger = self._open_ledger(folder)
         if not self.access.batch and ledger.batched:
             raise InputError(
                 f"{folder} has a batch at the server, which would be paid for twice. Add --batch. If the data or the "
@@ -82,42 +85,37 @@ class Session:
         ledger.on_restore = self.budget.book
         return ledger
 
-    def count_earlier(self, folder: Path, spend: Spend) -> None:
-        """Count what a run has spent against the cap, although it takes no part in this work."""
-        if Ledger(folder).batched:  # its batch may end during this work, and free what is reserved for it
-            self._open(folder)
-        else:
-            self._count(spend)
-
-    def _open(self, folder: Path | None) -> Ledger:
+    def release(self, ledger: Ledger, folder: Path | None) -> None:
+        """Free a finished run's memory and its lock. Its cost still counts, and later runs can reuse its replies."""
+        self.shared.retire(ledger)
         if folder:
-            self._locks.enter_context(lock_folder(folder))
-        ledger = Ledger(folder)
-        if ledger.batched:
-            self._shared.batches.settle(ledger)
-            self._shared.batches.publish(ledger, list(ledger.batched.values()))
-        self._shared.ledgers.append(ledger)
-        self._count(ledger.spend)
-        return ledger
+            self._locks.pop(folder).close()
 
-    def _count(self, spend: Spend) -> None:
+    def count_earlier(self, folder: Path, spend: Spend) -> None:
+        """Count what a run has spent against the budget, although it takes no part in this work."""
+        if Ledger(folder).batched:  # Its batch may end during this work, and free the money reserved for it.
+            self.lock(folder)
+            self._open_ledger(folder)
+        else:
+            self.count(spend)
+
+    def count(self, spend: Spend) -> None:
+        """Count earlier spending against the budget."""
         self.budget.book(spend.usd + spend.pending_usd)
         self.budget.lost += spend.lost_usd
 
-    def _settle_payers(self) -> None:
-        """Enter the cost of other runs' batches in their own folders. One that is in use does that itself."""
-        for folder in self._shared.payers:
-            if (folder / LEDGER).exists():
-                with suppress(LexevalError), lock_folder(folder):
-                    self._shared.batches.settle(Ledger(folder))
+    def uncount(self, spend: Spend) -> None:
+        """Undo `count` for a run whose ledger is about to be opened, which counts it again."""
+        self.budget.book(-spend.usd - spend.pending_usd)
+        self.budget.lost -= spend.lost_usd
 
-    def approve(self, most: float) -> None:
-        """Before the first request: see that work of this worst case has a key and a budget; warn if that is short."""
-        if not most:
+    def approve(self, max_usd: float) -> None:
+        """Check that work which can cost `max_usd` has its API keys and a budget. Warn if the budget may run out."""
+        if not max_usd:
             return
-        for client in self._clients:
+        for client in self.clients:
             client.model.check()
-        total = self.budget.spent + most
+        total = self.budget.spent + max_usd
         if self.budget.cap is None and self.access.ask_budget:
             self.budget.cap = self.in_caller(partial(self.access.ask_budget, total))
             check_number("budget", self.budget.cap, 0, whole=False)
@@ -126,10 +124,10 @@ class Session:
                 f"this can cost up to {dollars(total)}, so it needs a cap. Add --budget {suggested_budget(total)} "
                 f"(in Python: budget={suggested_budget(total)})."
             )
-        if not self.budget.fits(most):
+        if not self.budget.fits(max_usd):
             warnings.warn(
                 f"the estimate, at most {dollars(total)}, is over the {dollars(self.budget.cap)} budget. The run "
-                "stops at the cap, unless short answers leave it room to finish.",
+                "will stop at the budget, unless the replies are short enough for it to finish.",
                 LexevalWarning,
                 stacklevel=2,
             )
@@ -137,152 +135,67 @@ class Session:
     @property
     def halted(self) -> bool:
         """Whether nothing more will be sent: the budget is spent, Ctrl-C was pressed, or every server has failed."""
-        return self._shared.halt is not None
+        return self.shared.halt is not None
 
     def halt(self, reason: StoppedError) -> None:
-        """Send nothing more."""
-        self.interrupted |= isinstance(reason, Interrupted)
-        self._shared.halt = self._shared.halt or reason
+        """Send nothing more. The first reason is the one that is kept."""
+        if isinstance(reason, Interrupted):
+            self.interrupted = True
+        self.shared.halt = self.shared.halt or reason
 
-    async def each(
-        self, jobs: Sequence[T], work: Callable[[T], Awaitable[None]], *, what: str, done: int = 0
-    ) -> StoppedError | None:
-        """Do the jobs concurrently, in order, until done or stopped; return what stopped them.
+    def forget_failures(self) -> None:
+        """Give the servers another chance after they failed. Ctrl-C stays in force."""
+        self.shared.halt = None
+        for client in self.clients:
+            client.watch.forget()
+            client.failure = None
+        if self.interrupted:
+            self.halt(Interrupted(INTERRUPTED))
 
-        `work` catches its own `RequestError`. With batches it is called again for a job that was waiting for one.
-        """
-        batches = [client for client in self._clients if isinstance(client, BatchClient)]
-        before = self.budget.spent
-        show = self.access.progress and bool(jobs) and not any(client.access.batch for client in batches)
-        self._shared.can_wait = True
-        with progress_bar(what, done + len(jobs), done=done, show=show) as bar:
-            try:
-                jobs = await self._round(jobs, work, bar)
-                while jobs and not self._shared.halt:
-                    await BatchClient.advance(batches, self._shared)
-                    jobs = await self._round(jobs, work, bar)
-            except StoppedError as error:
-                self.halt(error)
-            except InputError as error:
-                if self.budget.spent == before:
-                    raise
-                self._shared.halt = StoppedError(str(error))  # an InputError promises that nothing was spent
-            finally:
-                self._shared.can_wait = False
-        stop, failed = self._shared.halt, [client.failure is not None for client in self._clients]
-        if isinstance(stop, ServerError) and any(failed) and not all(failed) and not self.interrupted:
-            self._shared.halt = None  # it ends these jobs, and the other servers may still be given others
-        return stop
-
-    async def _round(self, jobs: Sequence[T], work: Callable[[T], Awaitable[None]], bar: Any) -> list[T]:
-        queue, waiting = iter(jobs), []
-
-        async def worker() -> None:
-            for job in queue:
-                try:
-                    await work(job)
-                except Pending:
-                    waiting.append(job)
-                except StoppedError as error:
-                    self.halt(error)
-                    return
-                else:
-                    bar.set_postfix_str(f"{dollars(self.budget.spent)} spent", refresh=False)
-                    bar.update()
-                if self._shared.halt:
-                    return
-
-        count = max((client.concurrency for client in self._clients), default=1)
-        workers = [asyncio.create_task(worker()) for _ in range(min(count, len(jobs)))]
-        try:
-            await self._supervise(set(workers))
-        finally:
-            for task in workers:
-                task.cancel()
-            await asyncio.gather(*workers, return_exceptions=True)
-        return waiting
-
-    async def _supervise(self, workers: set[asyncio.Task[None]]) -> None:
-        """Wait for the workers; after a halt, only for the attempts that are in flight."""
-        grace, failure = DRAIN, None
-        while workers and grace > 0:
-            finished, workers = await asyncio.wait(workers, timeout=0.1)
-            if failure := failure or next(filter(None, (task.exception() for task in finished)), None):
-                self.halt(StoppedError("stopped by an error."))
-            if self._shared.halt and not self.budget.in_flight:
-                break
-            grace -= 0.1 * bool(self.interrupted or failure)
-        if failure:
-            raise failure
-
-    def in_caller(self, errand: Callable[[], T]) -> T:
-        """Under `run_sync`, do this on the caller's thread: only there does Ctrl-C break into `input`."""
-        if self._errands is None:
-            return errand()
+    def in_caller(self, function: Callable[[], T]) -> T:
+        """Run a function on the caller's thread, where Ctrl-C can interrupt it, and return its result."""
+        if self.caller_queue is None:
+            return function()
         outcome: Future[T] = Future()
 
-        def do() -> None:
+        def run() -> None:
             try:
-                outcome.set_result(errand())
+                outcome.set_result(function())
             except BaseException as error:
                 outcome.set_exception(error)
 
-        self._errands.put(do)
+        self.caller_queue.put(run)
         return outcome.result()
+
+    def _open_ledger(self, folder: Path) -> Ledger:
+        ledger = Ledger(folder)
+        if ledger.batched:
+            self.shared.batches.settle(ledger)
+            self.shared.batches.publish(ledger, list(ledger.batched.values()))
+        self.shared.ledgers.append(ledger)
+        self.count(ledger.spend)
+        return ledger
+
+    def _settle_other_runs(self) -> None:
+        """Record the cost of other runs' batches in their own folders. A run that is in progress does that itself."""
+        for folder in self.shared.payers:
+            if (folder / LEDGER).exists():
+                with suppress(LexevalError), lock_folder(folder):
+                    self.shared.batches.settle(Ledger(folder))
 
 
 def lock_folder(folder: Path) -> ExitStack:
-    """Make a run folder, and keep other runs out of it until what is returned is closed."""
+    """Make a run folder, and keep other commands out of it until the returned context is closed."""
     from filelock import FileLock, Timeout
 
-    held = ExitStack()
+    lock = ExitStack()
     try:
         folder.mkdir(0o700, parents=True, exist_ok=True)
-        held.enter_context(FileLock(folder / LOCK, timeout=0, thread_local=False))
+        lock.enter_context(FileLock(folder / LOCK, timeout=0, thread_local=False))
     except Timeout:
         raise InputError(f"another lexeval is working in {folder}. Wait for it, or choose another --out.") from None
     except FileExistsError:
-        raise InputError(f"{folder} is a file, and a run needs a folder. Choose another --out.") from None
+        raise InputError(f"{folder} is a file, and a folder is needed. Choose another --out.") from None
     except OSError as error:
         raise InputError(f"cannot write to {folder}: {error.strerror}. Choose another --out.") from None
-    return held
-
-
-def run_sync(session: Session, work: Coroutine[Any, Any, T]) -> T:
-    """Run `work` on a loop of its own, so that Jupyter's is no obstacle. Ctrl-C halts it; a second one leaves."""
-    result: Future[T] = Future()
-    errands = session._errands = SimpleQueue()
-
-    def attend() -> None:
-        while not result.done():
-            with suppress(Empty):
-                errands.get(timeout=0.5)()
-
-    result.add_done_callback(lambda _: errands.put(lambda: None))
-    try:
-        threading.Thread(target=_run_loop, args=(work, result), name="lexeval-session", daemon=True).start()
-        attend()
-    except KeyboardInterrupt:
-        session.halt(Interrupted("interrupted. Run it again to go on; the saved answers are not paid for twice."))
-        if session.access.progress and session.budget.in_flight:
-            print(f"\nWaiting up to {DRAIN:g} s for the replies in flight. Ctrl-C again leaves now.", file=sys.stderr)
-        attend()
-    return result.result()
-
-
-def _run_loop(work: Coroutine[Any, Any, T], result: Future[T]) -> None:
-    loop = asyncio.new_event_loop()  # not asyncio.run, which would wait for a model's thread after Ctrl-C
-    task = loop.create_task(work)
-    try:
-        try:
-            value = loop.run_until_complete(task)
-        finally:
-            if task.cancel():  # a model's SystemExit breaks out of the loop, with the folders still locked
-                with suppress(BaseException):
-                    loop.run_until_complete(task)
-            loop.run_until_complete(loop.shutdown_asyncgens())
-            loop.close()
-    except BaseException as error:
-        result.set_exception(error)
-    else:
-        result.set_result(value)
+    return lock

@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from lexeval._support.display import Displayable, Table
-from lexeval.engine.estimate import Cost, Projection
+from lexeval.engine.estimate import SUMMED, Cost, Projection
 from lexeval.engine.workload import Workload
 from lexeval.errors import InputError
 from lexeval.models.access import AccessOptions
@@ -20,15 +20,6 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _MOST_LINES = 60
-SUMMED = (
-    "requests",
-    "truncated",
-    "prompt_tokens",
-    "max_output_tokens",
-    "input_cost_usd",
-    "max_cost_usd",
-    "repeated_tokens",
-)
 
 
 @dataclass(frozen=True, repr=False)

@@ -11,11 +11,12 @@ from pathlib import Path
 from typing import Any
 
 from lexeval._support.display import printable
-from lexeval.engine import folder as folders
+from lexeval.engine.event_loop import run_sync
 from lexeval.engine.options import RunOptions
-from lexeval.engine.runner import Runner
-from lexeval.engine.workload import Workload, warn_if_stopped
+from lexeval.engine.stops import warn_if_stopped
+from lexeval.engine.workload import Finished, Workload
 from lexeval.errors import InputError, SetupError, StoppedError, unknown
+from lexeval.models.session import Session
 from lexeval.options import listed, takes
 from lexeval.report.estimate import Estimate
 from lexeval.results.record import RECORD, GroupRecord, StudyRecord, read_record
@@ -78,45 +79,50 @@ def studied(options: StudyOptions, show: Callable[[Estimate], None]) -> StudyRes
             confirmation.check_file(planned, options, file)
         if options.estimate:
             return confirmation.estimate_of(planned, rounds=in_rounds, pilot=options.pilot)
-        return _run(planned, cast, design, progress=options.progress)
+        ask = partial(_ask, workload=planned, cast=cast, design=design, progress=options.progress)
+        finished, known_runs = run_sync(planned.options, ask)
+        return _result(planned, finished, known_runs)
 
 
-def _run(planned: Workload[Any], cast: StudyPlan, design: Design, *, progress: bool) -> StudyResult:
-    baselines: dict[str, Run] = {}
-    earlier: dict[str, Run] = {}
-
-    async def drive(runner: Runner[Any]) -> StoppedError | None:
-        def keep(record: StudyRecord) -> None:
-            folders.update(top, read_record(top).updated(study=record, complete=False))
-
-        assert runner.folder and planned.group and planned.group.study
-        top, record = runner.folder, planned.group.study
-        if not planned.decided:
+async def _ask(
+    session: Session, *, workload: Workload[Any], cast: StudyPlan, design: Design, progress: bool
+) -> tuple[Finished[Any], dict[str, Run]]:
+    """Run the study. Also return, by folder name, the baselines and the runs that were scored between rounds."""
+    assert workload.group and workload.group.study
+    known_runs: dict[str, Run] = {}
+    async with workload.open(session) as runner:
+        assert runner.group
+        if not workload.decided:
             await runner.approve()
-        for judge in (each.judge for each in planned.experiments if hasattr(each.judge, "load")):
-            await judge.load()  # type: ignore[union-attr]
-        keep(record := _with_losses(record, getattr(read_record(top), "study", None)))
-        study_file.write(design, cast.hashes, top)
+        for experiment in workload.experiments:
+            if hasattr(experiment.judge, "load"):
+                await experiment.judge.load()  # type: ignore[union-attr]
+        record = _with_losses(workload.group.study, runner.group.study)
+        runner.update_group(study=record, complete=False)
+        study_file.write(design, cast.hashes, runner.folder)
         for place, make in cast.baselines.items():
-            baselines[place] = runner.session.in_caller(partial(make, top / place))
+            known_runs[place] = session.in_caller(partial(make, runner.folder / place))
         if record.race or record.at_least is not None:
-            contest = Contest(runner, record, baselines, approved=not planned.decided)
-            stop = await contest.run(keep, progress=progress)
-            earlier.update(contest.runs)
-            return stop
-        return await planned.drive(runner, approved=True)
+            contest = Contest(runner, record, known_runs, approved=not workload.decided)
+            runner.stopped = await contest.run(progress=progress)
+            known_runs = contest.runs
+        else:
+            runner.stopped = await runner.pilot(workload.options.pilot) or await runner.advance()
+    return workload.finished(runner), known_runs
 
-    done = planned.run(drive)
-    runs = {each.place: run for each, run in zip(planned.experiments, done.runs, strict=True)}
+
+def _result(workload: Workload[Any], finished: Finished[Any], known_runs: dict[str, Run]) -> StudyResult:
+    """Score the runs, and reuse the scores that the rounds have computed already."""
+    runs = {experiment.place: run for experiment, run in zip(workload.experiments, finished.runs, strict=True)}
     try:
-        runs = {place: run.after(earlier[place]) if earlier else run for place, run in runs.items()} | baselines
+        for place, known in known_runs.items():
+            runs[place] = runs[place].after(known) if place in runs else known
         for run in runs.values():
             run.marks()
     except SetupError as error:
-        raise StoppedError(f"the answers are saved in {done.folder}, but not scored: {error}") from None
-    group = read_record(done.folder)
-    assert isinstance(group, GroupRecord)
-    return StudyResult(group, runs, done.folder, done.stopped)
+        raise StoppedError(f"the answers are saved in {finished.folder}, but not scored: {error}") from None
+    assert finished.group
+    return StudyResult(finished.group, runs, finished.folder, finished.stopped)
 
 
 def _design(options: StudyOptions) -> tuple[Design, Path | None]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 from lexeval._support.progress import progress_bar
@@ -33,8 +33,8 @@ class Contest:
         self._names = self._findings().names
         self._racing = list(self._names) if record.race else []
 
-    async def run(self, keep: Callable[[StudyRecord], None], *, progress: bool) -> StoppedError | None:
-        """`keep` gets the record whenever an arm is dropped. Returns what kept the decision from its end."""
+    async def run(self, *, progress: bool) -> StoppedError | None:
+        """Ask in rounds until the decision is reached. Return the error that ended this early, if one did."""
         most, total = max(map(len, self._orders.values())), sum(len(arm.outputs[0]) for arm in self._arms.values())
         wanted, reached = self._names, dict[str, int]()
         with progress_bar("study, at most", total, done=self._answered(), show=progress) as bar:
@@ -42,7 +42,7 @@ class Contest:
                 arms = self._arms_of(wanted)
                 reached |= dict.fromkeys(wanted, size)
                 # Rows that failed wait for the end: asked in every round, they would be paid for in every round.
-                stop = await self._advance(arms, size, failed=False) if arms else None
+                stop = await self._advance(arms, size, retry_failed=False) if arms else None
                 bar.set_postfix_str(f"{dollars(self._runner.session.budget.spent)} spent", refresh=False)
                 bar.update(self._answered() - bar.n)
                 if stop and (self._runner.session.halted or not isinstance(stop, ServerError)):
@@ -50,19 +50,19 @@ class Contest:
                 try:
                     for place in (arm.experiment.place for arm in arms):
                         self.runs[place] = self._arms[place].result().after(self.runs[place])
-                    wanted = self._judge(size, keep)
+                    wanted = self._judge(size)
                 except SetupError as error:
                     return StoppedError(f"the answers are saved, but cannot be scored: {error}")
                 if not wanted:
                     break
         return await self._mend(reached)
 
-    async def _advance(self, arms: list[Arm[Any]], size: int, *, failed: bool = True) -> StoppedError | None:
+    async def _advance(self, arms: list[Arm[Any]], size: int, *, retry_failed: bool = True) -> StoppedError | None:
         """Ask these arms their first rows. A replay needs no key or budget until it has something to pay for."""
-        if not self._approved and await self._runner.owed(arms, size):
+        if not self._approved and await self._runner.remaining_usd(arms, size):
             await self._runner.approve()
             self._approved = True
-        return await self._runner.advance(arms, size, failed=failed)
+        return await self._runner.advance(arms, size, retry_failed=retry_failed)
 
     async def _mend(self, reached: Mapping[str, int]) -> StoppedError | None:
         """Ask the failed rows again, as far as each arm came. Those of an arm that has lost no longer matter."""
@@ -78,7 +78,7 @@ class Contest:
             return ServerError(f"{broken[0].record.name}: {broken[0].stopped} The others went on without it.")
         return stop
 
-    def _judge(self, size: int, keep: Callable[[StudyRecord], None]) -> list[str]:
+    def _judge(self, size: int) -> list[str]:
         """The arms that need more than `size` rows. One whose server has failed leaves, but has not lost."""
         findings = self._findings()
         failed = {name for name in self._names if any(arm.stopped for arm in self._arms_of([name]))}
@@ -94,7 +94,7 @@ class Contest:
             arms = [arm.updated(dropped_at=ends.get(arm.name, arm.dropped_at)) for arm in self.record.arms]
             if arms != self.record.arms:
                 self.record = self.record.updated(arms=arms)
-                keep(self.record)
+                self._runner.update_group(study=self.record)
         wanted = {*(self._racing if len(self._racing) > 1 else ()), *(findings.bar.open if findings.bar else ())}
         return [name for name in self._names if name in wanted - failed]
 

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import asyncio
 
-from lexeval.engine.workload import Workload, warn_if_stopped
+from lexeval.engine.stops import warn_if_stopped
+from lexeval.engine.workload import Workload
 from lexeval.options import listed, takes
 from lexeval.report.estimate import Estimate, to_price
 from lexeval.tax.experiment.options import TaxOptions

@@ -11,7 +11,7 @@ import pytest
 
 import lexeval
 from lexeval.errors import LexevalWarning
-from lexeval.models import batch, throttle
+from lexeval.models import batch_rounds, throttle
 from tests.fake_openai import Reply, Server, count_tokens
 from tests.fake_providers import Anthropic, Google, OpenRouter
 
@@ -22,7 +22,7 @@ NOTICES, WAIVERS = "Notices", "Waivers"
 @pytest.fixture(autouse=True)
 def short_pauses(monkeypatch):
     monkeypatch.setattr(throttle, "FIRST_PAUSE", 0.004)
-    monkeypatch.setattr(batch, "FIRST_POLL", 0.1)
+    monkeypatch.setattr(batch_rounds, "FIRST_POLL", 0.1)
 
 
 class Bench:

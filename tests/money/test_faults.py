@@ -233,7 +233,7 @@ def test_rows_that_fail_for_good_are_not_scored_and_a_rerun_tries_just_them(benc
     run = bench.run(retries=1)
     assert not run.complete and run.outcomes == {"ok": 38, "failed": 2}
     assert (run.scores.n, run.scores.micro_f1, run.complete) == (38, 1, False)
-    assert "2 of 40 examples failed for good" in str(run.stopped)
+    assert "2 of 40 examples failed" in str(run.stopped)
     server.fault = None
     server.calls.clear()
     assert bench.run().scores.micro_f1 == 1 and sorted(bench.rows_sent) == [3, 4]

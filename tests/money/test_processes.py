@@ -59,7 +59,7 @@ def test_ctrl_c_waits_for_the_replies_in_flight_and_repeats_nothing(bench, serve
 @pytest.mark.parametrize("presses", [1, 2])
 def test_ctrl_c_does_not_wait_for_a_server_that_hangs(bench, server, presses):
     release = hold(server, 15)
-    patience = f"from lexeval.models import session\nsession.DRAIN = {0.2 if presses == 1 else 1000}"
+    patience = f"from lexeval.engine import workers\nworkers.GRACE_SECONDS = {0.2 if presses == 1 else 1000}"
     process = bench.start("--budget", 1, "--concurrency", 8, before=patience)
     bench.until(lambda: len(server.calls) == 23)
     process.send_signal(signal.SIGINT)

@@ -86,6 +86,6 @@ class Rehearsal(Ask):
     async def __call__(self, request: Request, *, role: str = "main", sample: int = 0) -> Completion:
         self.requests.append(request)
         client, length = self.models[role].client, request.max_output
-        key = client.key(request)
+        key = client.saved.key(request)
         filler = self.models[role].tokenizer.head(f"{key[:8]} " + "agreement " * length, length)
-        return client.saved(key, self.ledger) or Completion(filler)
+        return client.saved.get(key, self.ledger) or Completion(filler)

@@ -26,10 +26,11 @@ from lexeval.contracts.opening import open_store
 from lexeval.contracts.store.reader import Store
 from lexeval.contracts.synthetic import known_facts
 from lexeval.engine.ask import Ask, Role
+from lexeval.engine.event_loop import run_sync
 from lexeval.engine.experiment import Experiment, PricedModel, shuffled
-from lexeval.engine.runner import Runner
-from lexeval.engine.workload import Workload, wait, warn_if_stopped
-from lexeval.errors import InputError, StoppedError, unknown
+from lexeval.engine.stops import warn_if_stopped
+from lexeval.engine.workload import Workload
+from lexeval.errors import InputError, unknown
 from lexeval.models.ledger import Ledger
 from lexeval.models.session import Session
 from lexeval.options import takes
@@ -64,18 +65,20 @@ def estimate_bench(options: BenchOptions) -> Estimate:
 def benched(options: BenchOptions, announce: Callable[[Estimate], None] | None = None) -> BenchResult:
     """The run, whose early stop is left for the caller to pass on. `announce` gets the estimate before any request."""
 
-    async def drive(runner: Runner[BenchResult]) -> StoppedError | None:
+    async def ask(session: Session) -> BenchResult:
         (experiment,) = workload.experiments
-        if announce:
-            main = experiment.models["main"]
-            announce(Estimate(await runner.costs(), {main.model.name: main.price}, _NOTES))
-        await runner.approve()
-        if isinstance(experiment.judge, TextJudge):
-            await experiment.judge.load()  # before anything is spent
-        return await workload.drive(runner, approved=True)
+        async with workload.open(session) as runner:
+            if announce:
+                main = experiment.models["main"]
+                announce(Estimate(await runner.costs(), {main.model.name: main.price}, _NOTES))
+            await runner.approve()
+            if isinstance(experiment.judge, TextJudge):
+                await experiment.judge.load()  # If it cannot be loaded, that shows before anything is spent.
+            runner.stopped = await runner.pilot(options.pilot) or await runner.advance()
+        return workload.finished(runner).runs[0]
 
     with bench_workload(options) as workload:
-        return workload.run(drive).runs[0]
+        return run_sync(workload.options, ask)
 
 
 @contextmanager
@@ -88,7 +91,11 @@ def bench_workload(options: BenchOptions) -> Iterator[Workload[BenchResult]]:
         if begun:
             options, settings = replace(options, out=begun.folder), begun.run.record.settings
         with closing(engine.sandbox):
-            experiment = wait(options, lambda session: _experiment(session, engine, main, settings, options, begun))
+            experiment = run_sync(
+                options,
+                lambda session: _experiment(session, engine, main, settings, options, begun),
+                keep_partial=False,
+            )
             yield Workload([experiment], options, f"contracts-{main.model.name}", key=experiment.record.settings)
 
 

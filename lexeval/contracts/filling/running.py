@@ -21,7 +21,8 @@ from lexeval.contracts.options import PathName
 from lexeval.contracts.store import writer
 from lexeval.contracts.store.reader import Store
 from lexeval.engine.experiment import Experiment, PricedModel
-from lexeval.engine.workload import Workload, warn_if_stopped
+from lexeval.engine.stops import warn_if_stopped
+from lexeval.engine.workload import Workload
 from lexeval.errors import StoppedError
 from lexeval.models.prices import dollars
 from lexeval.options import takes

@@ -143,7 +143,7 @@ def test_the_scripts_agree_with_the_generator_on_what_holds_today(sample):
 def test_a_failed_request_leaves_the_run_incomplete_until_it_is_tried_again(store, server):
     server.answer, server.fault = capable, lambda call: Error(400) if call.number == 1 else None
     options = QUICK | {"tasks": "masters", "baseline": False}
-    with pytest.warns(LexevalWarning, match="failed for good"):
+    with pytest.warns(LexevalWarning, match="examples failed"):
         assert not run_bench(store, **options).complete
     assert means(run_bench(store, **options), "masters")["hit_rate"] == 1 and len(server.calls) == 7
 
