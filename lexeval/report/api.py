@@ -23,38 +23,51 @@ class ReportOptions(Options):
 
     runs: RunsLike
     out: str | PathLike[str] | None = option(
-        None, "ending in .html, .md, .tex or .csv (default: report.html)", "FILE", short="-o"
+        None, "the file to write, ending in .html, .md, .tex or .csv (default: report.html)", "FILE", short="-o"
     )
-    format: str | None = option(None, "html, markdown, latex or csv (default: from --out)")
-    matcher: str | None = option(None, "read all runs under this one (default: that of the first model's run)")
+    format: str | None = option(None, "the format: html, markdown, latex or csv (default: from --out)")
+    matcher: str | None = option(None, "score all runs with this matcher (default: that of the first run)")
     title: str = option("lexeval report", "the page's heading", "TEXT")
-    plots: str | PathLike[str] | None = option(None, "also save each plot there, as PDF and PNG", "DIR")
-    examples: bool = option(True, "put documents and answers in the page")
+    plots: str | PathLike[str] | None = option(None, "also save each plot in this folder, as PDF and PNG", "DIR")
+    examples: bool = option(True, "include documents and answers in the page")
 
 
 @takes(ReportOptions)
 def write_report(options: ReportOptions) -> Report:
-    """Write runs, or those in these folders, as one HTML page, or as Markdown, LaTeX or CSV."""
+    """Write a report as one HTML page, or as Markdown, LaTeX or CSV.
+
+    `runs` may be runs, groups of runs, or their folders. The returned `Report` has the tables and the file's `path`.
+    """
     from lexeval.report import page
     from lexeval.report.standings import standings
     from lexeval.report.summary import Report, StudySummary
     from lexeval.results.loading import all_runs, opened
 
     path, format = page.target(options.out, options.format)
-    given = opened(options.runs)
-    tasks = standings(all_runs(given), options.matcher)
-    studies: list[Any] = [each for each in given if hasattr(each, "verdict")]
-    # A study decided under its own matcher, so under another its figures would not be the report's.
+    results = opened(options.runs)
+    tasks = standings(all_runs(results), options.matcher)
+    studies: list[Any] = [each for each in results if hasattr(each, "verdict")]
+    # A study's conclusion holds for its own matcher, so it is left out if the report uses another.
     same = [each for each in studies if all(options.matcher in (None, run.matcher) for run in each.runs)]
     summaries = [StudySummary(each.verdict, each.summary(), each.best, each.plot) for each in same]
-    holds_text, one_study = format == "html" and options.examples, len(same) == len(given) == 1
+    holds_text = format == "html" and options.examples
+    one_study = len(same) == len(results) == 1
     report = Report(options.title, tasks, path, holds_text, summaries, one_study)
     page.write(report, format, plots=options.plots)
     return report
 
 
 def compare(a: RunLike, b: RunLike, *, matcher: str | None = None) -> Comparison:
-    """Test whether two runs of one task differ, under one matcher: the one named, or else the first run's."""
+    """Test whether the scores of two runs of one task differ, on the examples that both have.
+
+    Args:
+        a: A run, or its folder.
+        b: The run to compare it with, or its folder.
+        matcher: The matcher that scores both runs. The default is that of `a`.
+
+    Returns:
+        The differences (`a` minus `b`), with their intervals and p-values.
+    """
     from lexeval.report.comparison import comparison
     from lexeval.results.loading import one_run
 
@@ -62,7 +75,13 @@ def compare(a: RunLike, b: RunLike, *, matcher: str | None = None) -> Comparison
 
 
 def plot_runs(runs: RunsLike, kind: str = "scores", *, matcher: str | None = None) -> Figure:
-    """Draw runs, or those in these folders: their `scores` beside the baselines, or their `cost` against score."""
+    """Plot several runs together, and return the Matplotlib figure.
+
+    Args:
+        runs: Runs, groups of runs, or their folders.
+        kind: "scores" for their scores beside the baselines, or "cost" for their cost against their score.
+        matcher: The matcher that scores all the runs. The default is that of the first run.
+    """
     from lexeval.report.cost_plot import plot_cost
     from lexeval.report.decision import across, decide
     from lexeval.report.plots import plot_standings
@@ -74,6 +93,8 @@ def plot_runs(runs: RunsLike, kind: str = "scores", *, matcher: str | None = Non
     tasks = standings(all_runs(runs), matcher)
     if kind == "scores":
         return plot_standings(tasks)
-    overall = [*filter(None, [across(tasks)])]
-    each = () if overall and len(tasks) > MOST_TASKS else tasks
-    return plot_cost(overall + [decide([task], list(task.runs)) for task in each])
+    overall = across(tasks)
+    decisions = [overall] if overall else []
+    if not overall or len(tasks) <= MOST_TASKS:
+        decisions += [decide([task], list(task.runs)) for task in tasks]
+    return plot_cost(decisions)

@@ -21,10 +21,11 @@ ROW = 0.27
 
 
 class Plot(Figure):
-    """A figure that Jupyter shows though pyplot knows nothing of it."""
+    """A figure that Jupyter can display, although it was not made with pyplot."""
 
     def _repr_png_(self) -> bytes:
-        self.savefig(image := io.BytesIO(), format="png", dpi=110)
+        image = io.BytesIO()
+        self.savefig(image, format="png", dpi=110)
         return image.getvalue()
 
 
@@ -32,7 +33,8 @@ def canvas(width: float, height: float, title: str, note: str = "") -> Plot:
     """A figure of this size in inches, with more room for its title and for a note beneath."""
     lines = textwrap.wrap(note, int(width * 15))
     foot = 0.16 * len(lines) + 0.06
-    figure = Plot(figsize=(width, total := height + 0.4 + foot), facecolor="white")
+    total = height + 0.4 + foot
+    figure = Plot(figsize=(width, total), facecolor="white")
     figure.set_layout_engine("constrained", rect=(0, foot / total, 1, 1 - foot / total), w_pad=0.08)
     figure.suptitle(plain(title, int(width * 10)), x=0.08 / width, ha="left", size=TEXT + 2, weight="bold", color=INK)
     figure.text(0.08 / width, 0.06 / total, "\n".join(map(plain, lines)), size=TEXT - 1, color="#555555", va="bottom")
@@ -40,7 +42,7 @@ def canvas(width: float, height: float, title: str, note: str = "") -> Plot:
 
 
 def plain(text: str, most: int = 400) -> str:
-    """One line that Matplotlib will not read as a formula. A long one loses its middle, as names differ at the end."""
+    """Return the text as one line that Matplotlib will not read as a formula, shortened in the middle if needed."""
     line = printable(" ".join(text.split()))
     if len(line) > most:
         line = line[: most - most // 3 - 1] + "…" + line[-(most // 3) :]
@@ -48,7 +50,7 @@ def plain(text: str, most: int = 400) -> str:
 
 
 def tidy(ax: Any, grid: str = "x") -> None:
-    """Light rules along one axis, and no box."""
+    """Draw light grid lines along one axis, and remove the frame."""
     ax.spines[["top", "right", "left"]].set_visible(False)
     ax.spines["bottom"].set_color(GREY)
     ax.tick_params(labelsize=TEXT, length=0, pad=6, labelcolor=INK)
@@ -64,14 +66,14 @@ def name_rows(ax: Any, names: Sequence[str], *, room: int = 0) -> None:
 
 
 def percent_axis(ax: Any, label: str, *, step: int = 20) -> None:
-    """The whole range, so that no difference looks larger than it is."""
+    """Make the x axis run from 0 to 100, so that no difference looks larger than it is."""
     ax.set_xlim(0, 100)
     ax.set_xticks(range(0, 101, step))
     ax.set_xlabel(f"{label} (%)", size=TEXT, color=INK)
 
 
 def margin_text(ax: Any, row: float, text: str, colour: str = INK) -> None:
-    """A figure to the right of a row."""
+    """Write text to the right of a row."""
     place = {"xycoords": ax.get_yaxis_transform(), "xytext": (7, 0), "textcoords": "offset points"}
     ax.annotate(text, (1, row), va="center", size=TEXT, color=colour, annotation_clip=False, **place)
 

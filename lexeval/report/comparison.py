@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -22,29 +21,29 @@ if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.figure import Figure
 
-SHOWN = 10
+_EXAMPLES_SHOWN = 10
 
 
 @dataclass(frozen=True, repr=False)
 class Comparison(Displayable):
-    """Differences are `a` less `b`, on the `n` examples that both have scored."""
+    """A paired test of two runs. Differences are `a` minus `b`, on the `n` examples that both runs have scored."""
 
     a: Run
     b: Run
     marks: tuple[Marks, Marks]
     notes: Sequence[str]
     exact: bool = True
-    """Whether p-values come from permutations, and not from the quicker normal approximation."""
+    """Whether p-values come from a permutation test, instead of the faster normal approximation."""
 
     @cached_property
     def differences(self) -> dict[str, Difference]:
-        """For each of the task's metrics."""
+        """The difference in each of the task's metrics, with its interval and p-value."""
         if not self.exact:
             return {name: mean_gap([self.gap(name)], 2) for name in self.a.metrics}
         return differences(self.marks[0].tallies, self.marks[1].tallies, list(self.a.metrics))
 
     def gap(self, metric: str) -> Jackknife:
-        """A difference, with each example's part in it."""
+        """Return the difference in one metric, with each example's contribution to it."""
         ours, theirs = paired(self.marks[0].tallies, self.marks[1].tallies)
         return Jackknife.of(ours, METRICS[metric]) - Jackknife.of(theirs, METRICS[metric])
 
@@ -58,7 +57,7 @@ class Comparison(Displayable):
 
     @property
     def micro_f1_diff(self) -> float:
-        """In a suite with no labels, that of its one score."""
+        """The difference in micro-F1 or, for a task without labels, in its only score."""
         return self._tested.value
 
     @property
@@ -67,28 +66,31 @@ class Comparison(Displayable):
 
     @property
     def p_value(self) -> float:
-        """Of `micro_f1_diff`."""
+        """The p-value of `micro_f1_diff`."""
         return self._tested.p_value
 
     @property
     def dropped(self) -> bool:
         """Whether `a` is significantly below `b` in the task's main metric."""
-        found = self.differences[self.a.main_metric]
-        return found.value < 0 and found.p_value < 0.05
+        difference = self.differences[self.a.main_metric]
+        return difference.value < 0 and difference.p_value < 0.05
 
     @cached_property
     def differ(self) -> list[tuple[int, int, float]]:
-        """Where the two gave other labels or earned other credit: the place in each, and `a`'s credit less `b`'s."""
-        ours, theirs = (zip(m.places, m.matches, m.tallies.credit.tolist(), strict=True) for m in self.marks)
-        return [
-            (i, j, credit - their_credit)
-            for (i, one, credit), (j, other, their_credit) in zip(ours, theirs, strict=True)
-            if set(one.labels) != set(other.labels) or credit != their_credit
-        ]
+        """The examples on which the runs' labels or credit differ.
+
+        Each is its position in `a`, its position in `b`, and `a`'s credit minus `b`'s.
+        """
+        in_a, in_b = (zip(m.places, m.matches, m.tallies.credit.tolist(), strict=True) for m in self.marks)
+        examples = []
+        for (i, match_a, credit_a), (j, match_b, credit_b) in zip(in_a, in_b, strict=True):
+            if set(match_a.labels) != set(match_b.labels) or credit_a != credit_b:
+                examples.append((i, j, credit_a - credit_b))
+        return examples
 
     @cached_property
     def differing(self) -> list[dict[str, Any]]:
-        """Those examples, with both answers."""
+        """The examples on which the runs differ, with both answers."""
         ours, theirs = self.a.examples(), self.b.examples()
         return [_side_by_side(ours[i], theirs[j]) for i, j, _ in self.differ]
 
@@ -102,15 +104,17 @@ class Comparison(Displayable):
         """Draw the differences with their intervals."""
         from lexeval.report.plots import plot_differences
 
-        found = {title: self.differences[name] for name, title in self.a.metrics.items()}
+        by_title = {title: self.differences[name] for name, title in self.a.metrics.items()}
         title = f"{self.a.task.title}, {self.n:,} paired examples"
-        return plot_differences(found, title, f"A is {self.a.name}; B is {self.b.name}.")
+        return plot_differences(by_title, title, f"A is {self.a.name}; B is {self.b.name}.")
 
     def to_json(self, *, examples: bool = True) -> dict[str, Any]:
         result: dict[str, Any] = {"task": self.a.task.name, "n": self.n, "p_value": self.p_value}
         result |= {"micro_f1_diff": self.micro_f1_diff, "macro_f1_diff": self.macro_f1_diff}
-        for name, found in self.differences.items():
-            result |= {f"{name}_diff": found.value, f"{name}_diff_ci": found.ci, f"{name}_p_value": found.p_value}
+        for name, difference in self.differences.items():
+            result[f"{name}_diff"] = difference.value
+            result[f"{name}_diff_ci"] = difference.ci
+            result[f"{name}_p_value"] = difference.p_value
         for side, run, scores in zip("ab", (self.a, self.b), self.scores, strict=True):
             result[side] = {"model": run.name, **scores.to_json()}
         if examples:
@@ -118,36 +122,42 @@ class Comparison(Displayable):
         return {**result, "matcher": self.a.matcher, "notes": self.notes}
 
     def table(self, a: str, b: str) -> Table:
-        """The test of runs that have these names."""
-        rows = [
-            (
-                title,
-                *(percent(value(each.tallies, name)) for each in self.marks),
-                *difference_cells(self.differences[name]),
-            )
-            for name, title in self.a.metrics.items()
-        ]
-        wins = Counter(lead > 0 for _, _, lead in self.differ if lead)
-        right = "only A is right on {:,}, and only B on {:,}"
-        if any(0 < abs(lead) < 1 for _, _, lead in self.differ):
-            right = "A does better on {:,}, and B on {:,}"
+        """Return the table of the test, in which the runs are called `a` and `b`."""
+        rows = []
+        for metric, metric_title in self.a.metrics.items():
+            scores = [percent(value(marks.tallies, metric)) for marks in self.marks]
+            rows.append((metric_title, *scores, *difference_cells(self.differences[metric])))
+        test = "permutation test" if self.exact else "z-test"
         notes = [
-            f"A is {a}; B is {b}. They differ on {len(self.differ):,} examples: "
-            f"{right.format(wins[True], wins[False])}.",
-            f"95% paired interval; two-sided paired {'permutation test' if self.exact else 'z-test'}.",
+            f"A is {a}; B is {b}. They differ on {len(self.differ):,} examples: {self._wins()}.",
+            f"Brackets are 95% intervals of the difference, and p is from a two-sided paired {test}.",
             *self.notes,
         ]
         title = f"{self.a.task.title}: {self.n:,} paired examples"
-        title += f", {self.a.matcher} matcher" if self.marks[0].columns else ""
+        if self.marks[0].columns:
+            title += f", {self.a.matcher} matcher"
         return Table(title, ("", "A", "B", "A - B", "p"), rows, notes)
 
     def tables(self) -> list[Table]:
-        examples = [
-            (str(row["id"]), *(", ".join(row[key])[:50] or "-" for key in ("gold", "predicted_a", "predicted_b")))
-            for row in self.differing[:SHOWN]
-        ]
-        listing = Table(f"The first {len(examples)} on which they differ", ("Row", "Gold", "A", "B"), examples, left=4)
-        return [self.table(self.a.name, self.b.name), *([listing] if examples else [])]
+        tables = [self.table(self.a.name, self.b.name)]
+        rows = []
+        for example in self.differing[:_EXAMPLES_SHOWN]:
+            labels = [", ".join(example[key])[:50] or "-" for key in ("gold", "predicted_a", "predicted_b")]
+            rows.append((str(example["id"]), *labels))
+        if rows:
+            title = f"The first {len(rows)} examples on which they differ"
+            tables.append(Table(title, ("Row", "Gold", "A", "B"), rows, left=4))
+        return tables
+
+    def _wins(self) -> str:
+        """Say on how many examples each run does better."""
+        leads = [lead for _, _, lead in self.differ]
+        a_wins = sum(lead > 0 for lead in leads)
+        b_wins = sum(lead < 0 for lead in leads)
+        has_partial_credit = any(0 < abs(lead) < 1 for lead in leads)
+        if has_partial_credit:
+            return f"A does better on {a_wins:,}, and B on {b_wins:,}"
+        return f"only A is right on {a_wins:,}, and only B on {b_wins:,}"
 
     @property
     def _tested(self) -> Difference:
@@ -155,27 +165,27 @@ class Comparison(Displayable):
 
 
 def comparison(a: Run, b: Run, matcher: str | None = None) -> Comparison:
-    """Both runs are read by one matcher: the one named, or else the first run's."""
-    trained = "trained" in (a.record.method, b.record.method)  # the paper's matcher has a gold of its own
+    """Compare two runs under the same matcher: the one named, or else the first run's."""
+    trained = "trained" in (a.record.method, b.record.method)  # the paper's matcher changes the gold labels
     a, b = (run.rescore(matcher or a.matcher) for run in (a, b))
     paired = pair(a.rescore("strict"), b.rescore("strict")) if trained else pair(a, b)
-    ours, theirs = (
-        run.marks().only(own) for run, own in zip((paired.a, paired.b), zip(*paired.places, strict=True), strict=True)
-    )
-    return Comparison(paired.a, paired.b, (ours, theirs), paired.notes)
+    places_a, places_b = zip(*paired.places, strict=True)
+    marks = (paired.a.marks().only(places_a), paired.b.marks().only(places_b))
+    return Comparison(paired.a, paired.b, marks, paired.notes)
 
 
 def shared(a: Run, b: Run) -> Comparison | None:
-    """None for runs of one task that have no example in common."""
+    """Compare two runs of one task, or return None if they have no example in common."""
     try:
         return comparison(a, b)
     except InputError:
         return None
 
 
-def difference_cells(found: Difference) -> tuple[str, str]:
-    """A difference with its sign and interval, and its p-value."""
-    return ("+" if found.value > 0 else "") + percent(found.value, found.ci), f"{found.p_value:.4f}"
+def difference_cells(difference: Difference) -> tuple[str, str]:
+    """Format two table cells: a difference with its sign and interval, and its p-value."""
+    sign = "+" if difference.value > 0 else ""
+    return sign + percent(difference.value, difference.ci), f"{difference.p_value:.4f}"
 
 
 def _side_by_side(ours: dict[str, Any], theirs: dict[str, Any]) -> dict[str, Any]:

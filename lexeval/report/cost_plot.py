@@ -1,4 +1,4 @@
-"""Score against cost, with the frontier of the runs that are worth their cost."""
+"""Score against cost, with a line through the runs that no cheaper run beats."""
 
 from __future__ import annotations
 
@@ -21,41 +21,52 @@ _FRONTIER = "the best for its cost"
 
 
 def plot_cost(decisions: Sequence[Decision]) -> Figure:
-    """A panel for each decision that has a run of known cost."""
+    """Draw a panel for each decision that has a run with a known cost."""
     shown = [each for each in decisions if any(one.usd is not None for one in each.contenders)]
     if not shown:
-        raise InputError("no run here has a known cost: their answers came from files or from the cache.")
+        raise InputError(
+            "none of these runs has a known cost, because their answers came from files or from the cache."
+        )
     everyone = sorted((one for each in decisions for one in each.contenders), key=lambda one: one.name)
-    styles, keys = series(list(dict.fromkeys(one.name for one in everyone if one.usd is not None))), dict[str, Any]()
+    styles = series(list(dict.fromkeys(one.name for one in everyone if one.usd is not None)))
+    keys: dict[str, Any] = {}
     missing = ", ".join(dict.fromkeys(one.name for one in everyone if one.usd is None))
     note = f"Lines are 95% intervals. {caveats([task for each in decisions for task in each.tasks])}"
-    note += f" Left out, as the cost is unknown: {missing}." if missing else ""
-    across, down = min(len(shown), 3), math.ceil(len(shown) / 3)
-    title = "Cost against score" if shown[1:] else f"{shown[0].title}: cost against score"
+    if missing:
+        note += f" These runs are left out because their cost is unknown: {missing}."
+    across = min(len(shown), 3)
+    down = math.ceil(len(shown) / 3)
+    title = "Cost against score" if len(shown) > 1 else f"{shown[0].title}: cost against score"
     figure = canvas.canvas(min(5.5 + 3 * across, 12), max(3.3 * down, 0.22 * len(styles) + 0.9), title, note)
     for place, each in enumerate(shown, 1):
         ax = figure.add_subplot(down, across, place)
         keys |= _panel(ax, each, styles)
-        ax.set_title(plain(each.title, 30) if shown[1:] else "", size=TEXT + 1, loc="left", color=INK)
+        ax.set_title(plain(each.title, 30) if len(shown) > 1 else "", size=TEXT + 1, loc="left", color=INK)
     canvas.legend(figure, {name: keys[name] for name in (*styles, _FRONTIER, *LANDMARKS) if name in keys})
     return figure
 
 
 def _panel(ax: Any, decision: Decision, styles: dict[str, dict[str, Any]]) -> dict[str, Any]:
-    """A run with a mark, such as a partial one, is on the frontier only if it leads."""
-    priced, keys = [(one, one.usd) for one in decision.contenders if one.usd is not None], {}
+    """Draw one decision, and return its legend entries. A partial run is on the frontier only if it leads."""
+    priced = [(one, one.usd) for one in decision.contenders if one.usd is not None]
+    keys = {}
     free = _cost_axis(ax, [usd for _, usd in priced])
     for one, usd in priced:
-        x, style = usd or free.pop(0), styles[one.name]
+        x = usd or free.pop(0)
+        style = styles[one.name]
         ax.plot([x, x], [100 * end for end in one.ci], color=style["color"], linewidth=1.4)
         (keys[one.name],) = ax.plot(x, 100 * one.value, linestyle="", clip_on=False, **style)
     points = {one.name: (usd, one.value) for one, usd in priced if one.name == one.system or one is decision.leader}
-    if len(best := frontier(points)) > 1:
+    best = frontier(points)
+    if len(best) > 1:
         steps = zip(*(keys[name].get_xydata()[0] for name in best), strict=True)
         (keys[_FRONTIER],) = ax.step(*steps, where="post", color=INK, linewidth=0.8, zorder=1)
     task, *others = decision.tasks
-    for entry in (entry for entry in task.entries if entry.name in LANDMARKS and not (entry.run or others)):
-        dashes, score = (":", "--", "-.")[list(LANDMARKS).index(entry.name)], entry.values[task.first.main_metric]
+    for entry in task.entries:
+        if others or entry.run or entry.name not in LANDMARKS:
+            continue
+        dashes = (":", "--", "-.")[list(LANDMARKS).index(entry.name)]
+        score = entry.values[task.first.main_metric]
         keys[entry.name] = ax.axhline(100 * score, color=GREY, linestyle=dashes, linewidth=1)
     ax.set_ylim(0, 100)
     ax.set_ylabel(f"{decision.metric} (%)", size=TEXT, color=INK)
@@ -63,12 +74,17 @@ def _panel(ax: Any, decision: Decision, styles: dict[str, dict[str, Any]]) -> di
 
 
 def _cost_axis(ax: Any, costs: Sequence[float]) -> list[float]:
-    """A logarithmic axis with `free` at its left. Returns a place there for each free run."""
-    paid, free = [usd for usd in costs if usd], costs.count(0)
-    low, high = math.floor(math.log10(min(paid, default=0.1))), math.floor(math.log10(max(paid, default=0.1))) + 1
+    """Draw a logarithmic axis with "free" at its left end, and return an x position there for each free run."""
+    paid = [usd for usd in costs if usd]
+    free = costs.count(0)
+    low = math.floor(math.log10(min(paid, default=0.1)))
+    high = math.floor(math.log10(max(paid, default=0.1))) + 1
     ax.set_xscale("log")
     ax.set_xlim(10 ** (low - (1 if free else 0.1)), 10 ** (high + 0.1))
-    ax.set_xticks([10 ** (low - 0.6)] * bool(free) + [10.0**power for power in range(low, high + 1)])
+    ticks = [10.0**power for power in range(low, high + 1)]
+    if free:
+        ticks.insert(0, 10 ** (low - 0.6))
+    ax.set_xticks(ticks)
     ax.xaxis.set_major_formatter(FuncFormatter(lambda x, _: "free" if x < 0.9 * 10**low else plain(dollars(x))))
     ax.xaxis.set_minor_locator(NullLocator())
     ax.set_xlabel("Cost of 1,000 examples (log scale)", size=TEXT, color=INK)

@@ -82,21 +82,23 @@ class Decision:
 
     @property
     def sentences(self) -> list[str]:
-        """How sure the headline is, and what the choice costs."""
-        leader, said = self.leader, []
+        """How certain the headline is, and what the choice costs."""
+        leader, sentences = self.leader, []
         if self.tied:
-            said.append(f"That may be chance: these examples cannot tell it from {_listed(self.tied)}.")
+            sentences.append(f"That may be chance: it is not significantly better than {_listed(self.tied)}.")
             cheapest = min([leader, *self.tied], key=lambda each: float("inf") if each.usd is None else each.usd)
             if any(each.usd and each.usd != cheapest.usd for each in (leader, *self.tied)):
-                said.append(f"The cheapest of them is {cheapest.name}: {cheapest.cost} for 1,000 examples.")
+                sentences.append(f"The cheapest of them is {cheapest.name}: {cheapest.cost} for 1,000 examples.")
         elif self.rivals:
             rival = self.rivals[0][0]
-            said.append(f"Its lead {'over each other run ' if self.rivals[1:] else ''}is more than chance.")
+            sentences.append(
+                f"Its lead {'over each other run ' if self.rivals[1:] else ''}is statistically significant."
+            )
             if leader.cost and rival.cost and leader.cost != rival.cost:
-                said.append(f"Cost of 1,000 examples: {leader.cost} with it, and {rival.cost} with {rival.name}.")
+                sentences.append(f"Cost of 1,000 examples: {leader.cost} with it, and {rival.cost} with {rival.name}.")
         if apart := [each for each in self.contenders[1:] if not each.gap]:
-            said.append(f"It has no example in common with {_listed(apart)}, so they cannot be compared.")
-        return said
+            sentences.append(f"It has no example in common with {_listed(apart)}, so they cannot be compared.")
+        return sentences
 
     @property
     def alerts(self) -> list[str]:
@@ -113,15 +115,17 @@ class Decision:
     def warnings(self) -> list[str]:
         """What could make the decision wrong."""
         runs = [task.runs[each.system] for task in self.tasks for each in self.contenders]
-        said = [notes.SAMPLE] if any(run.record.data.is_sample for run in runs) else []
+        sentences = [notes.SAMPLE] if any(run.record.data.is_sample for run in runs) else []
         if cut := [each for each in self.contenders if each.answers_cut]:
             count = sum(each.answers_cut for each in cut)
-            said.append(f"{count:,} answers of {_listed(cut)} ran out of tokens, and count as wrong.")
+            sentences.append(
+                f"{count:,} replies of {_listed(cut)} are incomplete, and count as wrong. Raise --max-output."
+            )
         if any(EARLIER_GOLD in task.marks(each.system) for task in self.tasks for each in self.contenders):
-            said.append(f"A run {EARLIER_GOLD} keeps its old score, and is compared on the later gold.")
+            sentences.append(f"A run marked '{EARLIER_GOLD}' shows its old score, but is compared on the newer labels.")
         if len({run.record.method == "trained" for run in runs}) > 1 and any(run.matcher == "paper" for run in runs):
-            said.append("A trained baseline is compared under the strict matcher.")
-        return said
+            sentences.append("A trained baseline is compared using the strict matcher.")
+        return sentences
 
     def table(self) -> Table:
         """Every contender."""
@@ -144,24 +148,25 @@ def decide(tasks: Sequence[Standings], systems: Sequence[str], best: str | None 
     """The leader is chosen on the rows that runs share, so a few easy rows do not win. A study may name its `best`."""
 
     def pairs(first: str, second: str) -> list[Comparison]:
-        found = [shared(task.runs[first], task.runs[second]) for task in tasks]
-        return [each for each in found if each] if all(found) else []
+        paired_runs = [shared(task.runs[first], task.runs[second]) for task in tasks]
+        return [each for each in paired_runs if each] if all(paired_runs) else []
 
-    def gap(found: Sequence[Comparison]) -> Difference | None:
-        return mean_gap([each.gap(each.a.main_metric) for each in found], len(systems)) if found else None
+    def gap(paired_runs: Sequence[Comparison]) -> Difference | None:
+        return mean_gap([each.gap(each.a.main_metric) for each in paired_runs], len(systems)) if paired_runs else None
 
-    def contender(system: str, found: Sequence[Comparison] = ()) -> Contender:
+    def contender(system: str, paired_runs: Sequence[Comparison] = ()) -> Contender:
         runs = [task.runs[system] for task in tasks]
         mean = task_mean([(run.marks().tallies, run.main_metric) for run in runs])
         name = marked(system, dict.fromkeys(mark for task in tasks for mark in task.marks(system)))
         usd, latency = _mean([run.cost_usd_per_1000 for run in runs]), _mean([run.latency for run in runs])
-        cut, paired = sum(run.answers_cut for run in runs), sum(each.n for each in found)
-        return Contender(system, name, mean.value, mean.ci, rows[system], usd, latency, cut, gap(found), paired)
+        cut, paired = sum(run.answers_cut for run in runs), sum(each.n for each in paired_runs)
+        return Contender(system, name, mean.value, mean.ci, rows[system], usd, latency, cut, gap(paired_runs), paired)
 
     rows = {system: sum(len(task.runs[system].marks().places) for task in tasks) for system in systems}
     leader, *challengers = sorted([each for each in systems if each == best] or systems, key=lambda each: -rows[each])
     for system in challengers:
-        if (found := gap(pairs(system, leader))) and found.value > 1e-9:
+        difference = gap(pairs(system, leader))
+        if difference and difference.value > 1e-9:
             leader = system
     others = [contender(system, pairs(system, leader)) for system in systems if system != leader]
     others.sort(key=lambda each: -each.gap.value if each.gap else 2)

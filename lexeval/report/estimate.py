@@ -1,4 +1,4 @@
-"""What a study would cost."""
+"""The estimated cost of a run or a study."""
 
 from __future__ import annotations
 
@@ -24,7 +24,7 @@ _MOST_LINES = 60
 
 @dataclass(frozen=True, repr=False)
 class Estimate(Displayable):
-    """The cost of each run. Where the models are `alternatives`, the totals are the first one's."""
+    """The cost of each run. If the models are `alternatives` to choose from, the totals are for the first."""
 
     costs: Sequence[Cost]
     prices: Mapping[str, Price]
@@ -32,7 +32,7 @@ class Estimate(Displayable):
     alternatives: bool = False
     pilot: Projection | None = None
     keys: Mapping[str, Any] = field(default_factory=dict)
-    """What else `--json` prints."""
+    """Extra keys for `--json`."""
     helpers: Mapping[tuple[str, str], tuple[str, Price]] = field(default_factory=dict)
     """The name and price of the model in each further role, such as `reader`, by the main model and the role."""
 
@@ -45,29 +45,39 @@ class Estimate(Displayable):
         alternatives: bool = False,
         **more: Any,
     ) -> Estimate:
-        """Price what a study would send now. Only a pilot sends anything."""
+        """Price the requests that remain to be sent. Nothing is sent, except for a pilot."""
         models = [each.models["main"] for each in workload.experiments if "main" in each.models]
         prices = {each.model.name: each.price for each in models}
         if workload.options.pilot and alternatives and len(prices) > 1:
-            raise InputError("--pilot asks one model for real. Name it with --model.")
+            raise InputError("--pilot sends real requests to one model. Choose that model with --model.")
         pilot = workload.pilot() if workload.options.pilot else None
         quote = workload.quote(alternatives=alternatives)
-        roles = (each.models for each in workload.experiments if "main" in each.models)
-        helpers = {(of["main"].model.name, role): (it.model.name, it.price) for of in roles for role, it in of.items()}
+        helpers = {}
+        for experiment in workload.experiments:
+            if "main" not in experiment.models:
+                continue
+            main_name = experiment.models["main"].model.name
+            for role, priced in experiment.models.items():
+                helpers[main_name, role] = (priced.model.name, priced.price)
         return cls(quote.costs, prices, [*notes, *quote.notes], alternatives, pilot, helpers=helpers, **more)
 
     def total(self, model: str | None = None) -> Cost:
-        """The sum of all the runs, or of one model's."""
-        model = model or (next(iter(self.prices)) if self.alternatives else None)
-        own = [cost for cost in self.costs if model in (None, cost.model)]
-        sizes, sums = (
-            {cost.task: cost.n for cost in own},
-            {name: sum(getattr(c, name) for c in own) for name in SUMMED},
+        """Return the sum of all the runs, or of the runs of one model."""
+        if not model:
+            model = next(iter(self.prices)) if self.alternatives else None
+        costs = [cost for cost in self.costs if model in (None, cost.model)]
+        rows_by_task = {cost.task: cost.n for cost in costs}
+        sums = {name: sum(getattr(cost, name) for cost in costs) for name in SUMMED}
+        task = next(iter(rows_by_task)) if len(rows_by_task) == 1 else "total"
+        return Cost(
+            task,
+            model or ", ".join(self.prices),
+            "",
+            sum(rows_by_task.values()),
+            **sums,
+            approximate=any(cost.approximate for cost in costs),
+            limit_can_grow=any(cost.limit_can_grow for cost in costs),
         )
-        task, name = next(iter(sizes)) if len(sizes) == 1 else "total", model or ", ".join(self.prices)
-        approximate = any(cost.approximate for cost in own)
-        can_grow = any(cost.limit_can_grow for cost in own)
-        return Cost(task, name, "", sum(sizes.values()), **sums, approximate=approximate, limit_can_grow=can_grow)
 
     @property
     def n(self) -> int:
@@ -98,7 +108,7 @@ class Estimate(Displayable):
         title = f"Estimate for {self.total().requests:,} requests"
         if len(self.prices) > 1:
             return plot_costs({model: self.total(model) for model in self.prices}, title)
-        return plot_costs({_what(cost): cost for cost in self.costs}, f"{title} to {self.total().model}")
+        return plot_costs({_part_name(cost): cost for cost in self.costs}, f"{title} to {self.total().model}")
 
     def to_json(self) -> dict[str, Any]:
         models = {name: {**asdict(self.total(name)), "price": asdict(price)} for name, price in self.prices.items()}
@@ -107,20 +117,33 @@ class Estimate(Displayable):
 
     def tables(self) -> list[Table]:
         rows = []
-        for model, price in self.prices.items():
-            own, rates = [cost for cost in self.costs if cost.model == model], f"{price.input:g} / {price.output:g}"
-            shown = own if len(self.costs) <= _MOST_LINES or len(own) == 1 else []
-            for cost in shown:
-                name, paid = self.helpers.get((model, cost.setting), (model, price))
-                rows.append((name, _what(cost), f"{paid.input:g} / {paid.output:g}", *_figures(cost)))
-            total = ("total", "") if shown else (f"{len(own)} parts (see --json)", rates)
-            rows += [(model, *total, *_figures(self.total(model)))] if len(own) > 1 else []
+        for model in self.prices:
+            rows += self._model_rows(model)
         if len(self.prices) > 1 and not self.alternatives:
             rows.append(("all", "total", "", *_figures(self.total())))
-        header = ("Model", "Task", "$/M in / out", "Requests", "Cut", "Prompt tokens", "Prompts", "At most")
+        header = ("Model", "Task", "$/M in / out", "Requests", "Truncated", "Prompt tokens", "Prompts", "At most")
+        title = "Estimate, with a pilot" if self.pilot else "Estimate (nothing was sent)"
+        return [Table(title, header, rows, self._table_notes(), 2)]
+
+    def _model_rows(self, model: str) -> list[tuple[str, ...]]:
+        """Return a row for each of a model's costs and one for their total. A long table has only the totals."""
+        price = self.prices[model]
+        costs = [cost for cost in self.costs if cost.model == model]
+        if len(self.costs) > _MOST_LINES and len(costs) > 1:
+            return [(model, f"{len(costs)} parts (see --json)", _rates(price), *_figures(self.total(model)))]
+        rows: list[tuple[str, ...]] = []
+        for cost in costs:
+            name, role_price = self.helpers.get((model, cost.setting), (model, price))
+            rows.append((name, _part_name(cost), _rates(role_price), *_figures(cost)))
+        if len(costs) > 1:
+            rows.append((model, "total", "", *_figures(self.total(model))))
+        return rows
+
+    def _table_notes(self) -> list[str]:
         notes = [
-            "'Prompts' is the cost of the input alone. 'At most' has every answer reach its output token limit.",
-            "Answers that are already saved, or in an open batch, are not sent again and are left out.",
+            "'Prompts' is the cost of the input alone. 'At most' assumes that every reply reaches the output token "
+            "limit. 'Truncated' counts the documents that are too long to send whole.",
+            "This estimate leaves out answers that are already saved or in an open batch. They are not sent again.",
         ]
         if any(cost.limit_can_grow and cost.max_cost_usd for cost in self.costs):
             notes.append(self._growing_limit_note())
@@ -131,29 +154,36 @@ class Estimate(Displayable):
             )
         prices = [*self.prices.values(), *(price for _, price in self.helpers.values())]
         origins = dict.fromkeys(price.origin.partition(":")[0] for price in prices)
-        notes += [*self.notes, f"Prices: {', '.join(origins)}.", *([str(self.pilot)] if self.pilot else [])]
-        return [
-            Table("Estimate, with a pilot" if self.pilot else "Estimate (nothing was sent)", header, rows, notes, 2)
-        ]
+        notes += self.notes
+        notes.append(f"Prices: {', '.join(origins)}.")
+        if self.pilot:
+            notes.append(str(self.pilot))
+        return notes
 
     def _growing_limit_note(self) -> str:
         note = (
-            "A reply that reaches the limit is asked for again with a higher one, so a model that reasons can cost "
-            "several times 'At most'. --budget still caps it."
+            "A reply that reaches the limit is requested again with a higher limit, so a reasoning model can cost "
+            "several times 'At most'. It never costs more than --budget."
         )
         if not self.pilot:
-            note += " --pilot 20 prices the run from real replies."
+            note += " For a closer estimate, add --pilot 20, which pays for 20 real replies."
         return note
 
 
 def to_price(model: ModelLike | Sequence[ModelLike] | None, access: AccessOptions) -> list[ModelLike]:
-    """The models that an estimate is for: those named, or else current ones. A price or server is for one alone."""
+    """Return the models to estimate: those that were named, or else a few current ones."""
     if model is not None:
         return listed(model)
-    return [*current_models()[: 1 if access.price is not None or access.base_url or access.batch else None]]
+    if access.price is not None or access.base_url or access.batch:  # these describe a single model
+        return [*current_models()[:1]]
+    return [*current_models()]
 
 
-def _what(cost: Cost) -> str:
+def _rates(price: Price) -> str:
+    return f"{price.input:g} / {price.output:g}"
+
+
+def _part_name(cost: Cost) -> str:
     return f"{cost.task}: {cost.setting}" if cost.setting else cost.task
 
 

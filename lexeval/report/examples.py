@@ -7,6 +7,8 @@ from dataclasses import asdict
 from itertools import groupby
 from typing import Any
 
+from lexeval.report.comparison import Comparison
+from lexeval.report.standings import Standings
 from lexeval.report.summary import Report
 from lexeval.results import notes, trust_tables
 from lexeval.results.answers import answers_of
@@ -15,45 +17,42 @@ from lexeval.results.run import Run
 from lexeval.results.trust import trust_of
 
 _SETTINGS = ("split", "seed", "shots", "context", "max_output", "truncate", "temperature", "repeats")
-_KEPT = ("answer", "right", "method", "similarity", "rule", "doubtful", "contradictory", "truncated", "outcome")
+_EXAMPLE_KEYS = ("answer", "right", "method", "similarity", "rule", "doubtful", "contradictory", "truncated", "outcome")
 
 
 class _Texts(dict[str, int]):
-    """Each text's place. Runs share their documents, and prompts their template's lines, so each is held once."""
+    """A number for each text. Runs share documents, and prompts share lines, so the page stores each text once."""
 
     def __missing__(self, text: str) -> int:
         return self.setdefault(text, len(self))
 
 
 def packed(report: Report) -> dict[str, Any]:
-    """Unless the report `holds_text`, there are no examples."""
+    """Return the data for the page's script. It includes examples only if the report `holds_text`."""
     texts = _Texts()
-    tasks = [
-        {
-            "title": task.title,
-            "runs": [
-                {"system": system, "name": task.name(system), **_about(run)}
-                | {"examples": _examples(run, texts) if report.holds_text else []}
-                for system, run in task.runs.items()
-            ],
-            "pairs": [
-                {
-                    "systems": systems,
-                    "table": asdict(found.table(*map(task.name, systems))),
-                    "differing": [(found.a.rows[i].id, found.b.rows[j].id, lead) for i, j, lead in found.differ],
-                }
-                for systems, found in pairs.items()
-            ],
-        }
-        for task, pairs in zip(report.tasks, report.comparisons, strict=True)
-    ]
+    tasks = []
+    for task, comparisons in zip(report.tasks, report.comparisons, strict=True):
+        runs = []
+        for system, run in task.runs.items():
+            examples = _examples(run, texts) if report.holds_text else []
+            runs.append({"system": system, "name": task.name(system), **_about(run), "examples": examples})
+        pairs = [_pair(task, systems, comparison) for systems, comparison in comparisons.items()]
+        tasks.append({"title": task.title, "runs": runs, "pairs": pairs})
     return {"tasks": tasks, "texts": list(texts)}
 
 
+def _pair(task: Standings, systems: tuple[str, str], comparison: Comparison) -> dict[str, Any]:
+    table = comparison.table(*map(task.name, systems))
+    differing = [(comparison.a.rows[i].id, comparison.b.rows[j].id, lead) for i, j, lead in comparison.differ]
+    return {"systems": systems, "table": asdict(table), "differing": differing}
+
+
 def _about(run: Run) -> dict[str, Any]:
-    record, marks = run.record, run.marks()
+    record = run.record
+    marks = run.marks()
     settings = [f"{key.replace('_', ' ')} {record.settings[key]}" for key in _SETTINGS if key in record.settings]
-    settings += [f"template {record.template.name}"] if record.template else []
+    if record.template:
+        settings.append(f"template {record.template.name}")
     made = " · ".join([f"Made {record.created[:10]}", *settings])
     return {
         "notes": [made, *notes.facts(run), *run.detail_notes(), *notes.cost([run])],
@@ -66,14 +65,17 @@ def _about(run: Run) -> dict[str, Any]:
 
 
 def _examples(run: Run, texts: _Texts) -> list[dict[str, Any]]:
-    marks, listed = run.marks(), run.examples()
+    marks = run.marks()
+    listed = run.examples()
     uses = Counter(line for i in marks.places for line in set(listed[i]["prompt"].splitlines(keepends=True)))
 
     def pieces(text: str) -> list[int]:
+        """Split a text into stretches of lines that equally many prompts share, and number them."""
         return [texts["".join(lines)] for _, lines in groupby(text.splitlines(keepends=True), uses.__getitem__)]
 
     def example(row: Row, own: dict[str, Any], review: str) -> dict[str, Any]:
-        prompt, document = own["prompt"], row.document
+        prompt = own["prompt"]
+        document = row.document
         if document:
             before, shown, after = prompt.rpartition(document)
             prompt = [*pieces(before), *([texts[shown]] if shown else []), *pieces(after)]
@@ -81,20 +83,22 @@ def _examples(run: Run, texts: _Texts) -> list[dict[str, Any]]:
             lines = prompt.splitlines(keepends=True)
             document = "".join(line for line in lines if uses[line] < len(marks.places)) or prompt
             prompt = pieces(prompt)
-        found = {key: own[key] for key in _KEPT} | {"located": bool(row.document), "review": review}
-        found |= {"choices": [texts[each] for each in row.choices]}
-        found |= {"fields": [(name, _cell(cell)) for name, cell in row.fields.items() if cell not in (None, "")]}
-        found |= {} if own["confidence"] is None else {"confidence": trust_tables.figure(own["confidence"])}
+        optional = {key: own[key] for key in _EXAMPLE_KEYS} | {"located": bool(row.document), "review": review}
+        optional["choices"] = [texts[each] for each in row.choices]
+        optional["fields"] = [(name, _cell(cell)) for name, cell in row.fields.items() if cell not in (None, "")]
+        if own["confidence"] is not None:
+            optional["confidence"] = trust_tables.figure(own["confidence"])
         always = {"id": row.id, "document": texts[document], "prompt": prompt}
-        return {key: value for key, value in found.items() if value} | always
+        return {key: value for key, value in optional.items() if value} | always
 
     reasons = [""] * len(marks.places)
-    if (confidences := trust_of(run)) and confidences.guarantee:
+    confidences = trust_of(run)
+    if confidences and confidences.guarantee:
         reasons = [confidences.guarantee.shortfall(answer) for answer in answers_of(run)]
     scored = zip(marks.places, marks.matches, marks.golds, marks.tallies.credit.tolist(), reasons, strict=True)
     return [
-        example(run.rows[i], listed[i], why) | {"gold": gold, "predicted": found.labels, "credit": round(credit, 3)}
-        for i, found, gold, credit, why in scored
+        example(run.rows[i], listed[i], why) | {"gold": gold, "predicted": match.labels, "credit": round(credit, 3)}
+        for i, match, gold, credit, why in scored
     ]
 
 

@@ -25,7 +25,7 @@ _UNDATED: dict[str, dict[str, Any]] = {"svg": {"Date": None, "Creator": None}, "
 
 
 def overview_plots(report: Report) -> Plots:
-    """All tasks together, where there are several."""
+    """Yield the plots that show all the tasks together."""
     if 1 < len(report.tasks) <= MOST_TASKS:
         yield "Scores by task", plot_standings(report.tasks)
     if report.one_study and report.studies[0].best:
@@ -35,9 +35,9 @@ def overview_plots(report: Report) -> Plots:
 
 
 def task_plots(report: Report, decision: Decision) -> Plots:
-    """The scores of one task, their cost, and what the runs' confidences are worth."""
+    """Yield the plots of one task: the scores, the costs, and how reliable each run's confidence is."""
     yield f"{decision.title}: scores", plot_standings(decision.tasks)
-    if report.tasks[1:] or not report.one_study:
+    if len(report.tasks) > 1 or not report.one_study:
         yield from _cost(decision)
     for name, run in decision.tasks[0].runs.items():
         if trust_of(run):
@@ -51,14 +51,14 @@ def _cost(decision: Decision) -> Plots:
 
 
 def run_plots(name: str, run: Run) -> Plots:
-    """Where one run goes wrong."""
+    """Yield the plots of one run's errors."""
     if run.labels:
         yield f"{run.task.title}, {name}: F1 by label", plot_labels(run)
         yield f"{run.task.title}, {name}: confusions", plot_confusions(run)
 
 
 def all_plots(report: Report) -> Plots:
-    """Those of the page, and those of each run."""
+    """Yield the plots of the page, and those of each run."""
     yield from overview_plots(report)
     for each in report.decisions:
         yield from task_plots(report, each)
@@ -67,7 +67,7 @@ def all_plots(report: Report) -> Plots:
 
 
 def save(figure: Figure, kind: str) -> bytes:
-    """As `svg`, `pdf` or `png`, the same each time. Text stays text, and fonts are of the kind that journals take."""
+    """Render a figure reproducibly as `svg`, `pdf` or `png`. A PDF has TrueType fonts, which journals require."""
     image = io.BytesIO()
     settings = matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": "lexeval", "pdf.fonttype": 42})
     with settings, warnings.catch_warnings():

@@ -19,12 +19,13 @@ _MOST_IN_MATRIX, _MOST_PAIRS = 15, 15
 
 
 def plot_labels(run: Run) -> Figure:
-    """The F1 of each label in the gold or the answers, the commonest first."""
+    """Plot the F1 of each label that occurs in the gold labels or the answers, the most common first."""
     present = sorted((s for s in run.labels if s.support or s.predicted), key=lambda score: -score.support)
-    shown, panels = present[:_MOST_LABELS], 1 if len(present) <= _LABELS_IN_ONE_PANEL else 2
+    shown = present[:_MOST_LABELS]
+    panels = 1 if len(present) <= _LABELS_IN_ONE_PANEL else 2
     down = math.ceil(len(shown) / panels)
-    note = "Lines are 95% intervals. In brackets, the examples that have the label."
-    left_out = [f"Rarer labels left out: {len(present) - len(shown):,}."] if len(shown) < len(present) else []
+    note = "Lines are 95% intervals. The number in brackets is how many examples have the label."
+    left_out = [f"{len(present) - len(shown):,} rarer labels are not shown."] if len(shown) < len(present) else []
     note = " ".join([note, *notes.averaged(run), *left_out])
     height = 0.6 + down * (ROW if panels == 1 else 0.18)
     figure = canvas.canvas(5.5 + 2.2 * panels, height, _title(run, "F1 by label"), _note(run, note))
@@ -41,19 +42,20 @@ def plot_labels(run: Run) -> Figure:
 
 
 def plot_confusions(run: Run) -> Figure:
-    """A confusion matrix where each row has one of a few labels, and otherwise the commonest confusions."""
+    """Plot a confusion matrix for a single-label task with few labels, and otherwise the most common confusions."""
     small = run.task.kind != "multi" and len(run.task.columns) <= _MOST_IN_MATRIX
     return _matrix(run) if small else _pairs(run)
 
 
 def _matrix(run: Run) -> Figure:
-    tallies, names = run.marks().tallies, [plain(name, 28) for name in run.task.columns]
+    tallies = run.marks().tallies
+    names = [plain(name, 28) for name in run.task.columns]
     assert tallies.gold is not None and tallies.predicted is not None
     unanswered = ~tallies.predicted.any(axis=1)
-    given = np.column_stack([tallies.predicted, unanswered]) if unanswered.any() else tallies.predicted
-    counts = tallies.gold.T @ np.asarray(given, np.float64)
+    predicted = np.column_stack([tallies.predicted, unanswered]) if unanswered.any() else tallies.predicted
+    counts = tallies.gold.T @ np.asarray(predicted, np.float64)
     shares = ratio(counts, tallies.gold.sum(0)[:, None])
-    note = _note(run, "Cells count examples, and are shaded by their share of the gold label's.")
+    note = _note(run, "Each cell counts examples, and is shaded by its share of its row.")
     side = 1.9 + 0.36 * len(names)
     figure = canvas.canvas(max(side + 1.2, 6.5), side - 0.4, _title(run, "confusions"), note)
     ax = figure.subplots()
@@ -76,7 +78,7 @@ def _matrix(run: Run) -> Figure:
 def _pairs(run: Run) -> Figure:
     pairs = run.marks().confusions().most_common(_MOST_PAIRS)
     note = _note(run, "Gold → predicted: the gold label was missed, and the other was given wrongly.")
-    figure = canvas.canvas(7.7, 0.6 + ROW * max(len(pairs), 2), _title(run, "commonest confusions"), note)
+    figure = canvas.canvas(7.7, 0.6 + ROW * max(len(pairs), 2), _title(run, "most common confusions"), note)
     ax = figure.subplots()
     if not pairs:
         ax.text(0.5, 0.5, "No label was given in place of another.", ha="center", size=TEXT, color=INK)
@@ -84,7 +86,7 @@ def _pairs(run: Run) -> Figure:
         return figure
     bars = ax.barh(range(len(pairs)), [count for _, count in pairs], height=0.66, color=COLOURS[1])
     ax.bar_label(bars, fmt="{:,.0f}", padding=3, size=TEXT, color=INK)
-    canvas.name_rows(ax, [f"{plain(gold, 28)} → {plain(given, 28)}" for (gold, given), _ in pairs], room=2)
+    canvas.name_rows(ax, [f"{plain(gold, 28)} → {plain(wrong, 28)}" for (gold, wrong), _ in pairs], room=2)
     ax.locator_params(axis="x", integer=True, nbins=6)
     ax.margins(x=0.1)
     ax.set_xlabel("Examples", size=TEXT, color=INK)

@@ -23,7 +23,7 @@ def write(report: Report, format: str, *, plots: str | PathLike[str] | None) -> 
 
 
 def target(out: str | PathLike[str] | None, named: str | None) -> tuple[Path, str]:
-    """Where a report goes, and its format."""
+    """Return the path and the format of a report, from `--out` and `--format`."""
     format = named and _BY_ENDING.get(f".{named.lower()}", named.lower())
     if format and format not in FORMATS:
         raise InputError(unknown("format", str(named), FORMATS))
@@ -31,11 +31,12 @@ def target(out: str | PathLike[str] | None, named: str | None) -> tuple[Path, st
     if path.is_dir() or str(out).endswith("/"):
         return path / f"report{FORMATS[format or 'html']}", format or "html"
     implied = _BY_ENDING.get(path.suffix.lower())
-    if format and implied != format and (implied or path.suffix.lower() in (".json", ".jsonl")):  # as a run's files do
-        raise InputError(f"{path.name} is not a name for {format}. End it in {FORMATS[format]}, or drop --format.")
-    if not (chosen := format or implied):
+    if format and implied != format and (implied or path.suffix.lower() in (".json", ".jsonl")):
+        raise InputError(f"{path.name} does not match --format {format}. End it in {FORMATS[format]}.")
+    chosen = format or implied
+    if not chosen:
         endings = ", ".join(FORMATS.values())
-        raise InputError(f"the name {path.name} does not tell the format. End it in one of {endings}, or add --format.")
+        raise InputError(f"cannot tell the format of {path.name}. End its name in one of {endings}, or add --format.")
     return path, chosen
 
 
@@ -46,8 +47,10 @@ def _text(report: Report, format: str) -> str:
         return page(report)
     if format == "csv":
         rows = report.rows()
-        cells = ([printable(cell) if isinstance(cell, str) else cell for cell in row.values()] for row in rows)
-        return csv_text([list(rows[0]), *cells])
+        lines = [list(rows[0])]
+        for row in rows:
+            lines.append([printable(cell) if isinstance(cell, str) else cell for cell in row.values()])
+        return csv_text(lines)
     if format == "latex":
         return "\n\n".join([r"% Needs \usepackage{booktabs,graphicx}", *map(_latex, report.tables())]) + "\n"
     return "\n\n".join(table.markdown() for table in report.tables()) + "\n"

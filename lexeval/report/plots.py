@@ -14,7 +14,7 @@ from lexeval.models.prices import dollars
 from lexeval.report import canvas
 from lexeval.report.canvas import COLOURS, GREY, INK, ROW, SHAPES, TEXT, plain
 from lexeval.report.label_plots import plot_confusions, plot_labels
-from lexeval.report.standings import Entry, Standings, standings
+from lexeval.report.standings import PUBLISHED_NOTE, Entry, Standings, standings
 from lexeval.report.trust_plot import plot_trust
 from lexeval.results import notes
 from lexeval.results.run import Run
@@ -33,11 +33,10 @@ LANDMARKS: dict[str, dict[str, Any]] = {
     f"{published.LEGAL_BERT} (published)": {"color": INK, "marker": "D"},
 }
 _INTERVALS = "Lines are 95% intervals."
-_PUBLISHED = "Published figures are on the paper's or the leaderboard's rows, and ChatGPT's under the paper matcher."
 
 
 def plot_run(run: Run, kind: str = "scores") -> Figure:
-    """One run's `scores`, the F1 of its `labels`, or its `confusions`."""
+    """Plot one run's `scores`, the F1 of its `labels`, its `confusions`, or the reliability of its `confidence`."""
     kinds = ("scores", "labels", "confusions", "confidence") if run.task.labels else ("scores",)
     if kind not in kinds:
         raise InputError(unknown("plot", kind, kinds))
@@ -55,12 +54,13 @@ def plot_standings(tasks: Sequence[Standings]) -> Figure:
     return plot_entries(tasks[0].title, tasks[0].metrics, tasks[0].entries, caveats(tasks))
 
 
-def plot_entries(title: str, metrics: Mapping[str, str], entries: Sequence[Entry], said: str = "") -> Figure:
+def plot_entries(title: str, metrics: Mapping[str, str], entries: Sequence[Entry], caveat: str = "") -> Figure:
     """A row for each entry, and a panel for each metric."""
     sizes = {entry.n for entry in entries if entry.n}
-    title += f", {min(sizes):,} examples" if len(sizes) == 1 else ""
-    note = [_INTERVALS, said, _PUBLISHED * any(entry.source == "published" for entry in entries)]
-    figure = canvas.canvas(4 + 2.5 * len(metrics), 0.6 + ROW * len(entries), title, " ".join(filter(None, note)))
+    if len(sizes) == 1:
+        title += f", {min(sizes):,} examples"
+    note = _note(caveat, has_published=any(entry.source == "published" for entry in entries))
+    figure = canvas.canvas(4 + 2.5 * len(metrics), 0.6 + ROW * len(entries), title, note)
     for ax, metric in zip(figure.subplots(1, len(metrics), sharey=True, squeeze=False)[0], metrics, strict=True):
         for row, entry in enumerate(entries):
             _mark(ax, entry, metric, row, _STYLES[entry.source])
@@ -75,16 +75,19 @@ def plot_entries(title: str, metrics: Mapping[str, str], entries: Sequence[Entry
 
 def _plot_tasks(tasks: Sequence[Standings]) -> Figure:
     names = list(dict.fromkeys(name for each in tasks for name in each.runs))
-    styles, most = {**series(names), **LANDMARKS}, max(len(each.runs) for each in tasks)
-    note = " ".join(filter(None, (_INTERVALS, caveats(tasks), _PUBLISHED * any(each.is_lexglue for each in tasks))))
+    styles = {**series(names), **LANDMARKS}
+    most = max(len(each.runs) for each in tasks)
+    note = _note(caveats(tasks), has_published=any(each.is_lexglue for each in tasks))
     height = max(0.6 + (0.3 + 0.13 * most) * len(tasks), 0.22 * len(styles))
-    figure, keys = canvas.canvas(10, height, "Scores by task", note), {}
+    figure = canvas.canvas(10, height, "Scores by task", note)
+    keys = {}
     mains = dict.fromkeys(each.metrics[each.first.main_metric] for each in tasks)
     for ax, main in zip(figure.subplots(1, 2, sharey=True), (True, False), strict=True):
         for row, each in enumerate(tasks):
             metric = each.first.main_metric if main else "macro_f1"
             for place, entry in enumerate(each.entries):
-                if (name := entry.system or entry.name) in styles and metric in entry.values:
+                name = entry.system or entry.name
+                if name in styles and metric in entry.values:
                     lane = (min(place, len(each.runs)) + 1) / (len(each.runs) + 2)  # the landmarks share the last
                     keys[name] = _mark(ax, entry, metric, row - 0.5 + lane, styles[name])
             ax.axhline(row - 0.5, color=canvas.RULE, linewidth=0.7)
@@ -95,29 +98,31 @@ def _plot_tasks(tasks: Sequence[Standings]) -> Figure:
     return figure
 
 
-def plot_differences(found: Mapping[str, Difference], title: str, note: str) -> Figure:
+def plot_differences(differences: Mapping[str, Difference], title: str, note: str) -> Figure:
     """Each paired difference, by its metric's title, with its interval."""
-    figure = canvas.canvas(7.5, 0.7 + 0.35 * len(found), title, f"{note} Lines are 95% paired intervals.")
+    figure = canvas.canvas(7.5, 0.7 + 0.35 * len(differences), title, f"{note} Lines are 95% paired intervals.")
     ax = figure.subplots()
-    for row, difference in enumerate(found.values()):
+    for row, difference in enumerate(differences.values()):
         ax.plot([100 * end for end in difference.ci], [row, row], color=COLOURS[0], linewidth=1.4)
         ax.plot(100 * difference.value, row, **_STYLES["model"])
         canvas.margin_text(ax, row, f"{100 * difference.value:+.1f}  (p = {difference.p_value:.4f})")
-    reach = 110 * max(0.01, *(abs(end) for difference in found.values() for end in difference.ci))
+    reach = 110 * max(0.01, *(abs(end) for difference in differences.values() for end in difference.ci))
     ax.axvline(0, color=INK, linewidth=0.8)
     ax.set_xlim(-reach, reach)
-    ax.set_xlabel("← B is better      A less B, in points      A is better →", size=TEXT, color=INK)
-    canvas.name_rows(ax, list(found))
+    ax.set_xlabel("← B is better      A minus B, in points      A is better →", size=TEXT, color=INK)
+    canvas.name_rows(ax, list(differences))
     return figure
 
 
 def plot_costs(named: Mapping[str, Cost], title: str) -> Figure:
     """A bar for each cost."""
     costs = named.values()
-    note = "The dark part is the prompts alone. The whole bar has every answer use its whole allowance."
-    note += " Token counts are approximate, so the whole bar is far above the bill." * any(c.approximate for c in costs)
+    note = "The dark part is the cost of the prompts. The whole bar assumes that every reply reaches its token limit."
+    if any(cost.approximate for cost in costs):
+        note += " Token counts are approximate, so the whole bar is far above the real cost."
     figure = canvas.canvas(7.5, 0.6 + 0.3 * len(costs), title, note)
-    ax, rows = figure.subplots(), range(len(costs))
+    ax = figure.subplots()
+    rows = range(len(costs))
     ax.barh(rows, [cost.max_cost_usd for cost in costs], height=0.62, color="#b3d4e8")
     ax.barh(rows, [cost.input_cost_usd for cost in costs], height=0.62, color=COLOURS[0])
     for row, cost in enumerate(costs):
@@ -126,6 +131,15 @@ def plot_costs(named: Mapping[str, Cost], title: str) -> Figure:
     ax.set_xlim(left=0)
     ax.set_xlabel("US dollars", size=TEXT, color=INK)
     return figure
+
+
+def _note(caveat: str, *, has_published: bool) -> str:
+    sentences = [_INTERVALS]
+    if caveat:
+        sentences.append(caveat)
+    if has_published:
+        sentences.append(PUBLISHED_NOTE)
+    return " ".join(sentences)
 
 
 def _mark(ax: Any, entry: Entry, metric: str, row: float, style: dict[str, Any]) -> Any:
@@ -144,10 +158,15 @@ def series(names: Sequence[str]) -> dict[str, dict[str, Any]]:
 
 
 def caveats(tasks: Sequence[Standings]) -> str:
-    """What must travel with a plot that is pasted elsewhere."""
-    runs = [run for each in tasks for run in each.runs.values()]
-    read = [run.matcher for run in runs if run.record.method != "trained" and run.task.labels]
-    said = [f"Answers are read by the {read[0]} matcher."] if read else []
-    marks = dict.fromkeys(mark for each in tasks for system in each.runs for mark in each.marks(system))
-    said += [f"A run is {mark}." for mark in marks]
-    return " ".join(said + ([notes.SAMPLE] if any(run.record.data.is_sample for run in runs) else []))
+    """Return the caveats to print on a plot, so that they stay with it when it is pasted elsewhere."""
+    runs = [run for task in tasks for run in task.runs.values()]
+    sentences = []
+    matchers = [run.matcher for run in runs if run.record.method != "trained" and run.task.labels]
+    if matchers:
+        sentences.append(f"Answers are matched to labels by the {matchers[0]} matcher.")
+    marks = dict.fromkeys(mark for task in tasks for system in task.runs for mark in task.marks(system))
+    for mark in marks:
+        sentences.append(f"At least one run is {mark}.")
+    if any(run.record.data.is_sample for run in runs):
+        sentences.append(notes.SAMPLE)
+    return " ".join(sentences)

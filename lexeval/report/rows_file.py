@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain
 from pathlib import Path
 
 from lexeval._support.display import csv_text
@@ -15,7 +14,7 @@ from lexeval.tasks.tables import READERS, Sheet, SheetRow
 
 
 def check_format(path: Path) -> None:
-    """Refuse a name that gives no format."""
+    """Raise an error if the file name does not end in a known format."""
     if path.suffix.lower() not in READERS:
         raise InputError(f"cannot tell the format of {path}. End --output in one of: {', '.join(READERS)}.")
 
@@ -42,8 +41,9 @@ def write_rows(
 
 def _lines(ending: str, head: Sheet, columns: Sequence[str], rows: Iterable[SheetRow]) -> Iterator[str]:
     if ending in (".csv", ".tsv"):
-        same = head.file and head.file.suffix.lower() == ending
-        delimiter = head.delimiter if same else "\t" if ending == ".tsv" else ","
+        delimiter = "\t" if ending == ".tsv" else ","
+        if head.file and head.file.suffix.lower() == ending:
+            delimiter = head.delimiter
         yield "\ufeff" + csv_text([columns], delimiter)  # without the mark, Excel garbles accents
         yield from (csv_text([[flat(row.cells.get(name)) for name in columns]], delimiter) for row in rows)
         return
@@ -51,13 +51,18 @@ def _lines(ending: str, head: Sheet, columns: Sequence[str], rows: Iterable[Shee
         json.dumps({name: row.cells.get(name) for name in columns}, ensure_ascii=False, default=str) for row in rows
     )
     if ending == ".json":
-        yield from chain(["["], (f"{',' if i else ''}\n{line}" for i, line in enumerate(lines)), ["\n]\n"])
+        yield "["
+        separator = ""
+        for line in lines:
+            yield f"{separator}\n{line}"
+            separator = ","
+        yield "\n]\n"
     else:
         yield from (line + "\n" for line in lines)
 
 
 def _write_parquet(path: Path, head: Sheet, columns: Sequence[str], rows: Iterable[SheetRow]) -> None:
-    """A column that was parquet's keeps its type, where the rows hold it as text."""
+    """Write a Parquet file. A column that came from Parquet keeps its type, although the rows have it as text."""
     import pyarrow as pa
     import pyarrow.parquet as pq
 
@@ -65,9 +70,10 @@ def _write_parquet(path: Path, head: Sheet, columns: Sequence[str], rows: Iterab
     try:
         table = pa.table({name: [row.cells.get(name) for row in listed] for name in columns})
         if head.file and head.file.suffix.lower() == ".parquet" and all(row.number for row in listed):
-            for name, own in zip((old := pq.read_table(head.file)).column_names, old.columns, strict=True):
+            old = pq.read_table(head.file)
+            for name, own in zip(old.column_names, old.columns, strict=True):
                 if own.type != table[name].type and not pa.types.is_large_string(own.type):
                     table = table.set_column(columns.index(name), name, own.take([row.number - 1 for row in listed]))
     except pa.ArrowException as error:
-        raise InputError(f"the rows do not fit parquet's types ({error}). End --output in .jsonl.") from None
+        raise InputError(f"the rows cannot be stored as Parquet ({error}). Use a .jsonl file for --output.") from None
     pq.write_table(table, path)

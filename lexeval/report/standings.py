@@ -19,6 +19,9 @@ from lexeval.tasks import Task
 
 Origin = Literal["model", "trained", "guesser", "published"]
 EARLIER_GOLD = "on earlier gold"
+PUBLISHED_NOTE = (
+    "Published figures come from the rows that the paper or the leaderboard used. ChatGPT's use the paper matcher."
+)
 MOST_TASKS = 12
 """With more, the tasks have no plots of their own, which would take minutes to draw."""
 
@@ -39,7 +42,7 @@ class Entry:
 
 @dataclass(frozen=True, eq=False)
 class Standings:
-    """The runs of one task, by their systems' names. The guessers are scored on the first run with today's gold."""
+    """The runs of one task, by their systems' names. The chance baselines use the first run with current labels."""
 
     title: str
     runs: Mapping[str, Run]
@@ -62,9 +65,9 @@ class Standings:
 
     @cached_property
     def entries(self) -> list[Entry]:
-        """The runs, the guessers, and then what was published."""
-        found = entries(self.runs, self.first.baselines, self.first.published)
-        return [replace(each, name=self.name(each.name), system=each.name) if each.run else each for each in found]
+        """The runs, the chance baselines, and then what was published."""
+        unmarked = entries(self.runs, self.first.baselines, self.first.published)
+        return [replace(each, name=self.name(each.name), system=each.name) if each.run else each for each in unmarked]
 
     def marks(self, system: str) -> list[str]:
         """Why a run's score may not stand beside the others as it is."""
@@ -84,22 +87,22 @@ class Standings:
 
 def marked(name: str, marks: Iterable[str]) -> str:
     """A name with its marks in brackets."""
-    said = ", ".join(marks)
-    return f"{name} ({said})" if said else name
+    joined = ", ".join(marks)
+    return f"{name} ({joined})" if joined else name
 
 
 def entries(
     runs: Mapping[str, Run], chance_baselines: Mapping[str, Scores], published: Mapping[str, Mapping[str, float]]
 ) -> list[Entry]:
-    """Of the guessers, the strongest kind comes first."""
-    found = []
+    """Return the runs, the chance baselines (the strongest kind first) and the published figures."""
+    rows = []
     for name, run in runs.items():
         source: Origin = "trained" if run.record.method == "trained" else "model"
-        found.append(Entry(name, source, run.scores.values, run.scores.intervals, run.scores.n, run))
-    found += [
+        rows.append(Entry(name, source, run.scores.values, run.scores.intervals, run.scores.n, run))
+    rows += [
         Entry(name, "guesser", each.values, each.intervals, each.n) for name, each in [*chance_baselines.items()][::-1]
     ]
-    return found + [Entry(f"{name} (published)", "published", values, {}) for name, values in published.items()]
+    return rows + [Entry(f"{name} (published)", "published", values, {}) for name, values in published.items()]
 
 
 def standings(runs: Sequence[Run], matcher: str | None = None) -> list[Standings]:

@@ -80,9 +80,9 @@ class Report(Displayable):
         """For each task, every two runs that have examples in common. A test is made only when it is read."""
         return [
             {
-                (a, b): replace(found, exact=len(task.runs) <= MOST_RUNS or task.runs[a] is task.first)
+                (a, b): replace(comparison, exact=len(task.runs) <= MOST_RUNS or task.runs[a] is task.first)
                 for a, b in combinations(task.runs, 2)
-                if (found := shared(task.runs[a], task.runs[b]))
+                if (comparison := shared(task.runs[a], task.runs[b]))
             }
             for task in self.tasks
         ]
@@ -106,9 +106,9 @@ class Report(Displayable):
             for place, table in enumerate(each.tables)
         ]
         for each in (each for each in self.opening if each.contenders[1:] or each is self.overall):
-            said = [" ".join([each.headline, *each.sentences]), *(f"Warning: {words}" for words in each.warnings)]
-            said += [f"Warning: {words}" for words in each.alerts]
-            opening.append(replace(table := each.table(), notes=[*said, *table.notes]))
+            notes = [" ".join([each.headline, *each.sentences]), *(f"Warning: {words}" for words in each.warnings)]
+            notes += [f"Warning: {words}" for words in each.alerts]
+            opening.append(replace(table := each.table(), notes=[*notes, *table.notes]))
         return [*opening, *self.overview(), *(table for each in self.task_tables() for table in each)]
 
     def rows(self) -> list[dict[str, Any]]:
@@ -123,7 +123,12 @@ class Report(Displayable):
 
     def to_json(self) -> dict[str, Any]:
         """`p_value` and the differences are the first comparison's, and `threshold` the first guarantee's, or null."""
-        paired = [found.to_json(examples=False) for each in self.comparisons for found in each.values() if found.exact]
+        paired = [
+            comparison.to_json(examples=False)
+            for each in self.comparisons
+            for comparison in each.values()
+            if comparison.exact
+        ]
         first = {key: paired[0][key] if paired else None for key in ("micro_f1_diff", "macro_f1_diff", "p_value")}
         leaders = {each.title: each.leader.name for each in (self.overall, *self.decisions) if each}
         verdict = [sentence for each in self.studies for sentence in each.verdict]
@@ -156,7 +161,7 @@ class Report(Displayable):
             for each in self.decisions
             if self.overall and each.rivals
         ]
-        header = ["Task", "Leader", "Lead", "More than chance", "Cost of 1,000"]
+        header = ["Task", "Leader", "Lead", "Significant", "Cost of 1,000"]
         return filled(Table("The leader on each task", header, rows, left=2))
 
     def _categories(self) -> Table:
@@ -176,8 +181,8 @@ class Report(Displayable):
             for system in dict.fromkeys(system for tasks in groups.values() for task in tasks for system in task.runs)
             if sum(map(len, groups.values())) > 1
         ]
-        said = ["The mean of balanced accuracy, in percent, where a run has all of a category's tasks in this report."]
-        return Table("LegalBench", ["", *(f"{name} ({len(tasks)})" for name, tasks in groups.items())], rows, said)
+        notes = ["Each cell is the mean balanced accuracy, in percent. It is empty if a run lacks one of the tasks."]
+        return Table("LegalBench", ["", *(f"{name} ({len(tasks)})" for name, tasks in groups.items())], rows, notes)
 
 
 def _record(decision: Decision, entry: Entry) -> dict[str, Any]:

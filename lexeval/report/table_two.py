@@ -15,17 +15,19 @@ _PUBLISHED = (
     *(published.EIGHT_SHOT, published.SVM, published.LEGAL_BERT),
 )
 _MARKS = {
-    "†": "Not on the paper's rows.",
-    "‡": "On the model-written, model-labelled sample: no benchmark score.",
-    "§": "A partial run.",
-    "¶": "On gold that a later run has changed.",
+    "†": "The run used other rows than the paper.",
+    "‡": "The run used the built-in sample, which a model wrote and labelled, so this is not a benchmark score.",
+    "§": "The run is not complete.",
+    "¶": "The gold labels have changed since this run.",
 }
 
 
 def table_two(tasks: Sequence[Standings]) -> Table | None:
     """A row for each system and matcher, and a column for each task; None without a run of a LexGLUE task."""
     systems: dict[str, dict[str, Standings]] = {}
-    for each in (each for each in tasks if each.is_lexglue):
+    for each in tasks:
+        if not each.is_lexglue:
+            continue
         for name in each.runs:
             systems.setdefault(name, {})[each.task.name] = each
     if not systems:
@@ -41,7 +43,8 @@ def table_two(tasks: Sequence[Standings]) -> Table | None:
     ]
     used = "".join(cell for row in ours for cell in row[1:])
     notes = [
-        "Micro-F1 / macro-F1 in percent; the mean is harmonic, as in the paper. Only the paper matcher is comparable "
+        "Each cell is micro-F1 / macro-F1, in percent. The mean is harmonic, as in the paper. "
+        "Only the paper matcher is comparable "
         "with ChatGPT's figures, which are on 1,000 test rows. The SVM and Legal-BERT are from the "
         "LexGLUE leaderboard, on whole test splits.",
         " ".join(f"{mark} {meaning}" for mark, meaning in _MARKS.items() if mark in used),
@@ -55,20 +58,30 @@ def table_two(tasks: Sequence[Standings]) -> Table | None:
 def _rows(name: str, tasks: dict[str, Standings]) -> list[list[str]]:
     runs = {task: each.runs[name] for task, each in tasks.items()}
     trained = all(run.record.method == "trained" for run in runs.values())
-    marks, rows = {task: _marks(each, name) for task, each in tasks.items()}, []
+    marks = {task: _marks(each, name) for task, each in tasks.items()}
+    rows = []
     for matcher in dict.fromkeys(matcher for run in runs.values() for matcher in run.by_matcher):
-        found = {task: runs[task].by_matcher.get(matcher) if task in runs else None for task in LEXGLUE}
-        cells = [pair(s) + marks[task] if s else "" for task, s in found.items()]
-        mean = mean_pair(list(found.values()), "harmonic")
+        by_task = {task: runs[task].by_matcher.get(matcher) if task in runs else None for task in LEXGLUE}
+        cells = [pair(scores) + marks[task] if scores else "" for task, scores in by_task.items()]
+        mean = mean_pair(list(by_task.values()), "harmonic")
         mean += "".join(mark for mark in _MARKS if mean and mark in "".join(marks.values()))
-        rows.append([name + f" ({matcher} matcher)" * (not trained), *cells, mean])
+        row_name = name if trained else f"{name} ({matcher} matcher)"
+        rows.append([row_name, *cells, mean])
     return rows
 
 
 def _marks(task: Standings, system: str) -> str:
     run = task.runs[system]
-    rows = "‡" if run.record.data.is_sample else "" if run.record.data.paper_rows else "†"
-    return rows + ("" if run.complete else "§") + ("¶" if EARLIER_GOLD in task.marks(system) else "")
+    marks = ""
+    if run.record.data.is_sample:
+        marks += "‡"
+    elif not run.record.data.paper_rows:
+        marks += "†"
+    if not run.complete:
+        marks += "§"
+    if EARLIER_GOLD in task.marks(system):
+        marks += "¶"
+    return marks
 
 
 def pair(scores: Scores | None) -> str:
@@ -77,7 +90,7 @@ def pair(scores: Scores | None) -> str:
 
 
 def mean_pair(scores: Sequence[Scores | None], kind: str) -> str:
-    """The same for a mean over tasks, or nothing if one is missing."""
+    """Format the mean micro- and macro-F1 over tasks, or return "" if a task has no score."""
     if not all(scores):
         return ""
     return " / ".join(
@@ -86,5 +99,5 @@ def mean_pair(scores: Sequence[Scores | None], kind: str) -> str:
 
 
 def printed(figures: tuple[float, float] | None) -> str:
-    """A published pair."""
+    """Format a published micro- and macro-F1, which are already in percent."""
     return f"{figures[0]:.1f} / {figures[1]:.1f}" if figures else ""

@@ -8,31 +8,32 @@ from dataclasses import replace
 from lexeval._support.display import Table, percent
 from lexeval.report.comparison import Comparison, difference_cells
 from lexeval.report.decision import cost_cell, filled, seconds_cell
-from lexeval.report.standings import EARLIER_GOLD, Standings
+from lexeval.report.standings import EARLIER_GOLD, PUBLISHED_NOTE, Standings
 from lexeval.results import notes, trust_tables
 from lexeval.results.run import INTERVALS
 
 
 def scores_table(task: Standings) -> Table:
-    """The runs, the guessers and the published figures."""
-    rows = [
-        [
-            entry.name,
-            *(percent(entry.values.get(metric), entry.intervals.get(metric, ())) for metric in task.metrics),
-            f"{entry.n:,}" if entry.n else "",
-            f"{entry.run.answers_cut:,}" if entry.run else "",
-            cost_cell(entry.run.cost_usd_per_1000) if entry.run else "",
-            seconds_cell(entry.run.latency) if entry.run else "",
-        ]
-        for entry in task.entries
-    ]
-    header = ["", *task.metrics.values(), "Examples", "Answers cut", "Cost of 1,000", "Latency"]
+    """Return the scores of the runs and the chance baselines, and the published scores."""
+    rows = []
+    for entry in task.entries:
+        row = [entry.name]
+        row += [percent(entry.values.get(metric), entry.intervals.get(metric, ())) for metric in task.metrics]
+        row.append(f"{entry.n:,}" if entry.n else "")
+        run = entry.run
+        if run:
+            row += [f"{run.answers_cut:,}", cost_cell(run.cost_usd_per_1000), seconds_cell(run.latency)]
+        else:
+            row += ["", "", ""]
+        rows.append(row)
+    header = ["", *task.metrics.values(), "Examples", "Incomplete replies", "Cost of 1,000", "Latency"]
     return filled(Table(task.title, header, rows, _notes(task)))
 
 
 def reading_table(task: Standings) -> Table:
-    """How each run's answers were read, and how far the doubtful ones could move its score."""
-    rows, metric = [], task.first.main_metric
+    """Return how each run's answers were matched to labels, and how far the doubtful ones could move its score."""
+    rows = []
+    metric = task.first.main_metric
     for system, run in task.runs.items():
         if run.record.method in ("generated", "given") and (run.task.labels or run.rows[0].choices):
             marks = run.marks()
@@ -40,33 +41,34 @@ def reading_table(task: Standings) -> Table:
             counts = (f"{count:,}" for count in (*marks.read.values(), sum(marks.doubtful)))
             rows.append([task.name(system), *counts, reach])
     header = ["", "Exactly", "By a rule", "By embedding", "By a model", "Not at all", "Doubtful"]
-    header.append(f"{task.metrics[metric]} if those went either way")
+    header.append(f"{task.metrics[metric]} if those are all wrong or all right")
     return filled(Table(f"{task.title}: how the answers were read", header, rows))
 
 
 def paired_table(task: Standings, pairs: Mapping[tuple[str, str], Comparison]) -> Table:
-    """The pairs that have a permutation test."""
-    rows = [
-        [
-            f"{task.name(a)} less {task.name(b)}",
-            *(cell for metric in task.metrics for cell in difference_cells(found.differences[metric])),
-            f"{found.n:,}",
-        ]
-        for (a, b), found in pairs.items()
-        if found.exact
-    ]
-    said = ["95% paired intervals and two-sided permutation tests, on the examples in common."]
-    said[0] += " They are not corrected for the number of comparisons." if rows[1:] else ""
-    if any(found.a.matcher != task.first.matcher for found in pairs.values()):
-        said.append("A comparison with a trained baseline is under the strict matcher.")
+    """Return the differences between the pairs of runs that have a permutation test."""
+    rows = []
+    for (a, b), comparison in pairs.items():
+        if not comparison.exact:
+            continue
+        row = [f"{task.name(a)} minus {task.name(b)}"]
+        for metric in task.metrics:
+            row += difference_cells(comparison.differences[metric])
+        rows.append([*row, f"{comparison.n:,}"])
+    method = "Brackets are 95% intervals, and p is from a two-sided permutation test on the examples that both have."
+    if len(rows) > 1:
+        method += " They are not corrected for the number of comparisons."
+    table_notes = [method]
+    if any(comparison.a.matcher != task.first.matcher for comparison in pairs.values()):
+        table_notes.append("A comparison with a trained baseline uses the strict matcher.")
     if any(EARLIER_GOLD in task.marks(system) for system in task.runs):
-        said.append("Each pair is scored on the gold of its later run.")
+        table_notes.append("Each pair is scored against the gold labels of its later run.")
     header = ["", *(cell for title in task.metrics.values() for cell in (title, "p")), "Examples"]
-    return Table(f"{task.title}: paired differences", header, rows, said)
+    return Table(f"{task.title}: paired differences", header, rows, table_notes)
 
 
 def confidence_tables(task: Standings) -> list[Table]:
-    """Of each run that has confidences."""
+    """Return the confidence tables of each run that has confidences."""
     return [
         replace(table, title=f"{task.title}, {task.name(system)}: {table.title.lower()}")
         for system, run in task.runs.items()
@@ -75,35 +77,38 @@ def confidence_tables(task: Standings) -> list[Table]:
 
 
 def _notes(task: Standings) -> list[str]:
-    said, runs = [INTERVALS], task.runs
+    runs = task.runs
+    sentences = [INTERVALS]
     if task.task.labels and any(run.record.method != "trained" for run in runs.values()):
-        said[0] += f" Answers are read by the {task.first.matcher} matcher."
+        sentences[0] += f" Answers are matched to labels by the {task.first.matcher} matcher."
     if len({frozenset(run.rows[i].fingerprint for i in run.marks().places) for run in runs.values()}) > 1:
-        chance_baselines = f" The guessers are on those of {next(iter(runs))}." if task.first.baselines else ""
-        said.append(f"The runs are on different rows.{chance_baselines}")
-    said += _of_some(task, "", {name: notes.averaged(run) for name, run in runs.items()})
-    said += _of_some(task, "", {name: [notes.RANKED] for name, run in runs.items() if run.record.method == "ranked"})
+        sentences.append("The runs are on different rows.")
+        if task.first.baselines:
+            sentences[-1] += f" The chance baselines use the rows of {next(iter(runs))}."
+    sentences += _merge_notes(task, "", {name: notes.averaged(run) for name, run in runs.items()})
+    ranked = {name: [notes.RANKED] for name, run in runs.items() if run.record.method == "ranked"}
+    sentences += _merge_notes(task, "", ranked)
     if task.is_lexglue:
-        said.append(
-            "Published figures are on the paper's or the leaderboard's rows, ChatGPT's under the paper matcher."
-        )
+        sentences.append(PUBLISHED_NOTE)
     if any(EARLIER_GOLD in task.marks(system) for system in runs):
-        said.append(
-            f"Warning: a run {EARLIER_GOLD} is scored on labels that a later run has changed. Add --task FILE to "
-            "score all on the gold as it is now."
+        sentences.append(
+            f"Warning: a run marked '{EARLIER_GOLD}' is scored on labels that have since changed. Add --task FILE to "
+            "score every run against the current labels."
         )
-    return said + _of_some(task, "Warning", {name: notes.warnings(run) for name, run in runs.items()})
+    return sentences + _merge_notes(task, "Warning", {name: notes.warnings(run) for name, run in runs.items()})
 
 
-def _of_some(task: Standings, start: str, by_run: Mapping[str, Iterable[str]]) -> list[str]:
-    """Each sentence once, with the runs that it is about unless it is about all."""
+def _merge_notes(task: Standings, prefix: str, by_run: Mapping[str, Iterable[str]]) -> list[str]:
+    """Return each note once. A note that applies to only some of the runs starts with their names."""
     about: dict[str, list[str]] = {}
     for name, sentences in by_run.items():
         for sentence in sentences:
             about.setdefault(sentence, []).append(name)
-    said = []
+    merged = []
     for sentence, names in about.items():
-        whose = "; ".join(names) if len(names) < len(task.runs) else ""
-        head = f"{start} ({whose})" if start and whose else start or whose
-        said.append(f"{head}: {sentence}" if head else sentence)
-    return said
+        heading = prefix
+        if len(names) < len(task.runs):
+            run_names = "; ".join(names)
+            heading = f"{prefix} ({run_names})" if prefix else run_names
+        merged.append(f"{heading}: {sentence}" if heading else sentence)
+    return merged

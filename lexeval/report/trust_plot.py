@@ -17,15 +17,16 @@ _POINTS = 200
 
 
 def plot_trust(run: Run) -> Figure:
-    """How right the surest answers are, and whether a confidence can be read as a probability."""
-    if not (trust := trust_of(run)):
+    """Plot how accurate the most confident answers are, and whether a confidence can be read as a probability."""
+    trust = trust_of(run)
+    if not trust:
         raise InputError(f"{run.name} has no confidences. Evaluate it again with --confidence.")
     note = f"Bands and bars are 95% intervals. {statement(trust.guarantee) if trust.guarantee else ''}"
-    figure = canvas(8, 3.2, f"{run.name} on {run.task.title}: what its confidence is worth", note)
+    figure = canvas(8, 3.2, f"{run.name} on {run.task.title}: how reliable its confidence is", note)
     left, right = figure.subplots(1, 2, sharey=True)
     _coverage(left, trust)
     _calibration(right, trust)
-    for ax, name in ((left, "Rows accepted, surest first"), (right, "Mean confidence")):
+    for ax, name in ((left, "Rows accepted, most confident first"), (right, "Mean confidence")):
         tidy(ax, "both")
         percent_axis(ax, name)
     left.set_ylim(0, 102)
@@ -49,10 +50,10 @@ def _coverage(ax: Any, trust: Trust) -> None:
 
 
 def _calibration(ax: Any, trust: Trust) -> None:
-    found = trust.calibration
-    y, low, high = 100 * np.reshape([(band.accuracy, *band.accuracy_ci) for band in found.bands], (-1, 3)).T
+    calibration = trust.calibration
+    y, low, high = 100 * np.reshape([(band.accuracy, *band.accuracy_ci) for band in calibration.bands], (-1, 3)).T
     ax.plot([0, 100], [0, 100], color=GREY, linestyle="--", linewidth=1, label="calibrated")
-    x = 100 * np.array(found.confidences)
+    x = 100 * np.array(calibration.confidences)
     ax.vlines(x, low, high, color=COLOURS[0], linewidth=1, clip_on=False)
     ax.plot(x, y, "o", color=COLOURS[0], markersize=4, clip_on=False)
     ax.legend(loc="lower right", frameon=False, fontsize=TEXT)

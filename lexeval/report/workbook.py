@@ -45,7 +45,8 @@ def write_workbook(path: Path, columns: Sequence[str], rows: Iterable[SheetRow],
     book = openpyxl.Workbook(write_only=True)
     with _scratch_files(book):
         _add_guide(book, guide)
-        sheet, rows = book.create_sheet("labels"), iter(rows)
+        sheet = book.create_sheet("labels")
+        rows = iter(rows)
         top = list(islice(rows, 50))
         widths = {name: _width(name, top, guide) for name in columns}
         for column, name in enumerate(columns, 1):
@@ -79,7 +80,8 @@ def copy_workbook(path: Path, head: Sheet, columns: Sequence[str], rows: Iterabl
     book = openpyxl.load_workbook(head.file)
     for title in {GUIDE_SHEET, LABELS_SHEET} & set(book.sheetnames) - {head.sheet}:
         del book[title]
-    sheet, listed = book[head.sheet], list(rows)
+    sheet = book[head.sheet]
+    listed = list(rows)
     replaced = _replace_formulas(sheet, head, {row.number for row in listed} | {head.header_row})
     header = [cell for cell in sheet[head.header_row] if cell.value is not None]
     added = [name for name in columns if name not in head.columns]
@@ -141,7 +143,8 @@ def _replace_formulas(sheet: Any, head: Sheet, numbers: set[int]) -> int:
     formulas = [cell for row in sheet.iter_rows() for cell in row if cell.data_type == "f" and cell.row in numbers]
     if not formulas:
         return 0
-    results, replaced = openpyxl.load_workbook(head.file, data_only=True)[head.sheet], 0
+    results = openpyxl.load_workbook(head.file, data_only=True)[head.sheet]
+    replaced = 0
     for cell in formulas:
         result = results[cell.coordinate]
         if result.value is not None:
@@ -236,7 +239,8 @@ def _add_drop_downs(book: Any, sheet: Any, places: Mapping[str, int], rows: tupl
     choices = {name: entries for name, entries in guide.choices.items() if entries and name in places}
     if not choices:
         return
-    lists, first = book.create_sheet(LABELS_SHEET), 1
+    lists = book.create_sheet(LABELS_SHEET)
+    first = 1
     lists.sheet_state = "hidden"
     for name, entries in choices.items():
         for entry in entries:
@@ -304,7 +308,7 @@ def _filled(cell: Any, value: Any) -> Any:
     if (value := flat(value)) is None or isinstance(value, int | float):
         cell.value = value
     elif len(str(value)) > _CELL_LIMIT:
-        raise InputError(f"{str(value)[:40]!r} is longer than an Excel cell holds. End --output in .csv.")
+        raise InputError(f"{str(value)[:40]!r} is too long for an Excel cell. Use a .csv file for --output.")
     else:
         cell.value = ILLEGAL_CHARACTERS_RE.sub("\ufffd", str(value))
         cell.data_type = "s"  # never a formula

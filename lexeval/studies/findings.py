@@ -1,4 +1,4 @@
-"""What a study's runs show: who leads, who is tied, and who reaches the bar. It is worked out afresh from them."""
+"""What a study's runs show: which arm leads, which arms are tied with it, and which reach `at_least`."""
 
 from __future__ import annotations
 
@@ -63,7 +63,7 @@ class Findings:
 
     @cached_property
     def costs(self) -> dict[str, float]:
-        """What 1,000 documents cost when the answers were bought, where that is known."""
+        """What 1,000 documents cost when the answers were paid for, where that is known."""
         each = {name: [run.cost_usd_per_1000 for run in self.of(name)] for name in self.names}
         return {name: fmean(usd or 0 for usd in own) for name, own in each.items() if None not in own}
 
@@ -73,8 +73,8 @@ class Findings:
         if not (left := [name for name in self.scores if name not in self.dropped]):
             return None
         sizes = {name: sum(len(run.marks().places) for run in self.of(name)) for name in left}
-        surest = max(left, key=lambda name: self.scores[name].ci[0])
-        leaders = [name for name in left if 2 * sizes[name] > sizes[surest]]
+        reference = max(left, key=lambda name: self.scores[name].ci[0])
+        leaders = [name for name in left if 2 * sizes[name] > sizes[reference]]
         shared = {
             task: sorted(set.intersection(*(set(runs[name].marks().places) for name in leaders)))
             for task, runs in self.runs.items()

@@ -13,11 +13,15 @@ from lexeval.studies.findings import Findings
 
 
 def plot_frontier(findings: Findings, title: str) -> Figure:
-    """Every arm that has a score, with the frontier and the bar of `at_least`."""
+    """Plot the cost and score of every scored arm, with the frontier and a line at `at_least`."""
     contenders = []
-    for name in (name for name in findings.ranked if name in findings.scores):
-        runs, score = findings.of(name), findings.scores[name]
-        shown, rows = name + ("" if all(run.complete for run in runs) else " (partial)"), sum(r.answered for r in runs)
+    for name in findings.ranked:
+        if name not in findings.scores:
+            continue
+        runs = findings.of(name)
+        score = findings.scores[name]
+        shown = name if all(run.complete for run in runs) else f"{name} (partial)"
+        rows = sum(run.answered for run in runs)
         contenders.append(
             Contender(shown, shown, score.value, score.ci, rows, findings.costs.get(name), None, 0, None, 0)
         )

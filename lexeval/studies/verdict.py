@@ -19,12 +19,12 @@ def sentences(findings: Findings) -> list[str]:
     """The answer to what was asked."""
     if findings.best is None:
         return ["No arm has answers to score yet."]
-    said = _bar(findings) + (_lead(findings) if findings.record.race or not findings.bar else [])
+    lines = _bar(findings) + (_lead(findings) if findings.record.race or not findings.bar else [])
     paid = [run for name in findings.names for run in findings.of(name) if run.record.method != "trained"]
     if (findings.record.race or findings.bar) and (full := sum(run.n for run in paid)):
         asked = sum(run.answered for run in paid)
-        said.append(f"This rests on {asked:,} of the full grid's {full:,} answers ({asked / full:.0%}).")
-    return said
+        lines.append(f"The study needed {asked:,} of the {full:,} possible answers ({asked / full:.0%}).")
+    return lines
 
 
 def table(findings: Findings, title: str, notes: Sequence[str] = ()) -> Table:
@@ -62,16 +62,19 @@ def by_task(findings: Findings) -> Table:
 
 def method(findings: Findings) -> list[str]:
     """How to read the table."""
-    said = ["Scores are percentages with 95% intervals. The cost is of 1,000 documents' answers when they were bought."]
+    lines = ["Scores are percentages with 95% intervals. Costs are for 1,000 documents, without the cache."]
     if findings.gaps:
-        said.append("Differences are paired, and their intervals and p-values are corrected for the number of arms.")
+        lines.append("Differences are paired, and their intervals and p-values are corrected for the number of arms.")
     if len(findings.runs) > 1:
-        said.append("Each task counts the same in a mean, whose interval is for more rows of these tasks.")
+        lines.append("Each task has the same weight in a mean. Its interval applies to these tasks only.")
     if not all(run.complete for name in findings.names for run in findings.of(name)):
-        said.append("A partial score is of the rows that the arm has, and a difference of those that both have.")
+        lines.append("A partial score uses the rows that the arm answered. A difference uses rows that both did.")
     if findings.record.race or findings.bar:
-        said.append("The standings allow for a look after every round. The intervals do not, so go by the standings.")
-    return said
+        lines.append(
+            "Rely on the Standing column. It uses an anytime-valid sequential test, so checking after every round "
+            "does not raise its error rate. The intervals have no such protection."
+        )
+    return lines
 
 
 def latency(findings: Findings, name: str) -> float | None:
@@ -88,33 +91,33 @@ def _lead(findings: Findings) -> list[str]:
     if not tied:
         rest = "" if len(findings.scores) == len(findings.names) else " that has answers"
         return [f"The best is {best}: {figures}. Every other arm{rest} is shown to be behind it."]
-    said = [f"{best} leads with {figures}, but these rows cannot tell it from {_listed(tied)}."]
+    lines = [f"{best} leads with {figures}, but it is not significantly better than {_listed(tied)}."]
     cheapest = min((best, *tied), key=lambda name: findings.costs.get(name, float("inf")))
     if cost_cell(findings.costs.get(cheapest)) == cost_cell(findings.costs.get(best)):
-        return said
-    return [*said, f"The cheapest of them is {cheapest}: {_figures(findings, cheapest)}."]
+        return lines
+    return [*lines, f"The cheapest of them is {cheapest}: {_figures(findings, cheapest)}."]
 
 
 def _bar(findings: Findings) -> list[str]:
-    if not (found := findings.bar):
+    if not (outcome := findings.bar):
         return []
     bar = percent(findings.record.at_least)
-    if found.cheapest:
-        said = [
-            f"The cheapest arm that is shown to reach {bar} is {found.cheapest}: {_figures(findings, found.cheapest)}."
+    if outcome.cheapest:
+        lines = [
+            f"The cheapest arm that is shown to reach {bar} is {outcome.cheapest}: {_figures(findings, outcome.cheapest)}."
         ]
     else:
-        said = [f"No arm is shown to reach {bar}." + ("" if found.open else " Every one is shown to be below it.")]
-    for name in [name for name in found.open if name in findings.scores][:_NAMED]:
-        more, cheaper = found.arms[name].more_rows, "cheaper and " if found.cheapest else ""
+        lines = [f"No arm is shown to reach {bar}." + ("" if outcome.open else " Every one is shown to be below it.")]
+    for name in [name for name in outcome.open if name in findings.scores][:_NAMED]:
+        more, cheaper = outcome.arms[name].more_rows, "cheaper and " if outcome.cheapest else ""
         side = "reach it" if findings.scores[name].value >= (findings.record.at_least or 0) else "fall short"
         need = (
             f"about {more:,} more rows at its score would show it to {side}"
             if more
             else "a million more rows would not settle it"
         )
-        said.append(f"{name} is {cheaper}undecided: {need}.")
-    return said
+        lines.append(f"{name} is {cheaper}undecided: {need}.")
+    return lines
 
 
 def _figures(findings: Findings, name: str) -> str:
@@ -139,7 +142,7 @@ def _rows(findings: Findings, name: str) -> str:
 
 
 def _score(findings: Findings, name: str) -> str:
-    return percent(found.value, found.ci) if (found := findings.scores.get(name)) else ""
+    return percent(outcome.value, outcome.ci) if (outcome := findings.scores.get(name)) else ""
 
 
 def _gap(findings: Findings, name: str) -> str:
@@ -155,11 +158,11 @@ def _p_value(findings: Findings, name: str) -> str:
 def _standing(findings: Findings, name: str) -> str:
     if name not in findings.scores:
         return "no answers"
-    said: list[str] = []
-    if found := findings.bar:
-        said.append("cheapest to reach" if name == found.cheapest else found.arms[name].status)
+    lines: list[str] = []
+    if outcome := findings.bar:
+        lines.append("cheapest to reach" if name == outcome.cheapest else outcome.arms[name].status)
     if name in findings.dropped:
-        said.append("dropped")
-    elif findings.gaps and (findings.record.race or not found):
-        said.append("best" if name == findings.best else "tied" if name in findings.tied else "behind")
-    return ", ".join(said)
+        lines.append("dropped")
+    elif findings.gaps and (findings.record.race or not outcome):
+        lines.append("best" if name == findings.best else "tied" if name in findings.tied else "behind")
+    return ", ".join(lines)

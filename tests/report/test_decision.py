@@ -32,7 +32,7 @@ def test_the_leader_its_lead_and_those_that_cannot_be_told_from_it():
     found = decided([run(file, "poor", range(40)), run(file, "near", range(12)), run(file, "top", range(10))])
     assert found.headline == "top leads near by 2.0 points."
     assert [each.name for each in found.contenders] == ["top", "near", "poor"]
-    assert found.sentences == ["That may be chance: these examples cannot tell it from near."]
+    assert found.sentences == ["That may be chance: it is not significantly better than near."]
 
 
 def test_a_tie_names_the_cheapest(server):

@@ -252,7 +252,7 @@ def test_one_report_holds_the_released_runs_of_all_three_suites(page):
     runs = list(map(lexeval.load_run, folders))
     show(page, folders)
     expect(page.locator(".card h2")).to_have_text([run.task.title for run in runs])
-    expect(page.locator(".example").first).to_contain_text("has not stored where its document is")
+    expect(page.locator(".example").first).to_contain_text("did not store the document separately")
     for place, run in enumerate(runs):
         page.select_option("#run", index=place)
         expect(page.locator(".example.right")).to_have_count(sum(run.marks().right))

@@ -107,7 +107,7 @@ def test_names_stay_text_in_latex_and_markdown(sample_run):
 
 def test_runs_of_one_name_are_told_apart_and_other_rows_are_pointed_out(sample_run):
     text = write_report([sample_run(out="monday"), sample_run(out="friday", n=10)], "r.md").path.read_text()
-    assert "The runs are on different rows. The guessers are on those of model (monday)." in text
+    assert "The runs are on different rows. The chance baselines use the rows of model (monday)." in text
     assert "model (monday) is level with model (friday), on the 10 examples that both have." in text
 
 
@@ -124,7 +124,7 @@ def test_a_partial_run_is_marked(sample_run, server):
             "ledgar", model="m", data="sample", price=server.price, budget=0.008, concurrency=1, progress=False
         )
     text = write_report(run.folder, "r.md").path.read_text()
-    assert "§ A partial run." in text
+    assert "§ The run is not complete." in text
     assert "| m (partial) |" in text
     assert f"Partial: {run.answered} of 24" in text
 
@@ -155,7 +155,7 @@ def test_plots_are_saved_inside_their_folder(sample_run):
 @pytest.mark.parametrize(
     ("flags", "said"),
     [
-        (["-o", "r.docx"], "does not tell the format"),
+        (["-o", "r.docx"], "cannot tell the format"),
         (["-o", "r.csv", "--format", "latex"], "End it in .tex"),
         (["--format", "pdf"], "Choose from: html, markdown, latex, csv"),
         (["--matcher", "loose"], "no matcher named"),

@@ -40,7 +40,7 @@ function showConfusions(run) {
   const list = () => [
     table(["Gold → given", "Examples"], run.confusions.slice(0, MOST_CONFUSIONS).map(([label, given, count]) =>
       [rowsLink(run, `${label} → ${given}`, { label, given }), number(count)])),
-    ...notes(run.confusions.length > MOST_CONFUSIONS ? [`The commonest of ${number(run.confusions.length)}.`] : []),
+    ...notes(run.confusions.length > MOST_CONFUSIONS ? [`These are the most common of ${number(run.confusions.length)} confusions.`] : []),
   ];
   byId("confusions").replaceChildren(...(!run.confusions.length ? notes(["None."]) : small ? [matrix(run, link)] : list()));
 }

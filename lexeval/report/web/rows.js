@@ -2,7 +2,7 @@
 
 const PAGE = 50;
 const EXCERPT = 260;
-const UNLOCATED = "From the prompt, as this run has not stored where its document is:";
+const UNLOCATED = "This run did not store the document separately, so this text is from the prompt:";
 
 const named = (run, example, side) =>
   example[side].map((column) => (run.labels.length ? run.labels[column].label : String(column)));
@@ -30,10 +30,10 @@ function results({ run, label, given, others }) {
     better: ["Only this run is right", (example) => lead(example) > 0, others],
     worse: ["Only the other is right", (example) => lead(example) < 0, others],
     unanswered: where("Unanswered", (example) => example.method === "none"),
-    cut: where("Answer cut off", (example) => ["cut", "blank"].includes(example.outcome)),
+    cut: where("Incomplete reply", (example) => ["cut", "blank"].includes(example.outcome)),
     doubtful: where("Reading in doubt", (example) => example.doubtful),
     embedding: where("Read by embedding", (example) => example.method === "embedding"),
-    truncated: where("Document cut", (example) => example.truncated),
+    truncated: where("Document truncated", (example) => example.truncated),
     review: where("To review", (example) => example.review),
     slipped: ["Accepted, and wrong", (example) => !example.review && !example.right, run.promised],
   };
@@ -86,7 +86,7 @@ function answered(run, example, gold = true) {
 function remarks(example) {
   return [
     `row ${example.id}`,
-    example.truncated && "document cut",
+    example.truncated && "document truncated",
     example.outcome !== "ok" && `answer ${example.outcome}`,
     example.contradictory && "contradictory",
     example.method === "embedding" ? `by embedding, ${example.similarity?.toFixed(2)}` : example.rule && `rule: ${example.rule}`,
