@@ -28,8 +28,10 @@ class IngestOptions(Writing):
 
     paths: PathName | Iterable[PathName] = field(kw_only=False)
     store: PathName = field(kw_only=False)
-    all_exhibits: bool = option(False, "take a submission's agreements of every kind")
-    workers: int | None = option(None, "processes (default: one for each core)", least=1)
+    all_exhibits: bool = option(
+        False, "read every kind of agreement in an EDGAR submission, not only custody and fund-services ones"
+    )
+    workers: int | None = option(None, "the number of worker processes (default: one for each core)", least=1)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,13 +39,19 @@ class FetchOptions(Writing):
     """Which filings."""
 
     store: PathName = field(kw_only=False)
-    user: str = option("", '"Your Name you@example.org", which EDGAR requires (default: $EDGAR_IDENTITY)', "TEXT")
-    ciks: Iterable[int | str] | int | str = option((), "filers, by central index key", "CIK", many=True, short="--cik")
-    since: date | str | None = option(None, "from the start of 2020, 2020Q1, 2020-03 or 2020-03-18", "PERIOD")
-    until: date | str | None = option(None, "to the end of this period (default: today)", "PERIOD")
+    user: str = option(
+        "", 'your identity, as "Your Name you@example.org", which EDGAR requires (default: $EDGAR_IDENTITY)', "TEXT"
+    )
+    ciks: Iterable[int | str] | int | str = option(
+        (), "fetch the filings of these filers, by their central index key on EDGAR", "CIK", many=True, short="--cik"
+    )
+    since: date | str | None = option(
+        None, "fetch filings from the start of this period, such as 2020, 2020Q1, 2020-03 or 2020-03-18", "PERIOD"
+    )
+    until: date | str | None = option(None, "fetch filings up to the end of this period (default: today)", "PERIOD")
     limit: int | None = option(None, "fetch at most this many new filings", least=1)
     base_url: str | None = option(
-        None, "a mirror of EDGAR (default: $LEXEVAL_EDGAR_URL, else sec.gov)", "URL", short="--edgar-url"
+        None, "the URL of a mirror of EDGAR (default: $LEXEVAL_EDGAR_URL, else sec.gov)", "URL", short="--edgar-url"
     )
 
 
@@ -52,14 +60,14 @@ class SampleOptions(Writing):
     """Synthetic contracts."""
 
     store: PathName = field(kw_only=False)
-    families: int = option(40, "masters to write", least=1)
-    seed: int = option(42, "the same seed gives the same contracts")
+    families: int = option(40, "the number of master agreements to generate", least=1)
+    seed: int = option(42, "the random seed; the same seed gives the same contracts")
     workers: int | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
 class ContractFilter(Options):
-    """Which contracts. All that are given must hold."""
+    """Which contracts. A contract must match every filter that is given."""
 
     fund: str | None = option(None, "only the contracts of this fund")
     trust: str | None = option(None, "only the contracts of this trust")
@@ -73,4 +81,6 @@ class DateOptions(Options):
     """Dates."""
 
     as_of: str | None = option(None, "count amendments and renewals up to this day (default: today)", "YYYY-MM-DD")
-    dates: Literal["iso", "dmy"] = option("iso", "dmy shows DD/MM/YYYY; JSON stays ISO", choices=("iso", "dmy"))
+    dates: Literal["iso", "dmy"] = option(
+        "iso", "show dates as YYYY-MM-DD (iso) or DD/MM/YYYY (dmy); JSON always uses iso", choices=("iso", "dmy")
+    )

@@ -47,7 +47,7 @@ async def aevaluate(options: TaxOptions) -> TaxRun:
 
 @takes(TaxOptions)
 def grid(options: TaxOptions) -> Grid:
-    """`evaluate` for each model in each setting, under one cap.
+    """Run `evaluate` for each model in each setting, under one budget, and return all the runs.
 
     Give lists for `context_from`, `cot`, `shots` or `self_check` to try every combination, or name the `settings`:
     `"paper"` for the paper's eleven, or a list such as `["none", "gold+cot+3-shot"]`.

@@ -20,7 +20,7 @@ def test_ingest_counts_contracts_and_gives_reasons(cli, folder):
         (folder / name).write_text(text)
     done = cli("contracts", "ingest", str(folder), "--store", "store", "--json")
     assert (done.code, done.json["ingested"], done.json["duplicates"]) == (0, 1, 1)
-    assert [(each["source"], each["reason"]) for each in done.json["skipped"]] == [("empty.txt", "empty.")]
+    assert [(each["source"], each["reason"]) for each in done.json["skipped"]] == [("empty.txt", "it is empty.")]
     assert "files unchanged 2; skipped 1" in cli("contracts", "ingest", str(folder), "--store", "store").out
 
 

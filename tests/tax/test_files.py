@@ -29,7 +29,7 @@ def test_a_question_is_read_however_it_was_saved(name, text):
     ("row", "cause"),
     [
         ({"options": ["a"], "answer": 0}, "needs 2 to 26 options"),
-        ({"options": ["a", "b"], "answer": 2}, "none of the 2 options"),
+        ({"options": ["a", "b"], "answer": 2}, "not one of the 2 options"),
         ({"options": ["a", "a"], "answer": 0}, "listed twice"),
         ({"options": ["1", "0"], "answer": "1"}, "both an index and another option's text"),
     ],

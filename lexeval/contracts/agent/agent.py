@@ -45,7 +45,7 @@ class Agent:
         self._prefer_scripts = options.prefer_scripts
         self.last: Earlier | None = None
         """The earlier answer that a follow-up question refers to. Set it to None to start a new conversation."""
-        # A loop of its own keeps the client and its cap alive between questions, and clear of Jupyter's loop.
+        # A loop of its own keeps the client and its budget alive between questions, and clear of Jupyter's loop.
         self._loop = asyncio.new_event_loop()
         thread = threading.Thread(target=_serve, args=(self._loop,), daemon=True)
         thread.start()

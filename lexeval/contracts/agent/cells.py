@@ -32,7 +32,7 @@ def cell_text(key: str, value: Any, style: DateStyle = "iso") -> str:
 
 
 def parts(value: Any) -> list[tuple[Any, dict[str, Any]]]:
-    """The value cut into rows, each with its cells."""
+    """Split the value into rows, each with its cells."""
     if value is None:
         return []
     if isinstance(value, list):

@@ -1,4 +1,4 @@
-"""Questions under one cap: which way each is answered, and what it cost."""
+"""Answer questions under one budget: choose a script or the model for each, and record its cost."""
 
 from __future__ import annotations
 
@@ -152,7 +152,7 @@ class Service:
         return replace(answer, cost_usd=ledger.spend.answers_usd, held_usd=ledger.spend.lost_usd)
 
     async def _estimate(self, query: Query | None, turn: Turn, client: Client) -> float:
-        """What to suggest as a cap. A model's program is not known yet, so it is allowed one full context of text."""
+        """Suggest a budget. The model's program is not known yet, so assume that it sends one full context."""
         ask = self._ask(client, Ledger())
         if query:
             return client.still_to_pay(await self.answerer.rehearse(query, turn, ask), ask.ledger)

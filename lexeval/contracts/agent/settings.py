@@ -31,15 +31,17 @@ _LEAST_ROOM = 512
 
 @dataclass(frozen=True, kw_only=True)
 class Limits(Options):
-    """Limits on one question. All but `attempts` and `model_calls` start afresh with each program."""
+    """Limits on one question. `attempts` and `model_calls` apply to the question, and the rest to each program."""
 
-    attempts: int = option(3, "programs that the model may write for a question", least=1)
-    seconds: float = option(5.0, "a program's own running time; the clock stops inside a tool", least=0.001)
-    tool_seconds: float = option(30.0, "a program's time inside tools, apart from waiting for the model", least=0.001)
-    memory_mb: int = option(256, "a program's memory", least=1)
-    tool_calls: int = option(1000, "a program's calls of tools", least=1)
-    model_calls: int = option(200, "requests for a question's summaries and comparisons")
-    output: int = option(8_000_000, "characters in the answer, or in what passes to or from a tool", least=1)
+    attempts: int = option(3, "how many programs the model may write for one question", least=1)
+    seconds: float = option(5.0, "how many seconds a program may run, not counting its tool calls", least=0.001)
+    tool_seconds: float = option(
+        30.0, "how many seconds a program may spend in tools, not counting waits for the model", least=0.001
+    )
+    memory_mb: int = option(256, "how many megabytes of memory a program may use", least=1)
+    tool_calls: int = option(1000, "how many tool calls a program may make", least=1)
+    model_calls: int = option(200, "how many requests one question may send for summaries and comparisons")
+    output: int = option(8_000_000, "the character limit for the answer, and for a tool's arguments or result", least=1)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -49,7 +51,10 @@ class AgentSampling(RequestOptions):
     DEFAULT_OUTPUT_LIMIT: ClassVar[int] = 1024
 
     context: int | Literal["max"] = option(
-        16384, "tokens for prompt and answer together, or max for the model's own window", least=1, choices=["max"]
+        16384,
+        "the token limit for the prompt and answer together, or max for the model's context window",
+        least=1,
+        choices=["max"],
     )
 
     def __post_init__(self) -> None:
@@ -67,23 +72,25 @@ class AgentOptions(AccessOptions, AgentSampling, Limits):
 
     store: Store | str | PathLike[str] = field(default="sample", kw_only=False)
     model: ModelLike | None = option(None, MODEL_HELP)
-    tools: Iterable[Callable[..., Any]] = option((), "further tools: the public functions of a Python file", "FILE")
+    tools: Iterable[Callable[..., Any]] = option((), "add the public functions of this Python file as tools", "FILE")
     as_of: date | str | None = option(None, "count amendments and renewals up to this day (default: today)", "DAY")
-    prefer_scripts: bool = option(False, "do not ask the model for a fixed question's program")
+    prefer_scripts: bool = option(
+        False, "answer a fixed question with its built-in script, instead of asking the model for a program"
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.batch:
-            raise InputError("a question is answered at once, so it cannot wait for a batch. Drop --batch.")
+            raise InputError("a question is answered at once, so it cannot wait for a batch. Remove --batch.")
         if self.model is None and (self.base_url or self.price is not None):
-            raise InputError("--base-url and --price are for a model. Name it with --model.")
+            raise InputError("--base-url and --price need a model. Name one with --model.")
 
 
 @dataclass(frozen=True, kw_only=True)
 class ServeOptions(AgentOptions):
     """The page."""
 
-    port: int = option(8765, "on 127.0.0.1; 0 takes a free one", most=65535)
+    port: int = option(8765, "the port to listen on at 127.0.0.1; 0 picks a free port", most=65535)
 
 
 def least_context(sampling: RequestOptions) -> int:

@@ -45,7 +45,7 @@ class BertScore:
         return 2 * precision * recall / (precision + recall) if min(precision, recall) > 0 else 0.0
 
     def _embed(self, text: str) -> tuple[Any, Any]:
-        """Unit vectors, and which are not [CLS] or [SEP]. A long text is read window by window, not cut short."""
+        """Unit vectors, and which are not [CLS] or [SEP]. A long text is read window by window, not truncated."""
         import torch
 
         windows = self._tokenizer(

@@ -25,15 +25,17 @@ class BenchOptions(RunOptions, AgentSampling, Limits):
 
     store: Store | str | PathLike[str] = field(default="sample", kw_only=False)
     model: ModelLike = option("local", MODEL_HELP)
-    n: int = option(20, "queries for each task and kind of entity; half as many analytical", least=1)
-    seed: int = option(42, "of the queries")
+    n: int = option(
+        20, "the number of queries for each task and kind of party; summaries and comparisons get half as many", least=1
+    )
+    seed: int = option(42, "the random seed that chooses the queries")
     tasks: str | Sequence[str] | None = option(
         None,
-        "such as masters or compare (default: all)",
+        "the tasks to run, such as masters or compare (default: all)",
         "TASK",
         many=True,
         read=lambda names: [*map(task_named, names)],
     )
     as_of: date | str = option("2027-01-15", "count amendments and renewals up to this day", "DAY")
-    baseline: bool = option(True, "ask the same model with no tools too")
-    encoder: str = option("google-bert/bert-large-uncased", "for BERTScore", "REPO_OR_FOLDER")
+    baseline: bool = option(True, "also ask the same model with no tools, as a baseline")
+    encoder: str = option("google-bert/bert-large-uncased", "the encoder model that BERTScore uses", "REPO_OR_FOLDER")

@@ -32,7 +32,7 @@ class BenchSolver:
     probes: Mapping[Case, list[Probe]]
     known: KnownAnswers | None
     finished: Collection[Case] = ()
-    """Those whose answers are kept as an earlier release marked them."""
+    """The queries that an earlier release finished. They keep the scores that it gave them."""
 
     @property
     def identity(self) -> Mapping[str, Any]:

@@ -27,7 +27,7 @@ class Edgar:
                 'EDGAR asks for your name and e-mail address, in ASCII: --user "Your Name you@example.org".'
             )
         if base_url and not re.fullmatch(r"https?://[^\s/]+(?:/\S*)?", base_url):
-            raise InputError(f"{base_url!r} is not a URL. It starts with http:// or https://.")
+            raise InputError(f"{base_url!r} is not a URL. It must start with http:// or https://.")
         self.archives, self.submissions = ((base_url or host).rstrip("/") for host in (ARCHIVES, SUBMISSIONS))
         self._client = httpx2.Client(headers={"User-Agent": user.strip()}, timeout=60)
         self._next_request = 0.0

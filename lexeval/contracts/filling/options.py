@@ -23,5 +23,8 @@ class FillOptions(RunOptions, RequestOptions):
     store: PathName = field(kw_only=False)
     model: ModelLike = option("local", MODEL_HELP)
     context: int | Literal["max"] = option(
-        6144, "tokens for prompt and answer together, or max for the model's own window", least=1, choices=["max"]
+        6144,
+        "the token limit for the prompt and answer together, or max for the model's context window",
+        least=1,
+        choices=["max"],
     )

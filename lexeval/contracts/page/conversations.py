@@ -156,7 +156,7 @@ class Conversations:
         progress: Callable[[str], None] | None = None,
         stopped: asyncio.Event | None = None,
     ) -> Settled:
-        """Only a question that someone can stop may buy replies."""
+        """Only a question that someone can stop may send new requests."""
         question, notices = thread.questions[-1], []
 
         def tell(step: str) -> None:

@@ -1,4 +1,4 @@
-"""Build one setting's prompts for one model. The context is cut to fit; the question and examples never are."""
+"""Build one setting's prompts for one model. Only the context is ever truncated to fit."""
 
 from __future__ import annotations
 
@@ -63,7 +63,7 @@ class Prompter:
     def prompt(
         self, question: Question, documents: Context, shots: Sequence[Question], room: int | None = None
     ) -> TaxPrompt:
-        """The prompt, with the longest documents cut first."""
+        """The prompt, with the longest documents truncated first."""
         room = self.room if room is None else room
         values = {**asked(question), "shots": [*map(solved, shots)]}
         values |= {"cot": self.setting.cot, "context_from": self.setting.context_from}

@@ -1,4 +1,4 @@
-"""A section of law as lines in an outline, and the documents that it is cut into."""
+"""A section of law as lines in an outline, and the documents that it is split into."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from typing import Literal, NamedTuple
 from lexeval.tax.law.citation import Cite
 
 LONGEST = 8000
-"""The characters past which a subsection is cut into its paragraphs."""
+"""The characters past which a subsection is split into its paragraphs."""
 _LEAD_IN = 1000
 
 Source = Literal["usc", "cfr"]

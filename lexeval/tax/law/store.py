@@ -1,4 +1,4 @@
-"""The indexed law on disk: one SQLite file of sections, and of the documents that they are cut into."""
+"""The indexed law on disk: one SQLite file of sections, and of the documents that they are split into."""
 
 from __future__ import annotations
 

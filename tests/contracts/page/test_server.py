@@ -74,7 +74,7 @@ def test_one_cap_holds_over_every_question(small, server, http):
 
 
 def test_a_model_with_a_price_needs_a_cap_before_the_page_starts(small, server):
-    with pytest.raises(InputError, match="needs a cap"), serving(small, ServeOptions(port=0, model="gpt-4o-mini")):
+    with pytest.raises(InputError, match="needs a budget"), serving(small, ServeOptions(port=0, model="gpt-4o-mini")):
         pass
 
 

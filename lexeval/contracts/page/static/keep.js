@@ -23,12 +23,12 @@ async function save(format) {
 }
 
 export function keepView(answer) {
-  const said = el("span", { role: "status" });
+  const status = el("span", { role: "status" });
   const action = (label, work) =>
     button({ className: "quiet" }, async () => {
-      said.textContent = "Working…";
-      said.textContent = await work().catch((error) => sentence(error.message));
+      status.textContent = "Working…";
+      status.textContent = await work().catch((error) => sentence(error.message));
     }, label);
   const calendar = answer.has_calendar && action("Save calendar", () => save("ics"));
-  return el("div", { className: "keep" }, action("Copy", copy), action("Save CSV", () => save("csv")), action("Save document", () => save("html")), calendar, said);
+  return el("div", { className: "keep" }, action("Copy", copy), action("Save CSV", () => save("csv")), action("Save document", () => save("html")), calendar, status);
 }
