@@ -1,4 +1,4 @@
-"""What may be missing: the suites' dependencies, which are extras, and torch, which not every machine can have."""
+"""Check for optional dependencies: the suites' extras, and torch, which does not run on every machine."""
 
 from importlib.util import find_spec
 
@@ -8,7 +8,9 @@ from lexeval.errors import SetupError
 def require(module: str, extra: str) -> None:
     """Raise an error with the install command if the top-level `module` is missing. Nothing is imported."""
     if find_spec(module) is None:
-        raise SetupError(f'this needs {module}, which is not installed. In a clone, run: pip install ".[{extra}]"')
+        raise SetupError(
+            f'this needs {module}, which is not installed. In a clone of lexeval, run: pip install ".[{extra}]"'
+        )
 
 
 def require_torch(what: str) -> None:
@@ -16,5 +18,5 @@ def require_torch(what: str) -> None:
     if find_spec("torch") is None:
         raise SetupError(
             f"{what} needs torch, which is not installed. API models work without it: name one with --model. Or run "
-            '`pip install "torch>=2.6" sentence-transformers`; there is no such torch for an Intel Mac.'
+            '`pip install "torch>=2.6" sentence-transformers`; that version does not exist for Intel Macs.'
         )

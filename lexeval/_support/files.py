@@ -31,7 +31,7 @@ def private_folder(folder: Path) -> None:
 
 
 def private_file(path: str | Path, flags: int = os.O_CREAT | os.O_RDWR) -> int:
-    """An `opener` for `open`, with which a new file is its user's alone."""
+    """An `opener` for `open`, with which only its owner can read a new file."""
     return os.open(path, flags, 0o600)
 
 
@@ -98,7 +98,7 @@ def shallow(value: Any) -> dict[str, Any]:
 
 
 def read_journal(path: Path) -> Iterator[dict[str, Any]]:
-    """The whole records of a journal; one torn by a crash is passed over."""
+    """Yield the records of a JSON Lines file. A line that a crash left incomplete is skipped."""
     try:
         with path.open("rb") as file:
             for line in file:
@@ -115,7 +115,7 @@ def read_journal(path: Path) -> Iterator[dict[str, Any]]:
 
 
 def append_journal(path: Path, *records: Mapping[str, Any]) -> None:
-    """Add records as JSON Lines. They are with the operating system when this returns."""
+    """Append records as JSON Lines. Once this returns, they survive if the process is killed."""
     lines = "".join(json.dumps(record) + "\n" for record in records).encode()
     try:
         with open(path, "ab+", opener=private_file) as file:

@@ -30,7 +30,7 @@ class Target:
         """Refuse, before anything is paid for, a path that is an input, holds something else, or cannot be written."""
         path = self.path
         if path.is_dir():
-            raise InputError(f"{path} is a folder. Give a file's name.")
+            raise InputError(f"{path} is a folder. Give the name of a file.")
         if path.exists() and any(each and Path(each).exists() and path.samefile(each) for each in inputs):
             raise InputError(f"{path} is an input of this command, and would be replaced. Give another name.")
         if path.exists() and not (merged or self.is_ours):
@@ -58,7 +58,10 @@ class Target:
 
     @contextmanager
     def writing(self, *, done: int = 0, merged: bool = False) -> Iterator[Path]:
-        """A path to write `done` finished rows to. `merged`: the draft keeps every edit to the old file."""
+        """Yield a temporary path to write to, which replaces the file once it is complete.
+
+        `done` is the number of finished rows in it. Pass `merged` if it keeps every edit that was made to the old file.
+        """
         if not merged:
             self.check()
         with replacing(self.path, private=False) as draft:

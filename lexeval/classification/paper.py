@@ -68,15 +68,20 @@ class Reproduction(Displayable):
         return run.rescore(matcher).scores if (run := self.runs.get(cell.name)) else None
 
     def _reproduced(self, cell: PaperFile) -> bool:
-        """Within 0.1 of a point: the paper rounds some figures twice."""
-        found, figures = self._scores(cell, "paper"), PUBLISHED[cell.task][cell.system]
-        ours = (found.micro_f1, found.macro_f1) if found else ()
-        return bool(found) and all(abs(100 * f1 - theirs) < 0.1 for f1, theirs in zip(ours, figures, strict=True))
+        """Return whether both scores are within 0.1 of a point of the paper's, which rounds some figures twice."""
+        scores = self._scores(cell, "paper")
+        if scores is None:
+            return False
+        micro, macro = PUBLISHED[cell.task][cell.system]
+        return bool(abs(100 * scores.micro_f1 - micro) < 0.1 and abs(100 * scores.macro_f1 - macro) < 0.1)
 
     def to_json(self) -> dict[str, Any]:
         results = {}
-        for each in (each for each in FILES if each.name in self.runs):
-            run, (micro, macro) = self.runs[each.name], PUBLISHED[each.task][each.system]
+        for each in FILES:
+            if each.name not in self.runs:
+                continue
+            run = self.runs[each.name]
+            micro, macro = PUBLISHED[each.task][each.system]
             results[each.name] = {
                 "task": each.task,
                 "shots": 8 * each.few_shot,
@@ -102,7 +107,7 @@ class Reproduction(Displayable):
         differing = [each.name for each in FILES if each.name in self.runs and not self._reproduced(each)]
         notes = [
             "Micro-F1 / macro-F1 in percent. The paper matcher follows the paper's rules; the strict one reads an "
-            "answer as a person would. Majority always gives the commonest training label. Legal-BERT is as printed.",
+            "answer as a person would. Majority always gives the most common training label. Legal-BERT is as printed.",
             f"The paper matcher is 0.1 or more from the printed figures for: {', '.join(differing)}."
             if differing
             else "The paper matcher is within 0.1 of the printed figures for every file.",
@@ -115,26 +120,28 @@ class Reproduction(Displayable):
         return [Table("Table 2 of Chalkidis (2023), from ChatGPT's published answers", header, rows, notes, left=2)]
 
     def _row(self, cell: PaperFile) -> Sequence[str]:
-        run, known = self.runs.get(cell.name), PUBLISHED[cell.task]
-        found = [
+        run, published = self.runs.get(cell.name), PUBLISHED[cell.task]
+        scores = [
             *(self._scores(cell, matcher) for matcher in _MATCHERS),
             run.baselines.get("majority") if run else None,
         ]
-        ours = map(pair, found)
+        ours = map(pair, scores)
         prompt = "8-shot" if cell.few_shot else "zero-shot"
         return [
             LEXGLUE[cell.task].title,
             prompt,
-            printed(known[cell.system]),
+            printed(published[cell.system]),
             *ours,
-            printed(known[LEGAL_BERT]),
+            printed(published[LEGAL_BERT]),
         ]
 
 
 @takes(PaperOptions)
 def paper(options: PaperOptions) -> Reproduction:
     """Score the answers that Chalkidis (2023) published, under both matchers."""
-    data, progress, runs = options.data, options.progress, {}
+    data = options.data
+    progress = options.progress
+    runs = {}
     files, missing = _download_all(progress) if data is None else _find_all(Path(data).expanduser())
     with progress_bar("scoring", len(files), show=progress, unit="file") as bar:
         for cell, file in files.items():
@@ -149,11 +156,11 @@ def paper(options: PaperOptions) -> Reproduction:
     return Reproduction(runs, missing)
 
 
-Found = tuple[dict[PaperFile, Path], dict[str, str]]
+_FilesAndMissing = tuple[dict[PaperFile, Path], dict[str, str]]
 
 
-def _find_all(folder: Path) -> Found:
-    """In a clone of the repository, or in one folder under either name."""
+def _find_all(folder: Path) -> _FilesAndMissing:
+    """Find the files in a clone of the repository or in one folder. Also return why each other file is missing."""
     if not folder.is_dir():
         raise DataError(f"there is no folder {folder}. Pass --data a folder; `lexeval score` reads a single file.")
     files = {}
@@ -165,8 +172,8 @@ def _find_all(folder: Path) -> Found:
             f"{each.name}.jsonl",
             f"paper/{each.name}.jsonl",
         )
-        if found := next((folder / place for place in places if (folder / place).is_file()), None):
-            files[each] = found
+        if file := next((folder / place for place in places if (folder / place).is_file()), None):
+            files[each] = file
     if not files:
         raise DataError(
             f"{folder} has none of the paper's files. Pass a clone of {REPOSITORY}, or a folder of files named like "
@@ -175,10 +182,12 @@ def _find_all(folder: Path) -> Found:
     return files, {each.name: f"not in {folder}" for each in FILES if each not in files}
 
 
-def _download_all(progress: bool) -> Found:
+def _download_all(progress: bool) -> _FilesAndMissing:
     """Each file is fetched once. After a failure that is not one file's own, only those already here are used."""
     targets = {each: home() / "paper" / COMMIT / each.path for each in FILES}
-    wanted, missing, failure = [each for each in FILES if not targets[each].is_file()], {}, ""
+    wanted = [each for each in FILES if not targets[each].is_file()]
+    missing = {}
+    failure = ""
     with progress_bar("downloading", len(wanted), show=progress and bool(wanted), unit="file") as bar:
         for each in wanted:
             try:
@@ -192,7 +201,8 @@ def _download_all(progress: bool) -> Found:
             if failure:
                 missing[each.name] = f"cannot be downloaded: {failure}"
             bar.update()
-    if not (files := {each: target for each, target in targets.items() if target.is_file()}):
+    files = {each: target for each, target in targets.items() if target.is_file()}
+    if not files:
         raise SetupError(
             f"cannot download the paper's answers from {URL} ({failure or 'not found'}). Check the connection, or "
             f"clone {REPOSITORY} from GitHub and pass its folder as --data."

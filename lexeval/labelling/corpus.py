@@ -1,4 +1,4 @@
-"""What is labelled: the rows of a table, or documents, whole or as clauses."""
+"""The texts to label: the rows of a table, whole documents, or the clauses of documents."""
 
 from __future__ import annotations
 
@@ -60,8 +60,9 @@ def sheet_beside(path: Path, role: str = "labelled") -> Path:
 
 
 def open_corpus(options: ClassifyOptions, *, usual: str | None, questions: bool) -> Corpus:
-    """Read and check everything once. A .txt file holds a text a line, unless it is split into clauses."""
-    texts, path = options.texts, None
+    """Read and check all the texts once. A .txt file holds one text per line, unless it is split into clauses."""
+    texts = options.texts
+    path = None
     if isinstance(texts, PathLike) or (isinstance(texts, str) and 0 < len(texts) < 250):
         path = Path(texts).expanduser()
     tables = [*READERS] if options.clauses else [*READERS, ".txt"]
@@ -69,7 +70,9 @@ def open_corpus(options: ClassifyOptions, *, usual: str | None, questions: bool)
         options.refuse("text_column", why="documents have no columns")
         return _open_documents(path, options, questions)
     rows = stream_unlabelled(texts, options.to(FileOptions), usual=usual, questions=questions)
-    options.refuse("clauses", why=f"{rows.head.origin} has a text a row already", fix="Pass documents, or drop it.")
+    options.refuse(
+        "clauses", why=f"{rows.head.origin} already has one text in each row", fix="Pass documents, or drop --clauses."
+    )
     return Corpus(rows, rows.head.file.stem if rows.head.file else "")
 
 
@@ -122,10 +125,12 @@ def _documents(path: Path, options: ClassifyOptions, unread: dict[str, str]) -> 
         for file in files:
             name = (file.relative_to(path).as_posix() if path.is_dir() else file.name).encode(errors="replace").decode()
             try:
-                if not (text := read_text(file)).strip():
+                text = read_text(file)
+                if not text.strip():
                     raise DataError("it has no text. If it is a scan, run OCR on it first.")
             except DataError as error:
-                text, unread[name] = "", str(error)
+                text = ""
+                unread[name] = str(error)
             if text and options.clauses:
                 yield from _clauses(name, text)
             else:
