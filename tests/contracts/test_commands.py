@@ -21,7 +21,7 @@ def test_ingest_counts_contracts_and_gives_reasons(cli, folder):
     done = cli("contracts", "ingest", str(folder), "--store", "store", "--json")
     assert (done.code, done.json["ingested"], done.json["duplicates"]) == (0, 1, 1)
     assert [(each["source"], each["reason"]) for each in done.json["skipped"]] == [("empty.txt", "it is empty.")]
-    assert "files unchanged 2; skipped 1" in cli("contracts", "ingest", str(folder), "--store", "store").out
+    assert "Unchanged files: 2. Skipped: 1" in cli("contracts", "ingest", str(folder), "--store", "store").out
 
 
 def test_list_prints_the_facts_as_json_in_iso(run):
