@@ -54,6 +54,8 @@ class OpenAIModel(ApiModel):
 
     @cached_property
     def profile(self) -> profiles.Profile:
+        if self.seller == "openai" and not self.maker and not is_openai_model(self.name):
+            return {}  # loading the profiles takes a second, and they do not know this name
         source = profiles.SOURCES.get(self.maker or "") or profiles.SOURCES.get(self.seller or "")
         return profiles.profile_of(source, self.name.rpartition("/")[2]) if source else {}
 
@@ -68,10 +70,11 @@ class OpenAIModel(ApiModel):
 
     @property
     def may_write_cache(self) -> bool:
-        if _SINCE_GPT_5_6.search(self.name):
-            return True
-        # A profile takes a second to load, and says nothing about a model whose maker is unknown.
-        return bool(self.maker and self.profile.get("openai_supports_prompt_cache_breakpoints"))
+        return self._is_known_to_write_cache
+
+    @property
+    def _is_known_to_write_cache(self) -> bool:
+        return bool(_SINCE_GPT_5_6.search(self.name) or self.profile.get("openai_supports_prompt_cache_breakpoints"))
 
     def objection_to_default(self) -> str:
         """The `objection`, if the user gave neither a prefix nor `--base-url`."""
@@ -201,7 +204,7 @@ class OpenAIModel(ApiModel):
     def _takes_cache_options(self) -> bool:
         if self.seller not in ("openai", "azure", None):
             return False
-        return self._wrote_cache or self.may_write_cache
+        return self._wrote_cache or self._is_known_to_write_cache
 
     @property
     def _least_effort(self) -> str | None:
