@@ -22,14 +22,14 @@ from lexeval.report.estimate import Estimate, to_price
 def evaluate(options: EvalOptions) -> ClassificationRun | Any:
     """Ask a model about a task's examples for at most `budget` US dollars, and score its answers.
 
-    A group of tasks, such as `all`, gives a `RunSet`. A run that stops early comes back partial, with a warning; the
-    same call resumes it.
+    The arguments are the fields of `EvalOptions`. It returns the run or, for a group of tasks such as `all`, a
+    `RunSet`. If the run stops early, it is returned with the answers so far and a warning. The same call resumes it.
 
     >>> evaluate("ledgar", model=lambda prompt: "Notices", data="sample", progress=False).answered
     24
     """
-    workload = workload_of(options, [options.model])
-    finished = workload.run()
+    workload = workload_of(options, [options.model])  # Choose the rows, resolve the model and build the prompts.
+    finished = workload.run()  # Open the folder, check the budget, and ask for every answer that is missing.
     return warn_if_stopped(scored(workload, finished))
 
 
@@ -77,27 +77,31 @@ def preview(options: PreviewOptions) -> list[dict[str, Any]]:
 
 
 def evaluated(options: EvalOptions) -> ClassificationRun | RunSet:
-    """The run, whose early stop is left for the caller to pass on."""
+    """`evaluate` for the command line, which reports an early stop itself and wants no warning."""
     workload = workload_of(options, [options.model])
     return scored(workload, workload.run())
 
 
 def estimate_of(workload: Workload[ClassificationRun]) -> Estimate:
     """What each of a workload's models would cost."""
-    records = [each.record for each in workload.experiments]
-    notes = {
-        "These are the rows of the model-written sample, not the benchmark's.": records[0].data.is_sample,
-        "The reader is priced as if every answer were doubtful.": records[0].judge,
-        "The cascade is priced as if every row were escalated.": "escalate_to" in records[0].settings,
-    }
-    return Estimate.of(workload, list(filter(notes.get, notes)), alternatives=True)
+    record = workload.experiments[0].record
+    notes = []
+    if record.data.is_sample:
+        notes.append("These are the rows of the model-written sample, not the benchmark's.")
+    if record.judge:
+        notes.append("The reader is priced as if every answer were doubtful.")
+    if "escalate_to" in record.settings:
+        notes.append("The cascade is priced as if every row were escalated.")
+    return Estimate.of(workload, notes, alternatives=True)
 
 
 def scored(workload: Workload[ClassificationRun], done: Finished[ClassificationRun]) -> ClassificationRun | RunSet:
-    """a workload's run or set of runs, with its answers read."""
+    """Score a workload's answers, and return its run or its set of runs."""
     try:
         for run in done.runs:
             run.marks()
     except SetupError as error:
         raise StoppedError(f"the answers are saved in {done.folder}, but not scored: {error}") from None
-    return RunSet(done.runs, done.folder, done.stopped, workload.group.skipped) if workload.group else done.runs[0]
+    if workload.group:
+        return RunSet(done.runs, done.folder, done.stopped, workload.group.skipped)
+    return done.runs[0]

@@ -1,4 +1,4 @@
-"""A solver's line to its models: metered, cached and recorded."""
+"""How a solver reaches its models. Every call is metered, cached and recorded."""
 
 from __future__ import annotations
 
@@ -19,6 +19,7 @@ from lexeval.models.tokens import Tokenizer
 
 T = TypeVar("T")
 _KEPT = 0.75
+"""The share of a rejected prompt that is tried next, if the server did not say how long it may be."""
 _UNCERTAINTY = 0.1
 """How far the server's tokens for each of ours may differ between the parts of one prompt."""
 
@@ -34,7 +35,7 @@ class Overflow:
 
 @dataclass(frozen=True, slots=True)
 class Role:
-    """A model in its part, such as `main` or `grader`."""
+    """A model and the role that it has in an experiment, such as `main` or `grader`."""
 
     client: Client
     sampling: RequestOptions
@@ -90,14 +91,24 @@ class Ask:
         self.can_truncate = False
         """Whether a reply that ran into the server's context raises `TooLongError`, as a rejected prompt does."""
         self._before_incomplete: dict[str, Role] | None = None
-        self.models, self.ledger = dict(models), ledger
+        self.models = dict(models)
+        self.ledger = ledger
         self.replies: list[tuple[str, Request, Completion]] = []
         """Each role, request and reply so far."""
-        self._repeat, self._saved_only, self._notice = repeat, saved_only, notice
+        self._repeat = repeat
+        self._saved_only = saved_only
+        self._notice = notice
 
     async def __call__(self, request: Request, *, role: str = "main", sample: int = 0) -> Completion:
-        """The reply, saved or fresh. `sample` tells apart votes on one request."""
-        client, sent = self.models[role].client, self.keyed(request, sample)
+        """Return the saved reply to a request, or else send it.
+
+        Args:
+            request: What to ask.
+            role: Which of the experiment's models to ask.
+            sample: A number that gets the same request another reply, as votes need.
+        """
+        client = self.models[role].client
+        sent = self.keyed(request, sample)
         if self._saved_only and not self.is_saved(sent, role):
             raise Pending
         reply = await client.ask(sent, self.ledger, self._notice)
@@ -110,8 +121,8 @@ class Ask:
             refused = (*self.models[role].refused, Overflow(sent, surplus))
             self.models[role] = replace(self.models[role], refused=refused)
             raise TooLongError(
-                "the prompt is too long for the server, and cannot be cut further. Give the server a longer context, "
-                "or lower --context, --max-output or --shots."
+                "the prompt is too long for the server, and cannot be truncated further. Give the server a longer "
+                "context, or lower --context, --max-output or --shots."
             )
         self.replies.append((role, sent, reply))
         return reply
@@ -122,19 +133,22 @@ class Ask:
         return sum(len(role.surpluses) for role in self.models.values())
 
     def accept_incomplete(self) -> bool:
-        """Go back to the last prompt that drew an incomplete reply, as none shorter can be made. False if none did."""
+        """Go back to the last prompt that got an incomplete reply, and return whether there was one."""
         if self._before_incomplete is None:
             return False
-        self.models, self._before_incomplete = self._before_incomplete, None
+        self.models = self._before_incomplete
+        self._before_incomplete = None
         self.can_truncate = False
         return True
 
     def keyed(self, request: Request, sample: int = 0) -> Request:
         """The request as it is cached: told apart from other repeats and samples of it."""
-        return replace(request, repeat=self._repeat, sample=sample or None) if self._repeat or sample else request
+        if self._repeat or sample:
+            return replace(request, repeat=self._repeat, sample=sample or None)
+        return request
 
     def is_saved(self, request: Request, role: str = "main") -> bool:
-        """Whether this request's reply can be had without sending anything."""
+        """Whether this request's reply is available without sending anything."""
         return self.models[role].client.saved.answer(request, self.ledger) is not None
 
     def forget_refused(self) -> None:

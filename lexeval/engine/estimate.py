@@ -158,7 +158,7 @@ class Projection:
         low, high = map(dollars, self.cost_usd_ci)
         return (
             f"Going by {self.n:,} real answers, the whole run costs {dollars(self.cost_usd)} (95% interval {low} to "
-            f"{high}). They took {dollars(self.spent_usd)}, and count towards the run."
+            f"{high}). Those answers cost {dollars(self.spent_usd)}, and count towards the run."
         )
 
 
@@ -213,17 +213,22 @@ def _cost(arm: Arm[Any], part: str, calls: Sequence[Call], repeats: Sequence[Cal
     experiment = arm.experiment
     inputs = [_input(call, arm.models[call.role]) for call in calls]
     repeated_tokens = sum(_input(call, arm.models[call.role])[0] for call in repeats)
+    prompt_tokens = sum(tokens for tokens, _ in inputs)
+    input_usd = sum((usd for _, usd in inputs), 0.0)
+    max_usd = sum((_max_usd(call, arm.models[call.role]) for call in calls), 0.0)
+    output_tokens = sum(call.request.max_output for call in calls)
+    truncated = 0 if part else sum(row.truncated for row in experiment.rows)
     return Cost(
         task=experiment.record.task.name,
         model=next(iter(arm.models.values())).model.name,
         setting=part or experiment.setting,
         n=len(experiment.rows),
         requests=len(calls),
-        truncated=0 if part else sum(row.truncated for row in experiment.rows),
-        prompt_tokens=sum(tokens for tokens, _ in inputs) + repeated_tokens,
-        max_output_tokens=sum(call.request.max_output for call in calls),
-        input_cost_usd=sum((usd for _, usd in inputs), 0.0),
-        max_cost_usd=sum((_max_usd(call, arm.models[call.role]) for call in calls), 0.0),
+        truncated=truncated,
+        prompt_tokens=prompt_tokens + repeated_tokens,
+        max_output_tokens=output_tokens,
+        input_cost_usd=input_usd,
+        max_cost_usd=max_usd,
         approximate=any(not arm.models[call.role].tokenizer.exact for call in calls),
         repeated_tokens=repeated_tokens,
         limit_can_grow=any(call.request.grows and not call.request.ranking for call in calls),

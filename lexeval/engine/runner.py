@@ -149,12 +149,14 @@ class Runner(Generic[R]):
     def progress(self, arms: Sequence[Arm[R]], upto: int | None = None, *, retry_failed: bool = True) -> Progress:
         """How far these arms have come."""
         outputs = [output for arm in self.arms for repeat in arm.outputs for output in repeat if output]
+        answers = [output for output in outputs if not output.failed]
+        total = sum(arm.size(upto) for arm in arms)
         stopped = [f"{arm.record.name}: {arm.stopped}" for arm in arms if arm.stopped]
         return Progress(
-            total=sum(arm.size(upto) for arm in arms),
+            total=total,
             left=len(jobs_of(arms, upto, retry_failed=retry_failed)),
             has_output=bool(outputs),
-            has_answer=any(not output.failed for output in outputs),
+            has_answer=bool(answers),
             last_error=max((arm.last_error for arm in arms), default=""),
             stopped_arm=stopped[0] if stopped else "",
         )

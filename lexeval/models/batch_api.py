@@ -78,8 +78,9 @@ class BatchApi:
                     when_late()
                 last = fault
             await _pause(attempt, last)
-            if found := await self.find(file):
-                return str(found["id"])
+            listed = await self.find(file)
+            if listed:
+                return str(listed["id"])
         if late:
             return None
         raise ServerError("the server did not take the batch. Run the same command again later.")

@@ -89,7 +89,7 @@ class Cache:
             if not strict:
                 return None
             raise SetupError(
-                f"the answer cache {self.path} holds a damaged reply. Add --no-cache to ask afresh, or delete the file."
+                f"the answer cache {self.path} holds a damaged reply. Add --no-cache to ask again, or delete the file."
             ) from None
         return Saved(reply, ticket, usd) if reply else None
 

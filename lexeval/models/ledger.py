@@ -1,4 +1,4 @@
-"""One run's account: every attempt is entered before it is sent, and closed with its cost and its reply."""
+"""One run's ledger. Every attempt is recorded before it is sent, and closed with its cost and its reply."""
 
 from __future__ import annotations
 
@@ -30,7 +30,7 @@ class Ticket:
 
 @dataclass(frozen=True, slots=True)
 class Spend:
-    """A run's money. `lost` is held for attempts that may have been billed, and `pending` for open batches."""
+    """A run's money. `lost` is reserved for attempts that may have been billed, and `pending` for open batches."""
 
     answers_usd: float = 0.0
     """What replies say was billed, failed ones included."""
@@ -60,13 +60,14 @@ class Ledger:
         self.excess: dict[str, Excess] = {}
         self.on_restore: Callable[[float], None] = lambda usd: None
         self.closed_usd = 0.0
-        """What was billed for sure so far: `spend.answers_usd`, without the adding up."""
+        """What has certainly been billed so far. It is a running total of `spend.answers_usd`."""
         self._paid: list[float] = []
         self._lost: list[float] = []
         self._requests = self._unmetered = 0
         for record in read_journal(self.path) if self.path else ():
             try:
-                if not (newer := record.get("format", FORMAT) > FORMAT):
+                newer = record.get("format", FORMAT) > FORMAT
+                if not newer:
                     self._apply(record)
             except (KeyError, TypeError, ValueError):
                 raise DataError(f"{self.path} holds a line that lexeval did not write. Choose another --out.") from None
@@ -81,13 +82,13 @@ class Ledger:
         return Spend(math.fsum(self._paid), math.fsum(lost), len(lost), pending, self._requests, self._unmetered)
 
     def reserve(self, attempts: Sequence[tuple[str, float]], batch: str = "") -> list[Ticket]:
-        """Enter attempts, each a request's key and its worst case."""
+        """Record attempts that are about to be sent. Each is a request's key and its worst case in US dollars."""
         tickets = [Ticket(uuid.uuid4().hex[:16], key, usd, batch) for key, usd in attempts]
         self._enter(*({"format": FORMAT, "reserve": t.id, "key": t.key, "usd": t.usd, "batch": batch} for t in tickets))
         return tickets
 
     def settle(self, ticket: Ticket, usd: float, reply: Completion | None = None, *, billed: bool = False) -> None:
-        """Close an attempt. A cost with no reply is only held, unless the server said that it was `billed`."""
+        """Close an attempt. A cost with no reply is only presumed, unless the server said that it was `billed`."""
         record = {"settle": ticket.id, "key": ticket.key, "usd": usd, "reply": reply and reply.to_json()}
         self._enter(record | {"billed": True} if billed else record)
 

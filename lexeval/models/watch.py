@@ -9,7 +9,7 @@ from lexeval.models.base import Completion, Fault
 
 BLANKS = 3
 STRIKES = 12
-"""Requests that end a run by failing for good in a row."""
+"""A run ends when this many requests in a row have failed after their retries."""
 
 
 class Watch:
@@ -28,13 +28,13 @@ class Watch:
             self._strikes = 0
 
     def gave_up(self, fault: Fault) -> None:
-        """Note a request that failed for good. Patience is short where retries cost money, or nothing ever worked."""
+        """Note a request that was given up. It counts four times if its retries cost money, or nothing ever worked."""
         self._strikes += 4 if fault.next == "retry" and (fault.billed or not self._blank) else 1
         self._last = fault.message
 
     @property
     def struck_out(self) -> bool:
-        """Whether too many requests in a row have failed for good."""
+        """Whether too many requests in a row have failed."""
         return self._strikes >= STRIKES
 
     def stop(self, message: str) -> ServerError:
@@ -53,10 +53,11 @@ class Watch:
             raise ServerError(self._fatal)
         if (blanks := sum(self._blank)) >= max(BLANKS, len(self._blank) / 2):
             raise ServerError(
-                f"{blanks} of the last {len(self._blank)} answers are blank: the model used up its allowance on "
-                "reasoning. Raise --max-output (try 2000, with --context to match), or lower --reasoning-effort."
+                f"{blanks} of the last {len(self._blank)} answers are blank: the model reached its output token "
+                "limit while reasoning. Raise --max-output (try 2000, with --context to match), or lower "
+                "--reasoning-effort."
             )
         if self.struck_out:
             raise ServerError(
-                f"request after request fails, the last with: {self._last} Run it again once that is mended."
+                f"too many requests in a row failed. The last error was: {self._last} Run it again once that is fixed."
             )

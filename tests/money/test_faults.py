@@ -138,7 +138,7 @@ def test_a_server_that_is_not_there_is_a_fault_of_the_set_up(bench):
 def test_an_outage_that_bills_is_not_tried_with_every_request(bench, server):
     server.latency, server.fault = 0.02, lambda call: Broken("reset") if call.number else None
     run = bench.run(concurrency=32)
-    assert "request after request fails" in str(run.stopped)
+    assert "too many requests in a row failed" in str(run.stopped)
     assert len(server.calls) < 70
 
 
