@@ -8,24 +8,22 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from lexeval._support.display import Displayable, Table
-from lexeval.classification.options import BaselineOptions
+from lexeval.classification.experiments import roles_of, workload_on
+from lexeval.classification.options import BaselineOptions, EvalOptions
 from lexeval.classification.run import ClassificationRun, guessed, published_for
 from lexeval.classification.selection import Selection, select, tasks_of
-from lexeval.classification.trained import Training, learns
+from lexeval.classification.trained import USUAL_ROWS, share_of_own_file, training_note
+from lexeval.engine.stops import warn_if_stopped
+from lexeval.engine.workload import Workload
+from lexeval.models.resolve import BASELINE_PREFIX
 from lexeval.options import takes
 from lexeval.results import notes
 from lexeval.results.run import INTERVALS, published_rows, rows_title, score_row, shown_metrics
 from lexeval.scoring.measure import Scores
-from lexeval.tasks import Task
-from lexeval.tasks.own import UserData
 
 if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.figure import Figure
-
-EVALUATED_SHARE = 0.25
-"""Of a user's file that has to supply the training rows too, unless `n` says otherwise."""
-_USUAL_ROWS = 1000
 
 
 class Baselines(Displayable, Mapping[str, Scores]):
@@ -125,29 +123,42 @@ def baselines(options: BaselineOptions) -> Baselines | Any:
     >>> list(baselines("ledgar", data="sample"))
     ['random', 'biased', 'majority']
     """
-    (tasks, group), trainers, said = tasks_of(options), options.trainers, []
+    tasks, group = tasks_of(options)
+    explanations = []
     if options.n is None:
-        if share := share_of_own_file(tasks[0], options):
-            said.append(f"The other rows of the file are for training. `-n {share}` gives a model these same rows.")
-        options = replace(options, n=share or _USUAL_ROWS)
+        share = share_of_own_file(tasks[0], options, [BASELINE_PREFIX + name for name in options.trainers])
+        if share:
+            explanations.append(training_note(share))
+        options = options.updated(n=share or USUAL_ROWS)
     selections = [select(task, options) for task in tasks]
 
-    def placed(trainer: str, task: Task) -> BaselineOptions:
-        inside = ([trainer] if len(trainers) > 1 else []) + ([task.name] if group else [])
-        return replace(options, out=options.out and Path(options.out, *inside))
-
-    planned = [{name: Training(name, rows, placed(name, rows.task)) for name in trainers} for rows in selections]
-    found = [
-        Baselines(rows, {name: training.run() for name, training in each.items()}, said)
-        for rows, each in zip(selections, planned, strict=True)
-    ]
+    # Everything is planned first, so that bad input is refused before any training starts.
+    planned = []
+    for selection in selections:
+        workloads = {}
+        for trainer in options.trainers:
+            out = Path(options.out) if options.out else None
+            if out and len(options.trainers) > 1:
+                out /= trainer
+            if out and group:
+                out /= selection.task.name
+            workloads[trainer] = _workload(trainer, selection, options, out)
+        planned.append(workloads)
+    found = []
+    for selection, workloads in zip(selections, planned, strict=True):
+        runs = {trainer: warn_if_stopped(workload.run()).runs[0] for trainer, workload in workloads.items()}
+        found.append(Baselines(selection, runs, explanations))
     return BaselineSet({each.task.name: each for each in found}) if group else found[0]
 
 
-def share_of_own_file(task: Task, options: BaselineOptions) -> int | None:
-    """How many rows to evaluate where the default would leave too few of a user's one file to train on."""
-    source = task.source
-    if not isinstance(source, UserData) or options.data or options.train_data or options.split or source.train_data:
-        return None
-    share = max(round(EVALUATED_SHARE * len(source.rows.examples)), 1)
-    return share if any(learns(name, task.kind) for name in options.trainers) and share < _USUAL_ROWS else None
+def _workload(
+    trainer: str, selection: Selection, options: BaselineOptions, out: Path | None
+) -> Workload[ClassificationRun]:
+    """The evaluation of one trained baseline, under its title."""
+    titles = {"svm": "TF-IDF + SVM", "embedding": "Label embedding"}
+    title = titles.get(trainer) or f"{Path(options.encoder).name}, fine-tuned"
+    evaluation = options.to(EvalOptions, out=out, name=title)
+    models = [BASELINE_PREFIX + name for name in options.trainers]
+    roles = roles_of(models, evaluation, evaluation)[options.trainers.index(trainer)]
+    workload = workload_on([selection], [roles], evaluation)
+    return replace(workload, stem=f"{selection.task.name}-{trainer}", key=workload.experiments[0].record.settings)

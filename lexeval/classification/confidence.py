@@ -1,4 +1,4 @@
-"""Solvers that say how sure an answer is, and that pass the unsure ones to a stronger model."""
+"""Solvers that give each answer a confidence, and that pass low-confidence rows to a stronger model."""
 
 from __future__ import annotations
 
@@ -21,7 +21,10 @@ from lexeval.results.answers import CHANCES, ESCALATED, SOURCE
 from lexeval.results.rows import Output
 
 ESCALATION = "escalation"
-RANKING, LOGPROBS, AGREEMENT = "the ranking", "log-probabilities", "agreement among samples"
+RANKING = "the ranking"
+PROBABILITIES = "the labels' probabilities"
+LOGPROBS = "log-probabilities"
+AGREEMENT = "agreement among samples"
 NO_CONFIDENCE = "no_confidence"
 """The key of an output's details that says why it has no confidence."""
 VOTE_TEMPERATURE = 1.0
@@ -29,7 +32,7 @@ VOTE_TEMPERATURE = 1.0
 
 @dataclass(frozen=True, slots=True)
 class ConfidenceSolver:
-    """The usual answer with its confidence. Samples are drawn where the `source` is or turns out to be no other."""
+    """The usual answer with its confidence. It samples further answers only if the model gives no probabilities."""
 
     source: str
     samples: int
@@ -37,9 +40,16 @@ class ConfidenceSolver:
 
     @classmethod
     def of(cls, model: ModelAdapter, samples: int, *, reasons: bool, role: str = "main") -> ConfidenceSolver:
-        """After its reasons, a model gives the label that they lead to, so that label's probability says little."""
-        source = LOGPROBS if model.gives_logprobs and not reasons else AGREEMENT
-        return cls(RANKING if model.decides else source, samples, role)
+        """The solver with the best source of confidence that this model has. `reasons` says that it reasons first."""
+        if model.ranks:
+            source = RANKING
+        elif model.decides:
+            source = PROBABILITIES
+        elif model.gives_logprobs and not reasons:  # after its reasoning, a label's probability says little
+            source = LOGPROBS
+        else:
+            source = AGREEMENT
+        return cls(source, samples, role)
 
     @property
     def identity(self) -> Mapping[str, Any]:
@@ -54,20 +64,24 @@ class ConfidenceSolver:
     async def solve(self, item: Item, ask: Ask) -> Output:
         first = ask(self._request(item, ask.models), role=self.role)
         reply, *votes = await ask.gather([first, *(self._votes(item, ask) if self.source == AGREEMENT else ())])
-        output = Output.of(reply)
+        output = item.output(reply)
         if output.outcome != "ok":
             return _without_confidence(output, "the reply was refused, empty or incomplete")
+        if output.confidence is not None:
+            return output
+        if output.labels is not None and CHANCES in output.details and (output.labels or item.task.kind == "multi"):
+            return with_confidence(output, item, output.labels, output.details[CHANCES], self.source)
         found = read(item, reply.text)
         if found is None:
             return _without_confidence(output, "the answer does not name a label plainly")
         if reply.chances:
-            return sure_of(output, item, found, reply.chances, self.source)
+            return with_confidence(output, item, found, reply.chances, self.source)
         if self.source == LOGPROBS and (chances := _from_logprobs(item, reply, found)):
-            return sure_of(output, item, found, chances, LOGPROBS)
-        if self.source == RANKING or self.samples < 2:
+            return with_confidence(output, item, found, chances, LOGPROBS)
+        if self.source in (RANKING, PROBABILITIES) or self.samples < 2:
             return _without_confidence(output, "the model gave no probability for its answer")
         votes = votes or await ask.gather(self._votes(item, ask))
-        return sure_of(output, item, found, _agreement(item, [reply, *votes]), AGREEMENT)
+        return with_confidence(output, item, found, _agreement(item, [reply, *votes]), AGREEMENT)
 
     def _request(self, item: Item, models: Roles) -> Request:
         return item.request(models, self.role, logprobs=True if self.source == LOGPROBS else None)
@@ -112,9 +126,9 @@ class Cascade:
             "first_confidence": first.confidence,
         }
         sent = item.escalated.request(ask.models, ESCALATION).messages[-1].content
-        cut = item.escalated.prompt.truncated or bool(ask.models[ESCALATION].cuts)
-        own = sent != item.prompt.text or bool(ask.models["main"].cuts)
-        return replace(output, details=details, prompt=sent if own else None, truncated=cut)
+        truncated = output.truncated or item.escalated.prompt.truncated or bool(ask.models[ESCALATION].cuts)
+        has_own_prompt = sent != item.prompt.text or bool(ask.models["main"].cuts)
+        return replace(output, details=details, prompt=sent if has_own_prompt else None, truncated=truncated)
 
 
 def read(item: Item, text: str | None) -> tuple[int, ...] | None:
@@ -123,11 +137,14 @@ def read(item: Item, text: str | None) -> tuple[int, ...] | None:
     return found.labels if found.labels and not found.doubtful else None
 
 
-def sure_of(output: Output, item: Item, found: Sequence[int], chances: Mapping[str, float], source: str) -> Output:
-    """With several labels, a row is as sure as its least sure decision."""
+def with_confidence(
+    output: Output, item: Item, found: Sequence[int], chances: Mapping[str, float], source: str
+) -> Output:
+    """With several labels, a row's confidence is that of its least confident label."""
     if item.task.kind != "multi":
         name = (item.example.choices or item.task.columns)[found[0]]
-        return replace(output, confidence=chances.get(name, chances.get(output.text)), details={SOURCE: source})
+        confidence = chances.get(name, chances.get(output.text))
+        return replace(output, confidence=confidence, details={**output.details, SOURCE: source})
     own = [chances.get(label.name, 0.0) for label in item.task.labels]
     least = min(chance if i in found else 1 - chance for i, chance in enumerate(own))
     kept = {label.name: chance for label, chance in zip(item.task.labels, own, strict=True) if chance}

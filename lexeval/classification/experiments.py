@@ -4,34 +4,59 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
+from pathlib import Path
 from typing import Any
 
 from lexeval.classification.confidence import ESCALATION, Cascade, ConfidenceSolver
 from lexeval.classification.lineage import lineage_of, pool_file, remember
-from lexeval.classification.options import ESCALATE_BELOW, EvalOptions, MatchingOptions
-from lexeval.classification.prompting import Item, OnePrompt, items
+from lexeval.classification.options import (
+    ESCALATE_BELOW,
+    ConfidenceOptions,
+    EvalOptions,
+    MatchingOptions,
+    PromptOptions,
+)
+from lexeval.classification.prompting import Item, OnePrompt, items, temperature_if_sent
 from lexeval.classification.run import ClassificationRun
 from lexeval.classification.scorer import Preloader, Reader
 from lexeval.classification.selection import Selection, digest, select, tasks_of
+from lexeval.classification.trained import (
+    NamedBaseline,
+    baseline_kind,
+    for_task,
+    keep_weights,
+    learned_rows,
+    rows_digest,
+    share_of_own_file,
+    training_note,
+)
 from lexeval.engine.experiment import Experiment, PricedModel, Solver, shuffled
 from lexeval.engine.naming import run_name
 from lexeval.engine.workload import Workload
 from lexeval.errors import InputError
-from lexeval.models.access import AccessOptions
-from lexeval.models.resolve import ModelLike
+from lexeval.models.access import AccessOptions, RequestOptions
+from lexeval.models.prices import FREE
+from lexeval.models.resolve import ModelLike, same_provider
 from lexeval.results.marks import READER
-from lexeval.results.record import GroupRecord, JudgeRecord, TemplateRecord
+from lexeval.results.record import GroupRecord, JudgeRecord, Record, TemplateRecord
 from lexeval.tasks import TaskGroup
+from lexeval.training.job import FineTuningOptions
 
 _SETTINGS = ("seed", "shots", "demos", "demo_tokens", "truncate", "repeats", "structured")
+PROMPT_OPTIONS = (*vars(PromptOptions()), *vars(MatchingOptions()), "generate", "base_url", "api_key_env", "param")
+"""The options that have no effect unless some model of the run gets a prompt."""
 
 
 def workload_of(options: EvalOptions, models: Sequence[ModelLike]) -> Workload[ClassificationRun]:
-    """Each model on each task that the options name. All that can be checked for free is checked."""
+    """Plan a run of each model on each task that the options name, and make every check that costs nothing."""
     tasks, group = tasks_of(options)
     roles = roles_of(models, options, options)
+    share = share_of_own_file(tasks[0], options, [*models, options.escalate_to])
+    if share and "n" not in options.given:
+        options = options.updated(n=share)
     selections = [select(task, options, pool=options.shots, prompts=options.prompts) for task in tasks]
+    if share and options.n == share:
+        selections = [replace(each, notes=[*each.notes, training_note(share)]) for each in selections]
     return workload_on(selections, roles, options, group)
 
 
@@ -41,44 +66,144 @@ def workload_on(
     options: EvalOptions,
     group: TaskGroup | None = None,
 ) -> Workload[ClassificationRun]:
-    """The same on rows that are chosen already."""
+    """Plan a run of each set of `roles` on rows that are already chosen."""
     built: dict[Any, list[list[Item]]] = {}
     experiments = []
     for models in roles:
         model = models["main"].model
-        kind = (model.tokenizer.name, model.decides, model.is_local, options.window(model))
+        kind = (model.tokenizer.name, model.decides, model.ranks, model.is_local, options.window(model))
         if kind not in built:  # models of one kind share their prompts
             built[kind] = [items(rows, model, options, options.seed) for rows in selections]
-        experiments += [experiment(*each, models, options) for each in zip(selections, built[kind], strict=True)]
-    stem = f"{group.name if group else selections[0].task.name}-{roles[0]['main'].model.name}"
+        for selection, prompted in zip(selections, built[kind], strict=True):
+            ready = for_task(models, selection.task, selection.examples, options)
+            experiments.append(experiment(selection, prompted, ready, options))
+
+    first_model = roles[0]["main"].model.name
     if not group:
-        return Workload(experiments, options, stem)
-    suite, runs = "lexglue" if group.name == "all" else "legalbench", [each.place for each in experiments]
-    record = GroupRecord(suite=suite, settings={"task": group.name}, runs=runs, skipped=dict(group.skipped))
-    return Workload(experiments, options, stem, record)
+        return Workload(experiments, options, f"{selections[0].task.name}-{first_model}")
+    record = GroupRecord(
+        suite="lexglue" if group.name == "all" else "legalbench",
+        settings={"task": group.name},
+        runs=[each.place for each in experiments],
+        skipped=dict(group.skipped),
+    )
+    return Workload(experiments, options, f"{group.name}-{first_model}", record)
 
 
 def roles_of(
-    models: Sequence[ModelLike], reading: MatchingOptions, access: AccessOptions
+    models: Sequence[ModelLike], matching: MatchingOptions, access: AccessOptions
 ) -> list[dict[str, PricedModel]]:
-    """Each model as `main`, with the reader and a cascade's stronger model if there are any."""
-    stronger, price = getattr(reading, "escalate_to", None), getattr(reading, "escalation_price", None)
-    others, named = {}, [*models, *filter(None, [stronger, reading.reader])]
-    found = PricedModel.all(named, access, judge=None, judge_price=None, part="")[0][: len(models)]
-    for role, model, paid in ((READER, reading.reader, reading.reader_price), (ESCALATION, stronger, price)):
-        others[role] = model and PricedModel.all(models, access, judge=model, judge_price=paid, part=role)[1]
-    return [{"main": each} | {role: model for role, model in others.items() if model} for each in found]
+    """For each model, the models of its run by role: itself as `main`, and any reader or second model of a cascade."""
+    cascade = matching.to(ConfidenceOptions)
+    if "encoder" not in map(baseline_kind, [*models, cascade.escalate_to]):
+        matching.refuse(*vars(FineTuningOptions()), why="no model is baseline:encoder")
+
+    first_models = [_as_model(model) for model in models]
+    helpers = {}
+    mains = None
+    for role, model, price in [
+        (ESCALATION, cascade.escalate_to, cascade.escalation_price),
+        (READER, matching.reader, matching.reader_price),
+    ]:
+        if model is None:
+            continue
+        judge = _as_model(model) if role == ESCALATION else model
+        reached, helper = PricedModel.all(first_models, access, judge=judge, judge_price=price, part=role)
+        assert helper
+        helpers[role] = _free_if_baseline(helper)
+        if mains is None and same_provider(model, model):  # the server options may be meant for this API model
+            mains = reached
+    if mains is None:
+        mains, _ = PricedModel.all(first_models, access, judge=None, judge_price=None, part="")
+
+    roles = [{"main": _free_if_baseline(main), **helpers} for main in mains]
+    unused = [name for name in PROMPT_OPTIONS if name != "temperature"]
+    unused += temperature_if_sent(matching.to(RequestOptions))
+    for each in roles:
+        if _prompted_role(each) is None:
+            matching.refuse(*unused, why=f"{each['main'].model.name} gets no prompt and writes no text")
+    return roles
 
 
 def experiment(
     selection: Selection, prompted: Sequence[Item], models: dict[str, PricedModel], options: EvalOptions
 ) -> Experiment[ClassificationRun]:
-    """One model on the prompts of one task."""
-    task, main, reader = selection.task, models["main"], models.get(READER)
-    (solver, asking), template = _solver(models, options), (builder := prompted[0].builder) and builder.template
-    if stronger := models.get(ESCALATION):
-        again = items(selection, stronger.model, options, options.seed)
+    """One model, or one cascade, on the items of one task."""
+    task = selection.task
+    solver, solver_settings = _solver(models, options)
+    if ESCALATION in models:
+        again = items(selection, models[ESCALATION].model, options, options.seed)
         prompted = [replace(item, escalated=other) for item, other in zip(prompted, again, strict=True)]
+    rows = []
+    for row, item in zip(selection.rows(), prompted, strict=True):
+        rows.append(replace(row, prompt=item.prompt.text, truncated=item.prompt.truncated, span=item.prompt.span))
+
+    def opened(folder: Path) -> None:
+        remember(models)
+        keep_weights(models, folder)
+
+    return Experiment(
+        record=_record(selection, prompted, models, options, solver_settings),
+        examples=prompted,
+        rows=rows,
+        order=shuffled(len(prompted), options.seed),
+        solver=solver,
+        models=models,
+        sampling=options,
+        result=ClassificationRun,
+        judge=Reader(task, options.output_limit) if READER in models else None,
+        place=task.name.rpartition(":")[2],
+        replay=options.solver is not None,
+        files=pool_file(selection) if options.shots else {},
+        opened=opened,
+        arrived=Preloader(task),
+    )
+
+
+def _as_model(model: ModelLike) -> ModelLike:
+    kind = baseline_kind(model)
+    return NamedBaseline(kind) if kind else model
+
+
+def _free_if_baseline(priced: PricedModel) -> PricedModel:
+    if not isinstance(priced.model, NamedBaseline):
+        return priced
+    return PricedModel(priced.model, FREE, priced.access.updated(price=None), named=priced.model.name)
+
+
+def _prompted_role(models: dict[str, PricedModel]) -> str | None:
+    """The role of the first model that gets prompts, which the run's prompt settings describe."""
+    for role in ("main", ESCALATION):
+        if role in models and models[role].model.reads_prompts:
+            return role
+    return None
+
+
+def _record(
+    selection: Selection,
+    prompted: Sequence[Item],
+    models: dict[str, PricedModel],
+    options: EvalOptions,
+    solver_settings: dict[str, Any],
+) -> Record:
+    task, main = selection.task, models["main"]
+    name = options.name or _name(main, models.get(ESCALATION), options)
+    demonstrations = selection.pool.examples if selection.pool else ()
+    shared: dict[str, Any] = {
+        "lineage": lineage_of(task, options, [*demonstrations, *learned_rows(models)], models),
+        "target_accuracy": options.target_accuracy,
+    }
+    role = _prompted_role(models)
+    if role is None:
+        data = selection.data.revision if selection.data.unlabelled else rows_digest(selection.examples)
+        settings = {"task": task.name, **main.settings(), "data": data, **solver_settings}
+        return selection.record(name, settings, method="trained", **shared)
+
+    model = models[role].model
+    if role == ESCALATION:
+        prompted = [item.escalated for item in prompted if item.escalated]
+    builder = prompted[0].builder
+    template = builder.template if builder else None
     settings = {
         **main.settings(),
         "task": task.name,
@@ -90,53 +215,37 @@ def experiment(
         **{name: getattr(options, name) for name in _SETTINGS},
         **options.stored(),
         **({"cot": True} if options.cot else {}),
-        **asking,
+        **solver_settings,
         "prompt texts": digest(f"{item.prompt.text}{item.example.gold}{item.prompt.ranking}" for item in prompted),
     }
-    record = selection.record(
-        options.name or _name(main, stronger, options),
+    return selection.record(
+        name,
         settings,
-        method="ranked" if main.model.decides else "generated",
+        method="ranked" if model.ranks else "generated",
         matcher=options.matcher,
         template=template and TemplateRecord(name=template.name, source=template.source, form=task.form(template.name)),
-        tokenizer=main.model.tokenizer.name,
-        judge=reader and JudgeRecord(name=reader.model.name),
-        lineage=lineage_of(task, options, selection.pool.examples if selection.pool else (), models),
-        target_accuracy=options.target_accuracy,
+        tokenizer=model.tokenizer.name,
+        judge=JudgeRecord(name=models[READER].model.name) if READER in models else None,
         price=main.price,
         batch=main.access.batch,
-    )
-    pairs = zip(selection.rows(), (item.prompt for item in prompted), strict=True)
-    return Experiment(
-        record=record,
-        examples=prompted,
-        rows=[replace(row, prompt=each.text, truncated=each.truncated, span=each.span) for row, each in pairs],
-        order=shuffled(len(prompted), options.seed),
-        solver=solver,
-        models=models,
-        sampling=options,
-        result=ClassificationRun,
-        judge=Reader(task, options.output_limit) if reader else None,
-        place=task.name.rpartition(":")[2],
-        replay=options.solver is not None,
-        files=pool_file(selection) if options.shots else {},
-        opened=partial(remember, models),
-        arrived=Preloader(task),
+        **shared,
     )
 
 
 def _solver(models: dict[str, PricedModel], options: EvalOptions) -> tuple[Solver[Any], dict[str, Any]]:
     """How a row is asked, and the settings that say so."""
-    if own := options.solver:
+    own = options.solver
+    if own:
         options.refuse("escalate_to", "samples", why="your solver decides what is asked")
         if not isinstance(own, Solver):
             raise InputError("a solver needs `identity`, `plan` and `solve`. See 'Your own solver' in docs/prompts.md.")
         return own, {"solver": {"name": type(own).__name__, **own.identity}}
-    if not options.wants_confidence:
+    if not options.wants_confidence or (models["main"].model.states_confidence and ESCALATION not in models):
         return OnePrompt(), {}
     reasons = options.cot or options.reasoning_effort not in (None, "none")
     first = ConfidenceSolver.of(models["main"].model, options.samples, reasons=reasons)
-    if not (stronger := models.get(ESCALATION)):
+    stronger = models.get(ESCALATION)
+    if stronger is None:
         return first, {"confidence": first.identity}
     below = ESCALATE_BELOW if options.escalate_below is None else options.escalate_below
     samples = options.samples if options.confidence or options.target_accuracy else 1

@@ -171,7 +171,7 @@ class ConfidenceOptions(ThresholdOptions):
 
 
 @dataclass(frozen=True, kw_only=True)
-class EvalOptions(RunOptions, ConfidenceOptions, MatchingOptions, PromptOptions, RowOptions):
+class EvalOptions(FineTuningOptions, RunOptions, ConfidenceOptions, MatchingOptions, PromptOptions, RowOptions):
     """The model."""
 
     model: ModelLike = option("local", MODEL_HELP)
@@ -297,7 +297,7 @@ class ClassifyOptions(EvalOptions, _WithTexts):
         self.refuse(*NOT_FOR_CLASSIFY, why="classify labels each of its texts once")
         if self.like is not None:
             self.refuse("labels", "multi_label", why="--like brings its labels")
-        elif self.labels is None:
+        elif self.labels is None and not self.train_data:
             raise InputError("there are no labels to choose from. Add --labels 'A,B,C', --labels FILE or --like RUN.")
 
 

@@ -10,24 +10,29 @@ from lexeval.classification.options import PromptOptions
 from lexeval.classification.selection import Selection, span_of
 from lexeval.engine.ask import Ask, Roles
 from lexeval.engine.experiment import Call
-from lexeval.matching import Reply, match
+from lexeval.matching import Reply, gold_columns, match
+from lexeval.models.access import RequestOptions
 from lexeval.models.adapter import ModelAdapter
 from lexeval.models.base import Completion, Message, Request
+from lexeval.models.decision import Decision, Demonstration, Option, Question
 from lexeval.prompts import demos as demonstrations
 from lexeval.prompts.build import Builder, answer_schema
 from lexeval.prompts.prompt import Prompt, Window
 from lexeval.prompts.template import load_template
 from lexeval.prompts.truncate import cut
+from lexeval.results.answers import CHANCES, SOURCE
 from lexeval.results.rows import Output
-from lexeval.tasks import Example, Task
+from lexeval.tasks import NONE, Example, Task
 
-RECUT = 0.75
+KEPT_SHARE = 0.75
 """The share of a document that is kept each time a server finds its prompt too long, and gives no sizes."""
+STATED = "the trained baseline"
+"""The source of a confidence that a decision model states itself."""
 
 
 @dataclass(frozen=True, slots=True)
 class Item:
-    """What a solver is given: an example with its prompt. `builder` is None where that is ready-made or ranked."""
+    """What a solver is given: an example with its prompt. `builder` is None unless a template made that."""
 
     task: Task
     example: Example
@@ -37,9 +42,14 @@ class Item:
     builder: Builder | None = None
     escalated: Item | None = None
     """The same row as a cascade's second model is given it."""
+    question: Question | None = None
+    """What a decision model is asked, unless that model reads prompts."""
 
     def request(self, models: Roles, role: str = "main", **changes: Any) -> Request:
-        """The request for an answer, cut further if the server found it too long. `changes` are to its fields."""
+        """The request for an answer, with these `changes` to its fields. It is shorter if the server required that."""
+        if self.question:
+            message = Message("user", self.prompt.text, self.prompt.tokens)
+            return replace(Request((message,), max_output=0, temperature=None, question=self.question), **changes)
         prompt = self.prompt
         for surplus in models[role].surpluses:
             prompt = self._shorter(prompt, surplus)
@@ -47,19 +57,56 @@ class Item:
         message = Message("user", prompt.text, prompt.tokens if role == "main" else None)
         return self.options.request(message, **{"schema": schema, "ranking": prompt.ranking, **changes})
 
+    def output(self, reply: Completion) -> Output:
+        """A reply as the row's answer. A decision is stored with its labels and probabilities, and needs no matcher."""
+        output = Output.of(reply)
+        decision = self._decision(reply)
+        if decision is None or output.outcome != "ok":
+            return output
+        names = self._label_names()
+        details: dict[str, Any] = {}
+        if decision.confidence is not None:
+            details[SOURCE] = STATED
+        if any(decision.probabilities):
+            pairs = zip(names, decision.probabilities, strict=True)
+            details[CHANCES] = {name: probability for name, probability in pairs if probability}
+        return replace(
+            output,
+            text=reply.text or ", ".join(names[label] for label in decision.labels) or NONE,
+            labels=tuple(decision.labels),
+            confidence=decision.confidence,
+            details=details,
+            truncated=decision.truncated,
+        )
+
     def read(self, reply: Completion) -> tuple[str, ...]:
-        """The names of the labels that a reply gives in words; none for a refusal or a fragment."""
-        text, choices = reply.text if Output.of(reply).outcome == "ok" else None, self.example.choices
-        source = self.example.quoted or self.example.text
-        (found,) = match(self.task, [Reply(text, choices, self.prompt.text, source)], embed=False)
-        return tuple((choices or self.task.columns)[column] for column in found.labels)
+        """The names of the labels that a reply gives. A refusal or an incomplete reply gives none."""
+        output = self.output(reply)
+        choices = self.example.choices
+        if output.labels is not None:
+            columns = gold_columns(self.task, output.labels, choices)
+        else:
+            text = reply.text if output.outcome == "ok" else None
+            document = self.example.quoted or self.example.text
+            columns = match(self.task, [Reply(text, choices, self.prompt.text, document)], embed=False)[0].labels
+        return tuple((choices or self.task.columns)[column] for column in columns)
+
+    def _label_names(self) -> Sequence[str]:
+        return self.example.choices or [label.name for label in self.task.labels]
+
+    def _decision(self, reply: Completion) -> Decision | None:
+        if self.prompt.ranking:
+            return self.prompt.ranking.decision(reply.text, reply.chances or {}, len(self._label_names()))
+        return reply.decision
 
     def _shorter(self, prompt: Prompt, surplus: int | None) -> Prompt:
-        if not (builder := self.builder):
+        builder = self.builder
+        if builder is None:
             return prompt
-        tokenizer, output_limit = builder.tokenizer, self.options.output_limit
+        tokenizer = builder.tokenizer
+        output_limit = self.options.output_limit
         fixed = tokenizer.count(builder.template.render(self.task, self.example, "", self.demos))
-        kept = prompt.tokens - surplus if surplus else fixed + int((prompt.tokens - fixed) * RECUT)
+        kept = prompt.tokens - surplus if surplus else fixed + int((prompt.tokens - fixed) * KEPT_SHARE)
         room = kept + output_limit + tokenizer.framing(1)
         return builder.one(self.example, self.demos, Window(room, output_limit, self.options.truncate))
 
@@ -75,39 +122,79 @@ class OnePrompt:
         return [Call(item.request(models))]
 
     async def solve(self, item: Item, ask: Ask) -> Output:
-        return Output.of(await ask(item.request(ask.models)))
+        return item.output(await ask(item.request(ask.models)))
 
 
 def items(rows: Selection, model: ModelAdapter, options: PromptOptions, seed: int) -> list[Item]:
-    """Make the prompts for one model, refusing any option that it would ignore."""
+    """Make each row's prompt or question for one model. An option that a local model would ignore is refused."""
     task, examples, tokenizer = rows.task, rows.examples, model.tokenizer
-    ranks = _ranks(model, options)
-    template = None if ranks or options.prompts else load_template(task, options.template, cot=options.cot)
-    demos: Sequence[Sequence[Example]] = [()] * len(examples)
-    if rows.pool and options.shots:
-        demos = demonstrations.choose(examples, rows.pool, options.shots, options.demos, seed)
-    if most := options.demo_tokens:
-        demos = [[replace(d, text=cut(d.text, most, options.truncate, tokenizer)) for d in shown] for shown in demos]
+    _refuse_ignored_options(model, options)
+    demos = _demonstrations(rows, model, options, seed)
+    if not model.reads_prompts:
+        return _questions(rows, demos, model, options)
+
     window = Window(options.window(model), options.output_limit, options.truncate)
-    if builder := Builder(task, template, tokenizer) if template else None:
-        prompts = builder.all(examples, demos, window)
-    elif ranks:
+    builder = None
+    if model.ranks:
         from lexeval.prompts.ranking import ranked_prompts
 
         prompts = ranked_prompts(task, examples, demos, tokenizer, window)
+    elif options.prompts:
+        prompts = [_bare_prompt(example, model) for example in examples]
     else:
-        prompts = [Prompt(example.text, tokenizer.count(example.text), span=span_of(example)) for example in examples]
+        builder = Builder(task, load_template(task, options.template, cot=options.cot), tokenizer)
+        prompts = builder.all(examples, demos, window)
     each = zip(examples, prompts, demos, strict=True)
     return [Item(task, example, prompt, options, shown, builder) for example, prompt, shown in each]
 
 
-def _ranks(model: ModelAdapter, options: PromptOptions) -> bool:
+def _demonstrations(
+    rows: Selection, model: ModelAdapter, options: PromptOptions, seed: int
+) -> Sequence[Sequence[Example]]:
+    """The demonstrations for each row."""
+    if not (rows.pool and options.shots):
+        return [()] * len(rows.examples)
+    chosen = demonstrations.choose(rows.examples, rows.pool, options.shots, options.demos, seed)
+    limit = options.demo_tokens
+    if not limit:
+        return chosen
+
+    def truncated(demo: Example) -> Example:
+        return replace(demo, text=cut(demo.text, limit, options.truncate, model.tokenizer))
+
+    return [list(map(truncated, shown)) for shown in chosen]
+
+
+def _questions(
+    rows: Selection, demos: Sequence[Sequence[Example]], model: ModelAdapter, options: PromptOptions
+) -> list[Item]:
+    task = rows.task
+    labels = tuple(Option(label.name, label.description) for label in task.labels)
+    made = []
+    for example, shown in zip(rows.examples, demos, strict=True):
+        offered = tuple(map(Option, example.choices)) or labels
+        solved = tuple(Demonstration(demo.text, tuple(task.names(demo.gold, demo.choices))) for demo in shown)
+        question = Question(example.text, task.kind, offered, solved)
+        made.append(Item(task, example, _bare_prompt(example, model), options, shown, question=question))
+    return made
+
+
+def _bare_prompt(example: Example, model: ModelAdapter) -> Prompt:
+    return Prompt(example.text, model.tokenizer.count(example.text), span=span_of(example))
+
+
+def temperature_if_sent(options: RequestOptions) -> list[str]:
+    """The option to refuse for a model that takes no temperature. Asking for none is harmless."""
+    return [] if options.temperature in (None, "none") else ["temperature"]
+
+
+def _refuse_ignored_options(model: ModelAdapter, options: PromptOptions) -> None:
     if model.is_local:
         options.refuse("structured", "reasoning_effort", why=f"{model.name} runs in process", fix="Use an API model.")
-    if model.decides:
+    if model.ranks:
         options.refuse(
-            *("prompts", "template", "temperature", "repeats", "max_output", "cot", "system"),
+            *("prompts", "template", "repeats", "max_output", "cot", "system"),
+            *temperature_if_sent(options),
             why=f"{model.name} ranks the labels after a short prompt of its own",
             fix="Drop it, add --generate, or name an API model with --model.",
         )
-    return model.decides

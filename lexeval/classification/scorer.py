@@ -109,6 +109,6 @@ class Preloader:
         self._task, self._seen, self._waiting = task, set[str](), list(MATCHERS)
 
     def __call__(self, row: Row, output: Output) -> None:
-        if self._waiting and output.text not in self._seen:
+        if output.labels is None and self._waiting and output.text not in self._seen:
             self._seen.add(output.text)
             self._waiting = [name for name in self._waiting if not preload(self._task, reply_of(row, output), name)]

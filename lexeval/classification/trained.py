@@ -1,128 +1,184 @@
-"""A trained baseline as a run like any other."""
+"""From a name such as `baseline:svm` to a model for one task, with the rows that it may learn from."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from lexeval import training
-from lexeval._support.files import private_folder
-from lexeval.classification.lineage import lineage_of
-from lexeval.classification.options import BaselineOptions
-from lexeval.classification.run import ClassificationRun
-from lexeval.classification.selection import Selection, digest
-from lexeval.engine import folder as folders
-from lexeval.errors import InputError
+from lexeval.classification.confidence import ESCALATION
+from lexeval.classification.selection import digest
+from lexeval.engine.experiment import PricedModel
+from lexeval.errors import InputError, unknown
 from lexeval.models import embeddings
-from lexeval.results.answers import CHANCES, SOURCE
-from lexeval.results.record import RECORD, Record
-from lexeval.results.rows import EXAMPLES, Output, write_rows
-from lexeval.tasks import NONE, Task
-from lexeval.training.job import CHECKPOINT, FineTuningOptions, Job, Labelled, Predictions
+from lexeval.models.base import Completion, Request
+from lexeval.models.resolve import BASELINE_PREFIX, is_baseline
+from lexeval.tasks import Example, Task
+from lexeval.tasks.own import UserData
+from lexeval.tasks.selection import label_counts
+from lexeval.training import TRAINERS
+from lexeval.training.baseline import Baseline, ChanceBaseline, TrainedBaseline
+from lexeval.training.job import FineTuningOptions, Job
 from lexeval.training.rows import Rows, learning_rows
 
+if TYPE_CHECKING:
+    from lexeval.classification.options import EvalOptions, RowOptions
+    from lexeval.results.record import Record
 
-class Training:
-    """One baseline on one task. Making it checks all that can be checked without training."""
-
-    def __init__(self, trainer: str, selection: Selection, options: BaselineOptions) -> None:
-        self.trainer, self.selection, task = trainer, selection, selection.task
-        rows, fine_tuning = _rows(trainer, selection, options), options.to(FineTuningOptions)
-        names = {"svm": "TF-IDF + SVM", "embedding": "Label embedding"}
-        name = names.get(trainer) or f"{Path(fine_tuning.encoder).name}, fine-tuned"
-        own = {"encoder": _encoder_settings(fine_tuning), "embedding": {"embedding": embeddings.DEFAULT}}
-        settings = {
-            "task": task.name,
-            "model": trainer,
-            **own.get(trainer, {}),
-            "seed": options.seed,
-            "labels": digest(map(repr, task.labels)),
-            **{
-                part: digest(f"{row.id} {row.fingerprint} {row.gold}" for row in examples)
-                for part, examples in {"data": selection.examples, "train": rows.train, "tune": rows.validation}.items()
-            },
-        }
-        folder = folders.place(options.out, f"{task.name}-{trainer}", settings)
-        self.begun = folders.earlier(folder)
-        if self.begun and self.begun.settings != settings:
-            raise InputError(f"{folder} holds another run. Choose another --out.")
-        lineage = lineage_of(task, options, [*rows.train, *rows.validation])
-        self.record = selection.record(name, settings, method="trained", lineage=lineage)
-        blind = [replace(example, gold=()) for example in selection.examples]
-        self.job = Job(task, blind, rows, options.seed, folder, fine_tuning, options.progress)
-
-    def run(self) -> ClassificationRun:
-        """Train, unless the folder has this very run already."""
-        folder = self.job.folder
-        if isinstance(self.begun, Record) and self.begun.complete:
-            return ClassificationRun.read(folder, self.begun)
-        # An unfinished run claims its folder, so that its checkpoint is never resumed with other settings.
-        private_folder(folder)
-        self.record.updated(training={"summary": "Training is unfinished."}).write(folder)
-        write_rows(folder, self.selection.rows())
-        try:
-            predictions = training.predict(self.trainer, self.job)
-        except InputError:
-            _release(folder)
-            raise
-        run = folders.save(self._run_of(predictions), folder)
-        (folder / CHECKPOINT).unlink(missing_ok=True)
-        return run
-
-    def _run_of(self, predictions: Predictions) -> ClassificationRun:
-        task, learnt, summary = self.selection.task, self.job.rows, predictions.summary
-        if learnt.left_out:
-            summary += f" Rows left out for having an evaluated text: {learnt.left_out:,}."
-        sizes = {
-            "train_rows": len(learnt.train),
-            "validation_rows": len(learnt.validation),
-            "left_out": learnt.left_out,
-        }
-        pairs = list(zip(self.selection.rows(), predictions.rows, strict=True))
-        outputs: list[Output | None] = [output_of(task, given, row.choices) for row, given in pairs]
-        record = self.record.updated(training={"summary": summary, **sizes, **predictions.details})
-        return ClassificationRun(record, [replace(row, truncated=given.truncated) for row, given in pairs], [outputs])
+CHANCE_BASELINES = ("random", "biased", "majority")
+USUAL_ROWS = 1000
+EVALUATED_SHARE = 0.25
+"""The share of a user's file that is evaluated by default, if the same file has to supply the training rows."""
+_IDENTITY = ("model", "embedding", *vars(FineTuningOptions()), "revision", "seed", "labels", "train", "tune", "rates")
+"""The settings of a run that may belong to its baseline."""
 
 
-def output_of(task: Task, given: Labelled, choices: Sequence[str]) -> Output:
-    """What a baseline made of a row, as a model's answer."""
-    details: dict[str, Any] = {SOURCE: "the trained baseline"}
-    if task.kind == "multi":
-        details[CHANCES] = {label.name: chance for label, chance in zip(task.labels, given.chances, strict=True)}
-    return Output(", ".join(task.names(given.labels, choices)) or NONE, "ok", given.labels, given.confidence, details)
+class NamedBaseline(Baseline):
+    """A baseline that has no task yet. `for_task` replaces it before anything is asked."""
+
+    def __init__(self, kind: str) -> None:
+        super().__init__(kind, {"model": kind})
+
+    async def complete(self, request: Request) -> Completion:
+        raise InputError(f"{self.name} has no task to decide on. Use it as --model or --escalate-to.")
 
 
-def learns(trainer: str, kind: str) -> bool:
-    """Whether a baseline has any use for labelled rows."""
-    return trainer != "embedding" or kind == "multi"
+def baseline_kind(model: object) -> str | None:
+    """`svm` for the model `baseline:svm`, and None for a model that is not a baseline."""
+    if not is_baseline(model):
+        return None
+    kind = str(model).strip().removeprefix(BASELINE_PREFIX).strip().lower()
+    if kind not in (*CHANCE_BASELINES, *TRAINERS):
+        raise InputError(unknown("baseline", kind, (*CHANCE_BASELINES, *TRAINERS)))
+    return kind
 
 
-def _rows(trainer: str, selection: Selection, options: BaselineOptions) -> Rows:
-    if not learns(trainer, selection.task.kind):
+def for_task(
+    models: Mapping[str, PricedModel], task: Task, evaluated: Sequence[Example], options: EvalOptions
+) -> dict[str, PricedModel]:
+    """Give each baseline among the models its task and its training rows. Nothing is trained yet.
+
+    No training row has the text of an `evaluated` row, or of a row that `--split` holds out.
+    """
+    ready = dict(models)
+    for role, priced in models.items():
+        if not isinstance(priced.model, NamedBaseline):
+            continue
+        if priced.model.kind in CHANCE_BASELINES:
+            ready[role] = replace(priced, model=_chance_baseline(priced.model.kind, task, options))
+        else:
+            ready[role] = replace(priced, model=_trained_baseline(priced.model.kind, task, evaluated, options))
+    return ready
+
+
+def from_run(
+    models: Mapping[str, PricedModel], task: Task, record: Record, folder: Path | None
+) -> dict[str, PricedModel]:
+    """Replace each baseline among the models with the one that a run has stored. It is not trained again."""
+    ready = dict(models)
+    for role, priced in models.items():
+        settings = record.settings if role == "main" else record.settings.get("escalate_to", {})
+        if not isinstance(priced.model, NamedBaseline) or settings.get("model") != priced.model.kind:
+            continue
+        identity = {name: value for name, value in settings.items() if name in _IDENTITY}
+        if priced.model.kind in CHANCE_BASELINES:
+            ready[role] = replace(priced, model=ChanceBaseline(priced.model.kind, identity, task))
+            continue
+        assert folder
+        ready[role] = replace(priced, model=TrainedBaseline(priced.model.kind, identity, task))
+        keep_weights({role: ready[role]}, folder)
+    return ready
+
+
+def keep_weights(models: Mapping[str, PricedModel], folder: Path) -> None:
+    """Have each baseline keep its weights in a run's folder. A cascade's second model gets a folder inside it."""
+    for role, priced in models.items():
+        if isinstance(priced.model, Baseline):
+            priced.model.keep_in(folder / role if role == ESCALATION else folder)
+
+
+def learned_rows(models: Mapping[str, PricedModel]) -> list[Example]:
+    """The rows that the baselines among the models are trained or tuned on."""
+    rows: list[Example] = []
+    for priced in models.values():
+        if isinstance(priced.model, Baseline):
+            rows += priced.model.learned
+    return rows
+
+
+def share_of_own_file(task: Task, options: RowOptions, models: Sequence[object]) -> int | None:
+    """How many rows of a user's file to evaluate, if the default would leave a baseline too few to train on."""
+    source = task.source
+    if not isinstance(source, UserData) or options.data or options.train_data or options.split or source.train_data:
+        return None
+    if not any(kind in TRAINERS and _learns(kind, task) for kind in map(baseline_kind, models)):
+        return None
+    share = max(round(EVALUATED_SHARE * len(source.rows.examples)), 1)
+    return share if share < USUAL_ROWS else None
+
+
+def training_note(share: int) -> str:
+    """Why only some rows of a user's file are evaluated."""
+    return f"The other rows of the file are used for training. To evaluate another model on these rows, add -n {share}."
+
+
+def rows_digest(examples: Sequence[Example]) -> str:
+    """A short hash of the rows' ids, texts and gold labels."""
+    return digest(f"{row.id} {row.fingerprint} {row.gold}" for row in examples)
+
+
+def _chance_baseline(kind: str, task: Task, options: RowOptions) -> ChanceBaseline:
+    import numpy as np
+
+    from lexeval.scoring.chance_baselines import guesses
+
+    counts = label_counts(task, options.data, options.train_data)
+    known: dict[str, Any] = {}
+    if counts:
+        known = {"counts": counts.counts, "rows": counts.rows, "unlabelled": counts.unlabelled}
+    tallies = guesses(np.zeros((1, len(task.columns))), multi=task.kind == "multi", **known)
+    if kind not in tallies:
+        raise InputError(f"baseline:{kind} needs the label rates of {task.name}. Add --train-data FILE, or drop it.")
+    identity = {"model": kind, "seed": options.seed, "rates": tallies[kind].counts().predicted.tolist()}
+    return ChanceBaseline(kind, identity, task)
+
+
+def _trained_baseline(kind: str, task: Task, evaluated: Sequence[Example], options: EvalOptions) -> TrainedBaseline:
+    rows = _training_rows(kind, task, evaluated, options)
+    fine_tuning = options.to(FineTuningOptions)
+    identity: dict[str, Any] = {"model": kind}
+    if kind == "encoder":
+        identity |= _encoder_settings(fine_tuning)
+    elif kind == "embedding":
+        identity["embedding"] = embeddings.DEFAULT
+    identity["seed"] = options.seed
+    identity["labels"] = digest(map(repr, task.labels))
+    identity["train"] = rows_digest(rows.train)
+    identity["tune"] = rows_digest(rows.validation)
+    job = Job(task, rows, options.seed, fine_tuning=fine_tuning, progress=options.progress)
+    return TrainedBaseline(kind, identity, task, job)
+
+
+def _learns(kind: str | None, task: Task) -> bool:
+    """Whether a trained baseline has any use for labelled rows."""
+    return kind != "embedding" or task.kind == "multi"
+
+
+def _training_rows(kind: str, task: Task, evaluated: Sequence[Example], options: RowOptions) -> Rows:
+    if not _learns(kind, task):
         return Rows()
     try:
-        return learning_rows(selection.task, selection.examples, options.data, options.train_data, options.seed)
+        return learning_rows(task, evaluated, options.data, options.train_data, options.seed, options.split)
     except InputError:
-        if trainer == "embedding" and options.train_data is None:  # it can do without, and says so
+        if kind == "embedding" and options.train_data is None:  # it can do without, and its summary says so
             return Rows()
         raise
 
 
 def _encoder_settings(fine_tuning: FineTuningOptions) -> dict[str, Any]:
-    """A model in a folder is another model once a file in it changes."""
+    """A model in a folder counts as another model once one of its files changes."""
     folder = Path(fine_tuning.encoder).expanduser()
     files = sorted(file for file in folder.glob("*") if file.is_file())
     stamps = digest(f"{file.name} {file.stat().st_size} {file.stat().st_mtime_ns}" for file in files)
     return {**asdict(fine_tuning), "revision": stamps if files else None}
-
-
-def _release(folder: Path) -> None:
-    """Leave nothing of a training that could not start, so that the corrected command can use the folder."""
-    if not (folder / CHECKPOINT).exists():
-        with suppress(OSError):
-            (folder / RECORD).unlink()
-            (folder / EXAMPLES).unlink()
-            folder.rmdir()

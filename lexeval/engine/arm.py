@@ -80,7 +80,16 @@ class Arm(Generic[R]):
         for name, text in experiment.files.items():
             write_text(folder / name, text)
         self.record.write(folder)
-        experiment.opened()
+        experiment.opened(folder)
+
+    def prepare(self, session: Session) -> None:
+        """Get the models ready for their first request. Training is done on the caller's thread, for Ctrl-C to stop."""
+        for role in self.models.values():
+            session.in_caller(role.model.prepare)
+        main = self.models.get("main")
+        if main and main.model.training and self.folder:
+            self.record = self.record.updated(training=dict(main.model.training))
+            folders.update(self.folder, self.record)
 
     def preview(self, folder: Path) -> None:
         """Load a folder as `open` would, but change nothing in it. This is for an estimate."""
@@ -203,6 +212,8 @@ class Arm(Generic[R]):
 
     def _resume(self, folder: Path, old: Record) -> None:
         """Load the saved outputs, and restore any spending that they show but the ledger has lost."""
+        if old.settings == self.record.settings:
+            self.record = self.record.updated(training=old.training)
         if not self.experiment.replay:
             folders.carry_over(folder, old)
         outputs, usd_in_answers = read_outputs(folder, self.record)

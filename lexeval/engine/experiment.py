@@ -8,6 +8,7 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from os import PathLike
+from pathlib import Path
 from typing import Any, Generic, Protocol, TypeVar, runtime_checkable
 
 from lexeval.engine import folder as folders
@@ -143,7 +144,7 @@ class Experiment(Generic[R_co]):
     inputs: Sequence[str | PathLike[str]] = ()
     products: Mapping[str, Callable[[Any], str]] = field(default_factory=dict)
     """Further files that are made from the run when it ends."""
-    opened: Callable[[], None] = lambda: None
+    opened: Callable[[Path], None] = lambda folder: None
     """Called once it has a folder, which an estimate never has."""
     arrived: Callable[[Row, Output], None] = lambda row, output: None
     """Called with each answer once it is saved in the folder."""

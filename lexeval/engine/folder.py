@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from lexeval import suites
-from lexeval._support.files import private_folder, write_text
+from lexeval._support.files import private_folder, read_journal, write_text
 from lexeval.errors import InputError
 from lexeval.models.ledger import FILE as LEDGER
 from lexeval.models.ledger import Ledger
@@ -25,6 +25,7 @@ from lexeval.options import flag_name
 from lexeval.results.record import FORMAT, RECORD, GroupRecord, Head, Record, read_record
 from lexeval.results.rows import ANSWERS, EXAMPLES, VERDICTS, write_rows
 from lexeval.results.run import Run
+from lexeval.training.job import CHECKPOINT
 
 H = TypeVar("H", bound=Head)
 R = TypeVar("R", bound=Run)
@@ -100,12 +101,12 @@ def resumed(folder: Path, old: Head | None, record: H, ledger: Ledger) -> H:
     record = record.updated(versions=versions())
     if old is None:
         return record
-    begun = (folder / ANSWERS).exists()
+    begun = (folder / ANSWERS).exists() or (folder / CHECKPOINT).exists()
     old_layout = suites.format_1(old.suite)
     if old_layout and old_layout.answers:
         begun |= (folder / old_layout.file).exists()
     begun |= bool(ledger.replies or ledger.open or ledger.spend.usd)
-    if old.suite == record.suite and isinstance(old, Record) and old.method != "trained" and not begun:
+    if old.suite == record.suite and isinstance(old, Record) and not begun:
         return record  # so that a misspelt model can be put right
     _refuse_changes(folder, old, record)
     before, after = (each.model_dump(mode="json", include={"price", "batch", "versions"}) for each in (old, record))
@@ -114,7 +115,13 @@ def resumed(folder: Path, old: Head | None, record: H, ledger: Ledger) -> H:
 
 
 def carry_over(folder: Path, old: Record) -> None:
-    """Write the usual file of answers for a run of format 1 that kept its answers in another file."""
+    """Bring the answers that an earlier release stored into today's form."""
+    if old.method == "trained" and (folder / ANSWERS).exists() and (folder / EXAMPLES).exists():
+        # A trained baseline marked truncated documents only in the rows, which are about to be written again.
+        truncated = {row["id"] for row in read_journal(folder / EXAMPLES) if row.get("truncated")}
+        if truncated:
+            answers = [line | {"truncated": line["id"] in truncated} for line in read_journal(folder / ANSWERS)]
+            write_text(folder / ANSWERS, (json.dumps(line) + "\n" for line in answers))
     old_layout = suites.format_1(old.suite) if old.format == 1 else None
     if old_layout and old_layout.answers:
         write_text(folder / ANSWERS, (json.dumps(line) + "\n" for line in old_layout.answers(folder)))
@@ -196,6 +203,8 @@ def _refuse_changes(folder: Path, old: Head, new: Head) -> None:
         raise InputError(f"{folder} holds another kind of run. Choose another --out.")
     if not changed:
         return
+    if {"train", "tune"} & set(changed):
+        raise InputError(f"{folder} holds another run, with other training rows or none. Choose another --out.")
     tokenizers = [getattr(each, "tokenizer", None) for each in (old, new)]
     if changed == ["prompt texts"] and tokenizers[0] != tokenizers[1]:
         raise InputError(

@@ -33,6 +33,8 @@ class WorkerPool:
         """Work on the first `upto` rows of each arm. Return what halted the session, if anything did."""
         session = self._session
         jobs = jobs_of(self._arms, upto, retry_failed=retry_failed)
+        for arm in dict.fromkeys(job.arm for job in jobs):
+            arm.prepare(session)
         bar = self._progress_bar(len(jobs), upto)
         spent_before = session.budget.spent
         size = max((client.concurrency for client in session.clients), default=1)

@@ -8,15 +8,13 @@ from typing import Any
 
 from lexeval.classification.evaluate import estimate_of
 from lexeval.classification.options import ClassifyOptions
-from lexeval.engine.estimate import Cost
 from lexeval.engine.stops import warn_if_stopped
 from lexeval.errors import InputError, StoppedError
 from lexeval.labelling.classified import Classified
 from lexeval.labelling.corpus import Corpus, open_corpus
 from lexeval.labelling.forecast import with_forecast
 from lexeval.labelling.like import Like, like_of
-from lexeval.labelling.parts import label_with_baseline, labelling_workload, needs_parts, portions_of
-from lexeval.models.prices import FREE
+from lexeval.labelling.parts import labelling_workload, needs_parts, portions_of
 from lexeval.options import takes
 from lexeval.report.estimate import Estimate
 from lexeval.tasks.examples import each_file
@@ -47,15 +45,12 @@ def classified(options: ClassifyOptions) -> Classified | Estimate:
 
     in_parts = needs_parts(like, corpus)
     with result.receiving(in_parts=in_parts) as receive:
-        if like.roles:
-            finished = labelling_workload(like, corpus, receive).run()
-            if not in_parts:
-                receive(next(portions_of(like, corpus)), finished.runs[0])
-            result.folder = finished.folder
-            result.stopped = finished.stopped
-            result.cost_usd += finished.left_out_usd
-        else:
-            label_with_baseline(like, corpus, receive)
+        finished = labelling_workload(like, corpus, receive).run()
+        if not in_parts:
+            receive(next(portions_of(like, corpus)), finished.runs[0])
+        result.folder = finished.folder
+        result.stopped = finished.stopped
+        result.cost_usd += finished.left_out_usd
 
     try:
         if output:
@@ -67,9 +62,6 @@ def classified(options: ClassifyOptions) -> Classified | Estimate:
 
 def _estimate(like: Like, corpus: Corpus) -> Estimate:
     """The most that labelling costs. With an evaluated run to go by, it also has a forecast."""
-    if not like.roles:
-        name = like.run.name if like.run else ""
-        return Estimate([Cost(like.task.name, name, "", corpus.rows.texts, 0, 0, 0, 0, 0, 0, False)], {name: FREE})
     workload = labelling_workload(like, corpus, receive=lambda portion, run: None)
     estimate = estimate_of(workload)
     if like.run:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -14,9 +14,10 @@ from lexeval.classification.lineage import read_pool, recall
 from lexeval.classification.options import ESCALATE_BELOW, REASONING_TOKENS, ClassifyOptions
 from lexeval.classification.run import ClassificationRun
 from lexeval.classification.score import aimed
+from lexeval.classification.trained import for_task, from_run
 from lexeval.engine.experiment import PricedModel
 from lexeval.errors import InputError
-from lexeval.models.resolve import is_local
+from lexeval.models.resolve import BASELINE_PREFIX, is_local
 from lexeval.options import flag_name
 from lexeval.report.estimate import to_price
 from lexeval.results.group import RunGroup
@@ -25,11 +26,13 @@ from lexeval.results.marks import READER
 from lexeval.results.record import Record
 from lexeval.results.run import Run
 from lexeval.tasks import LEXGLUE, Split, Task, get_task
+from lexeval.tasks.examples import each_file
 from lexeval.tasks.layout import FileOptions
 from lexeval.tasks.own import UserData
-from lexeval.tasks.selection import train_pool
+from lexeval.tasks.selection import read_training, train_pool
 from lexeval.tasks.task import lender
 from lexeval.tasks.unlabelled import task_of
+from lexeval.training.job import FineTuningOptions
 
 _STORED_AS_OPTIONS = (
     "seed",
@@ -44,10 +47,6 @@ _STORED_AS_OPTIONS = (
     "system",
 )
 _MAY_DIFFER = {"task", "data", "n", "split", "repeats", "prompt texts", "device", "precision", "method"}
-_FOR_A_BASELINE = (
-    *("texts", "like", "output", "text_column", "clauses", "corrections"),
-    *("estimate", "progress", "budget", "ask_budget", "target_accuracy", "confidence"),
-)
 _MODELS = {
     "main": ("model", "price"),
     READER: ("reader", "reader_price"),
@@ -57,11 +56,11 @@ _MODELS = {
 
 @dataclass(frozen=True, slots=True)
 class Like:
-    """A task, and the options and models to ask with. A trained baseline has no `roles`."""
+    """A task, and the options and models to ask with."""
 
     task: Task
     options: ClassifyOptions
-    roles: list[dict[str, PricedModel]] = field(default_factory=list)
+    roles: list[dict[str, PricedModel]]
     pool: Split | None = None
     run: ClassificationRun | None = None
     text_column: str | None = None
@@ -85,6 +84,8 @@ class Like:
         theirs, ours = json.loads(json.dumps([self.run.record.settings, record.settings]))
         may_be_added = {"confidence", "escalate_to", "escalate_below", "escalation_samples"} - theirs.keys()
         may_differ = _MAY_DIFFER | may_be_added
+        if self.run.record.method == "trained":
+            may_differ |= ours.keys() - theirs.keys()  # the prompt settings of an added cascade's second model
         if not theirs.get("shots"):
             may_differ.add("seed")  # it only chooses the demonstrations
         # `shots` and `cot` change other settings too, so they are the ones to report.
@@ -113,6 +114,8 @@ def like_of(options: ClassifyOptions) -> Like:
             "a threshold needs labelled rows. Run `eval` with --target-accuracy, and pass --like its run. "
             "Or pass --corrections a labelled sample from `lexeval pick`."
         )
+    if like is None and options.labels is None:
+        like = next(iter(each_file(options.train_data)))  # the labelled rows bring their labels
     if isinstance(like, str | PathLike) and len(Path(like).parts) > 1 and not Path(like).expanduser().exists():
         raise InputError(f"there is no run or task file {like}. Check the path.")
     lent = lender(options.labels if like is None else like) or (None if like is None else get_task(like))
@@ -126,7 +129,8 @@ def like_of(options: ClassifyOptions) -> Like:
         raise InputError("--shots needs labelled rows to show. Add --train-data FILE.")
     pool = train_pool(task, None, options.train_data, ()) if options.shots else None
     models = to_price(options.model, options) if options.estimate else [options.model or "local"]
-    return Like(task, options, roles_of(models, options, options), pool, None, own.layout.text_column if own else None)
+    roles = [for_task(each, task, (), options) for each in roles_of(models, options, options)]
+    return Like(task, options, roles, pool, None, own.layout.text_column if own else None)
 
 
 def _of_run(found: Run, options: ClassifyOptions) -> Like:
@@ -142,16 +146,18 @@ def _of_run(found: Run, options: ClassifyOptions) -> Like:
         run = replace(found, record=record.updated(target_accuracy=target))
     else:
         run = aimed(replace(found), options.target_accuracy)
-    if record.method == "trained":
-        unused = [name for name in options.given if name not in _FOR_A_BASELINE]
-        options.refuse(*unused, why="a trained baseline labels as it was trained")
-        return Like(task, options, run=run, text_column=record.lineage.text_column)
+    if record.starts_with_baseline:
+        refused = ["seed", *vars(FineTuningOptions())]
+        if options.escalate_to is None and not record.settings.get("shots"):
+            refused.append("train_data")
+        options.refuse(*refused, why="the run's baseline is already trained")
     options = options.over(_stored_options(run, options)).updated(target_accuracy=None)
     if target and options.corrections and not record.settings.get("confidence"):
         options = options.updated(confidence=True)
     pool = _pool(run, options) if options.shots else None
     task = replace(task, template=_template(record, options))
-    return Like(task, options, [_roles(record, options)], pool, run, record.lineage.text_column)
+    roles = from_run(_roles(record, options), task, record, run.folder)
+    return Like(task, options, [for_task(roles, task, (), options)], pool, run, record.lineage.text_column)
 
 
 def _template(record: Record, options: ClassifyOptions) -> str:
@@ -169,12 +175,14 @@ def _stored_options(run: ClassificationRun, options: ClassifyOptions) -> dict[st
     settings = record.settings
     given = options.given
     stored = {name: settings[name] for name in _STORED_AS_OPTIONS if settings.get(name) is not None}
-    stored |= {"temperature": settings["temperature"], "matcher": record.matcher}
+    stored["matcher"] = record.matcher
+    if "temperature" in settings:
+        stored["temperature"] = settings["temperature"]
     if given.get("shots") == 0:
         stored.pop("demos", None)
         stored.pop("demo_tokens", None)
     default_limit = REASONING_TOKENS if settings.get("cot") else options.DEFAULT_OUTPUT_LIMIT
-    if settings["max_output"] != default_limit:
+    if settings.get("max_output", default_limit) != default_limit:
         stored["max_output"] = settings["max_output"]
     if settings.get("confidence"):
         # A cascade measures its first model's confidence even without --confidence.
@@ -182,7 +190,9 @@ def _stored_options(run: ClassificationRun, options: ClassifyOptions) -> dict[st
         stored["confidence"] = escalation_samples > 1
         if given.get("confidence", True):
             stored["samples"] = settings["confidence"]["samples"]
-    names = {role: name for role, (name, _) in record.lineage.models.items()} or {"main": settings["model"]}
+    names = {role: name for role, (name, _) in record.lineage.models.items()}
+    if not names:  # earlier releases did not always record them
+        names["main"] = BASELINE_PREFIX + settings["model"] if record.method == "trained" else settings["model"]
     for role, name in names.items():
         option, _ = _MODELS[role]
         if not name and option not in given:
@@ -218,6 +228,10 @@ def _roles(record: Record, options: ClassifyOptions) -> dict[str, PricedModel]:
 def _pool(run: ClassificationRun, options: ClassifyOptions) -> Split:
     """The run's own demonstrations. Where it did not keep them, `check` sees that they are the same."""
     record, origin = run.record, run.record.lineage
+    if record.method == "trained":  # the demonstrations are for an added cascade's second model
+        if not options.train_data:
+            raise InputError("--shots needs labelled rows to show. Add --train-data FILE.")
+        return read_training(record.task.task(), options.train_data)
     if run.folder and (kept := read_pool(run.folder)):
         options.refuse("train_data", why="the run brings its demonstrations")
         return Split(kept, f"the demonstrations of {run.name}", record.settings["train_data"])

@@ -8,18 +8,15 @@ from functools import partial
 from itertools import islice
 from pathlib import Path
 
-from lexeval import training
 from lexeval.classification.experiments import workload_on
 from lexeval.classification.run import ClassificationRun
 from lexeval.classification.selection import Selection
-from lexeval.classification.trained import output_of
 from lexeval.engine.experiment import Experiment
 from lexeval.engine.parts import Part, PartedWorkload
 from lexeval.engine.workload import Workload
 from lexeval.labelling.corpus import Corpus
 from lexeval.labelling.like import Like
 from lexeval.results.record import GroupRecord, Record
-from lexeval.results.rows import Output
 from lexeval.tasks import Example, Split
 from lexeval.tasks.tables import SheetRow
 
@@ -79,6 +76,11 @@ def labelling_workload(like: Like, corpus: Corpus, receive: Receiver) -> Workloa
     def read(folder: Path, record: Record) -> ClassificationRun:
         return ClassificationRun.read(folder, record.updated(matcher=like.options.matcher))
 
+    def build(portion: Portion) -> Experiment[ClassificationRun]:
+        experiment = _experiment(like, corpus, portion)
+        # The parts share one trained baseline, so its weights belong in the folder above them.
+        return replace(experiment, opened=lambda folder: experiment.opened(folder.parent))
+
     def parts() -> Iterator[Part[ClassificationRun]]:
         for portion in portions_of(like, corpus):
             examples = portion.examples
@@ -86,27 +88,13 @@ def labelling_workload(like: Like, corpus: Corpus, receive: Receiver) -> Workloa
                 name=portion.name,
                 label=f"rows {examples[0].id + 1:,}+ of {corpus.rows.rows:,}",
                 size=len(examples),
-                build=partial(_experiment, like, corpus, portion),
+                build=partial(build, portion),
                 read=read,
                 receive=partial(receive, portion),
             )
 
     group = GroupRecord(suite="classify", settings=first.record.settings, runs=names)
     return PartedWorkload([first], like.options, stem, group, parts=parts)
-
-
-def label_with_baseline(like: Like, corpus: Corpus, receive: Receiver) -> None:
-    """Label the corpus with a trained baseline's saved weights."""
-    run, task = like.run, like.task
-    assert run and run.folder
-    labeller = training.load(run.folder, task)
-    for portion in portions_of(like, corpus):
-        selection = _selection(like, corpus, portion)
-        labelled = labeller.label(selection.examples, progress=like.options.progress)
-        pairs = list(zip(selection.rows(), labelled, strict=True))
-        outputs: list[Output | None] = [output_of(task, given, row.choices) for row, given in pairs]
-        rows = [replace(row, truncated=given.truncated) for row, given in pairs]
-        receive(portion, ClassificationRun(selection.record(run.name, {}, method="trained"), rows, [outputs]))
 
 
 def _selection(like: Like, corpus: Corpus, portion: Portion) -> Selection:

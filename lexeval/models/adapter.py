@@ -16,7 +16,18 @@ class ModelAdapter(ABC):
     name: str
     """The name shown in tables."""
     decides: bool = False
-    """True for a decision model, which gives a probability for each label. A generative model writes text."""
+    """True for a decision model, which answers `Request.question` with `Completion.decision`.
+
+    A generative model answers `Request.messages` with text, which a matcher then has to read.
+    """
+    ranks: bool = False
+    """True for a decision model that is a language model. Its question comes as a prompt, in `Request.ranking`."""
+    states_confidence: bool = False
+    """Whether each of its decisions comes with a confidence of its own."""
+    uses_cache: bool = True
+    """Whether its answers may go in the answer cache. That also needs an `identity`."""
+    training: Mapping[str, Any] | None = None
+    """How `prepare` trained it, with a sentence under `summary`. The run's record keeps this."""
     is_local: bool = False
     """Whether it is a language model that runs in this process, where long replies are slow."""
     gives_logprobs: bool = False
@@ -25,6 +36,11 @@ class ModelAdapter(ABC):
     """How many requests it takes at once. None leaves that to the user's option."""
     tier: str | None = None
     """The service tier that its requests ask for, which may change the price."""
+
+    @property
+    def reads_prompts(self) -> bool:
+        """Whether a document reaches it inside a prompt, which has to fit its context."""
+        return self.ranks or not self.decides
 
     @abstractmethod
     async def complete(self, request: Request) -> Completion:
@@ -63,6 +79,10 @@ class ModelAdapter(ABC):
         """Raise `SetupError` if no request could be sent, for example because there is no API key."""
         return None
 
+    def prepare(self) -> None:
+        """Do any slow work that has to come before the first request, such as training. An estimate never calls it."""
+        return
+
     def connect(self) -> object:
         """Get ready to send a request. It is called before any money is reserved for that request."""
         return None
@@ -78,7 +98,7 @@ class UserModel(ModelAdapter):
     def __init__(self, model: Model) -> None:
         self._model = model
         self.name = model.name
-        self.decides = bool(self._member("ranks"))
+        self.decides = self.ranks = bool(self._member("ranks"))
         self.concurrency = self._member("concurrency")
         self.gives_logprobs = bool(self._member("gives_logprobs"))
 

@@ -1,4 +1,4 @@
-"""The one protocol that every model keeps, and what passes through it."""
+"""Requests, replies, and the protocol that a user's own model follows."""
 
 from __future__ import annotations
 
@@ -8,11 +8,12 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol, runtime_checkable
 
 from lexeval._support.files import shallow
+from lexeval.models.decision import Decision, Question
 from lexeval.models.ranking import Ranking
 from lexeval.models.reasoning import without_reasoning
 
 Outcome = Literal["ok", "refused", "filtered", "blank", "too_long"]
-"""`blank`: the allowance ran out before any text. `too_long`: past the context, or cut short by the server."""
+"""`blank`: the output token limit was reached before any text. `too_long`: the prompt did not fit the context."""
 INTERRUPTED = ("error", "insufficient_system_resource", "abort")
 """Each `finish_reason` of a reply that the server broke off."""
 CONTEXT_FULL = "model_context_window_exceeded"
@@ -44,6 +45,8 @@ class Request:
     """A JSON schema that the answer must follow."""
     ranking: Ranking | None = None
     """Candidates to rank by likelihood instead of generating; for in-process models alone."""
+    question: Question | None = None
+    """What a decision model is asked."""
     repeat: int = 0
     """Tells apart requests that are the same on purpose. It is never sent."""
     sample: int | None = None
@@ -51,7 +54,7 @@ class Request:
     logprobs: bool | None = None
     """Whether to ask for `Completion.logprobs`."""
     grows: bool = False
-    """Whether a reply that is cut may be asked for again with more tokens. It is no part of the key."""
+    """Whether an incomplete reply may be asked for again with more tokens. It is not part of the cache key."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -87,16 +90,18 @@ class Completion:
     parameters: Mapping[str, Any] = field(default_factory=dict)
     """What was really sent beside the messages. `dropped` and `ignored` list the settings that had no effect."""
     usd: float | None = None
-    """What it cost when it was bought, by this run or an earlier one."""
+    """What it cost when it was paid for, by this run or an earlier one."""
     seconds: float | None = None
     """How long it took to come."""
     logprobs: tuple[TokenChance, ...] | None = None
     chances: Mapping[str, float] | None = None
     """Each candidate answer's probability, where they were ranked."""
+    decision: Decision | None = None
+    """A decision model's answer to `Request.question`."""
     tier: str | None = None
     """The service tier that the server says it billed."""
     final: bool = False
-    """Whether it is cut, and more tokens were not worth trying."""
+    """Whether it is incomplete, and more tokens were not worth trying."""
     surcharge: float | None = None
     """How many times the price the server billed because of the region that it ran in."""
     stated_context: int | None = None
@@ -129,7 +134,8 @@ class Completion:
             return None
         usage = Usage(**stored["usage"]) if stored["usage"] else None
         logprobs = tuple(TokenChance(*each) for each in stored.get("logprobs") or ()) or None
-        return Completion(**{**stored, "usage": usage, "logprobs": logprobs, "usd": usd})
+        decision = Decision(*stored["decision"]) if stored.get("decision") else None
+        return Completion(**{**stored, "usage": usage, "logprobs": logprobs, "decision": decision, "usd": usd})
 
 
 def stopped_at_limit(finish_reason: str | None) -> bool:
@@ -176,7 +182,7 @@ class Model(Protocol):
 
     A model may also have `identity`, a JSON mapping of all that decides its answers (without it nothing is cached);
     `tokenizer`; `concurrency`, how many requests it takes at once; `ranks`, true if it wants `Request.ranking`;
-    `context_limit`; `gives_logprobs`; and `async aclose()`.
+    `context_limit`; `gives_logprobs`; and `async aclose()`. `ModelAdapter` has their defaults.
     """
 
     @property

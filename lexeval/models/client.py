@@ -61,7 +61,7 @@ class Client:
         self.failure: ServerError | None = None
         """Why the last request ended this model's work, if it did."""
         self._shared = shared
-        self._is_cached = bool(model.identity)
+        self._is_cached = bool(model.identity) and model.uses_cache
         probe = not price.is_free or isinstance(model, ApiModel)
         self._throttle = Throttle(self.concurrency, access.rpm, access.tpm, probe=probe)
         self._needs_claims = self._is_cached and access.cache and not price.is_free

@@ -1,7 +1,9 @@
 """What an in-process model needs in order to rank answers instead of generating one."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+
+from lexeval.models.decision import Decision
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,6 +46,16 @@ class Ranking:
     """Only candidates with one of this many best scores by first token are read to the end. None reads them all."""
     margin: float | None = None
     """Every candidate within this many nats of the best is an answer. None gives the best alone."""
+
+    def decision(self, answer: str, chances: Mapping[str, float], count: int) -> Decision | None:
+        """A ranked reply as a decision on the first `count` candidates. None if it names something else."""
+        names = [candidate.answer for candidate in self.candidates]
+        given = [answer] if answer in names else answer.split("\n")
+        if not set(given) <= set(names):
+            return None
+        positions = sorted(names.index(name) for name in given)
+        probabilities = [chances.get(name, 0.0) for name in names[:count]]
+        return Decision([position for position in positions if position < count], probabilities)
 
     def answer(self, scores: Sequence[float]) -> str:
         """The answers that these scores, one a candidate, stand for: best first, one a line."""

@@ -16,6 +16,7 @@ from lexeval.models.base import Model
 from lexeval.models.function import FunctionModel
 from lexeval.models.providers import anthropic, azure, google, openai, openrouter
 
+BASELINE_PREFIX = "baseline:"
 ModelLike = str | Model | Callable[[str], Any]
 PROVIDERS: dict[str, type[ApiModel]] = {
     "openai": openai.OpenAIModel,
@@ -41,6 +42,11 @@ def is_local(model: ModelLike) -> bool:
     return isinstance(model, str) and (model == "local" or model.startswith("hf:"))
 
 
+def is_baseline(model: object) -> bool:
+    """Whether this names a baseline, such as `baseline:svm`."""
+    return isinstance(model, str) and model.strip().startswith(BASELINE_PREFIX)
+
+
 def same_provider(one: ModelLike, other: ModelLike) -> bool:
     """Whether both are API models of one provider."""
     return _provider(one) is not None and _provider(one) == _provider(other)
@@ -62,6 +68,11 @@ def destination(model: ModelLike, access: AccessOptions) -> tuple[str, str] | No
 
 def resolve(model: ModelLike, access: AccessOptions) -> tuple[ModelAdapter, prices.Price]:
     """The model and its price. Nothing is loaded or sent."""
+    if is_baseline(model):
+        raise InputError(
+            f"{model} only chooses among the labels of a classification task, and cannot write text. Name a language "
+            "model here."
+        )
     if isinstance(model, str) and is_local(model):
         return _local(model, access), prices.FREE
     price = None if access.price is None else prices.given(access.price, batch=access.batch)
@@ -85,7 +96,7 @@ def _adapt(model: object) -> ModelAdapter:
 
 
 def _provider(model: ModelLike) -> str | None:
-    if not isinstance(model, str) or is_local(model):
+    if not isinstance(model, str) or is_local(model) or is_baseline(model):
         return None
     prefix, colon, _ = model.strip().partition(":")
     return prefix if colon and prefix in PROVIDERS else "openai"
@@ -121,8 +132,10 @@ def _priced(model: ApiModel, given: prices.Price | None, *, batch: bool) -> pric
         price = replace(price, cache_write=prices.CACHE_WRITE_RATE * price.input)
     if model.bounded is False and not price.is_free:
         warnings.warn(
-            f"{model.name} bills reasoning past --max-output, so the estimate is no bound. Few requests go at first, "
-            "and twice the longest reply so far is held for each; a reply far longer than any before can pass the cap.",
+            f"{model.name} bills reasoning past --max-output, so it may exceed the estimate. "
+            "Few requests are sent at first, "
+            "and twice the longest reply so far is reserved for each. A reply that is far longer than any before it "
+            "can pass the budget.",
             LexevalWarning,
             stacklevel=1,
         )

@@ -29,7 +29,7 @@ class SavedReplies:
         self.reused_models: set[str] = set()
         """The model names in the saved answers that this work builds on."""
         self._model = model
-        self._identity = model.identity
+        self._identity = model.identity if model.uses_cache else {}
         self._shared = shared
         self._use_cache = use_cache
         self._shares_between_arms = bool(self._identity) and not use_cache

@@ -107,7 +107,7 @@ def prompt_digest(record: Record) -> str:
     """A digest of the labels that were offered, the prompt around them, and the matcher that read the answers."""
     offered = record.asked.task if record.asked else record.task
     parts: list[object] = [[label.name, label.description] for label in offered.labels]
-    if record.method != "trained":
+    if not record.starts_with_baseline:
         parts += [record.matcher, *(record.settings.get(name) for name in _PROMPT_SETTINGS)]
     return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:16]
 

@@ -14,6 +14,7 @@ from lexeval._support.files import write_text
 from lexeval.errors import DataError
 from lexeval.models.ledger import Spend
 from lexeval.models.prices import Price
+from lexeval.models.resolve import is_baseline
 from lexeval.results import migration
 from lexeval.tasks import Label, Task
 from lexeval.tasks.selection import LabelCounts
@@ -214,6 +215,12 @@ class Record(Head):
     served: Served | None = None
     budget: float | None = None
     spend: Spend | None = None
+
+    @property
+    def starts_with_baseline(self) -> bool:
+        """Whether a baseline gives the first answer to every row, alone or in a cascade."""
+        first_model, _ = self.lineage.models.get("main", ("", ""))
+        return self.method == "trained" or is_baseline(first_model)
 
     @property
     def repeats(self) -> int:

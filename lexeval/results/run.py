@@ -188,8 +188,13 @@ class Run(Displayable):
     @property
     def truncated(self) -> list[bool]:
         """For each row, whether its document was truncated."""
-        pairs = zip(self.rows, self.outputs[0], strict=True)
-        return [output.truncated if output and output.prompt else row.truncated for row, output in pairs]
+        truncated = []
+        for row, output in zip(self.rows, self.outputs[0], strict=True):
+            if output and (output.prompt or output.truncated):
+                truncated.append(output.truncated)
+            else:
+                truncated.append(row.truncated)
+        return truncated
 
     def marks(self, matcher: str | None = None, repeat: int = 0) -> Marks:
         """Return the scored outputs of one repeat. A row that failed, or was never sent, is left out."""

@@ -65,14 +65,12 @@ def studied(options: StudyOptions, show: Callable[[Estimate], None]) -> StudyRes
             check_hashes(design.hashes, cast.hashes, file)
         in_rounds = record.race or record.at_least is not None
         running = options.to(RunOptions, out=out, price=None, progress=options.progress and not in_rounds)
-        places = [*cast.experiments, *cast.baselines]
+        places = list(cast.experiments)
         group = GroupRecord(suite=SUITE, settings={}, runs=places, skipped=cast.skipped, study=record)
         stem = "-".join([SUITE, *cast.records] if len(cast.records) < 4 else [SUITE, f"{len(cast.records)}-tasks"])
         planned = Workload(list(cast.experiments.values()), running, stem, group, key=sorted(places))
         if in_rounds and _is_decided(planned, record):
             planned = replace(planned, decided=True)
-        if options.estimate and not cast.experiments:
-            raise InputError("the baselines cost nothing, so there is nothing to price. Drop --estimate.")
         if not (options.estimate or confirmation.is_free(planned)):
             show(confirmation.estimate_of(planned, rounds=in_rounds))
         if file and (options.pilot or not options.estimate):
@@ -87,7 +85,7 @@ def studied(options: StudyOptions, show: Callable[[Estimate], None]) -> StudyRes
 async def _ask(
     session: Session, *, workload: Workload[Any], cast: StudyPlan, design: Design, progress: bool
 ) -> tuple[Finished[Any], dict[str, Run]]:
-    """Run the study. Also return, by folder name, the baselines and the runs that were scored between rounds."""
+    """Run the study. Also return, by folder name, the runs that were scored between rounds."""
     assert workload.group and workload.group.study
     known_runs: dict[str, Run] = {}
     async with workload.open(session) as runner:
@@ -100,10 +98,8 @@ async def _ask(
         record = _with_losses(workload.group.study, runner.group.study)
         runner.update_group(study=record, complete=False)
         study_file.write(design, cast.hashes, runner.folder)
-        for place, make in cast.baselines.items():
-            known_runs[place] = session.in_caller(partial(make, runner.folder / place))
         if record.race or record.at_least is not None:
-            contest = Contest(runner, record, known_runs, approved=not workload.decided)
+            contest = Contest(runner, record, approved=not workload.decided)
             runner.stopped = await contest.run(progress=progress)
             known_runs = contest.runs
         else:
@@ -116,7 +112,7 @@ def _result(workload: Workload[Any], finished: Finished[Any], known_runs: dict[s
     runs = {experiment.place: run for experiment, run in zip(workload.experiments, finished.runs, strict=True)}
     try:
         for place, known in known_runs.items():
-            runs[place] = runs[place].after(known) if place in runs else known
+            runs[place] = runs[place].after(known)
         for run in runs.values():
             run.marks()
     except SetupError as error:

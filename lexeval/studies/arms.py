@@ -1,33 +1,29 @@
-"""From a design to what the runner takes. Each suite makes its own experiments, and the baselines need no runner."""
+"""From a design to what the runner takes. Each suite makes its own experiments."""
 
 from __future__ import annotations
 
 import json
 import os
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import Field, fields, replace
 from pathlib import Path
 from typing import Any, TypeVar
 
 from lexeval import suites
-from lexeval.classification.baselines import share_of_own_file
-from lexeval.classification.experiments import roles_of, workload_on
-from lexeval.classification.options import BaselineOptions, EvalOptions, RowOptions
-from lexeval.classification.selection import Selection, digest, select, tasks_of
-from lexeval.classification.trained import Training
+from lexeval.classification.experiments import PROMPT_OPTIONS, roles_of, workload_on
+from lexeval.classification.options import EvalOptions, RowOptions
+from lexeval.classification.selection import digest, select, tasks_of
+from lexeval.classification.trained import CHANCE_BASELINES, baseline_kind, share_of_own_file
 from lexeval.engine.experiment import Experiment, PricedModel
-from lexeval.engine.folder import save
 from lexeval.errors import DataError, InputError, PriceError, unknown
 from lexeval.models.access import AccessOptions
 from lexeval.models.resolve import same_provider
 from lexeval.options import Options, base_type
 from lexeval.results.record import ArmRecord, Record
 from lexeval.results.rows import Row
-from lexeval.results.run import Run
-from lexeval.studies.design import CHANCE_BASELINES, Design, Keys, baseline_of, model_name, names_of, only, without
-from lexeval.studies.guessing import guessing_run
+from lexeval.studies.design import Design, Keys, baseline_of, model_name, names_of, only, without
 from lexeval.training import TRAINERS
 
 Kind = TypeVar("Kind", bound=Options)
@@ -39,15 +35,12 @@ class StudyPlan:
     def __init__(self, design: Design, running: Keys, resources: ExitStack) -> None:
         self.arms: list[ArmRecord] = []
         self.experiments: dict[str, Experiment[Any]] = {}
-        self.baselines: dict[str, Callable[[Path], Run]] = {}
-        """Each makes its run in the folder that it is given."""
         self.records: dict[str, Record] = {}
         """One for each task."""
         self.hashes: dict[str, str] = {}
         self.skipped: dict[str, str] = {}
         self._running, self._resources, self._models = running, resources, dict[Any, PricedModel]()
         self._named = dict(zip(names_of(design.arms), design.arms, strict=True))
-        self._asked = {name: arm for name, arm in self._named.items() if not baseline_of(arm)}
         self._check(design)
         for task in design.tasks:
             suite_task = suites.study_task(task["name"])
@@ -63,11 +56,8 @@ class StudyPlan:
     def _check(self, design: Design) -> None:
         """An option must be of use to one of the suites, since each is given only its own."""
         kinds = [_option_class(task) for task in design.tasks]
-        owners = [(task, [kind]) for task, kind in zip(design.tasks, kinds, strict=True)]
-        owners += [(arm, [BaselineOptions] if baseline_of(arm) else kinds) for arm in design.arms]
-        for keys, own in owners:
-            shared = not baseline_of(keys) if "model" in keys else True
-            known = {each.name: each for kind in (*(kinds if shared else ()), *own) for each in fields(kind)}
+        known = {each.name: each for kind in kinds for each in fields(kind)}
+        for keys in [*design.tasks, *design.arms]:
             for name, value in without(keys, ["name", "model"]).items():
                 if name not in known:
                     raise InputError(unknown("option", name, known, hint="None of the study's tasks has it."))
@@ -79,10 +69,16 @@ class StudyPlan:
         own = without(keys, ["name"]) | {"task": keys["name"]}
         tasks, group = tasks_of(rows := _made(RowOptions, own))
         self.skipped |= group.skipped if group else {}
-        trainers = [name for arm in self._named.values() if (name := baseline_of(arm)) in TRAINERS]
-        if "n" not in own and (share := share_of_own_file(tasks[0], _made(BaselineOptions, own, train=trainers))):
-            own, rows = own | {"n": share}, replace(rows, n=share)
-        asking = {name: _made(EvalOptions, self._keys(arm) | own) for name, arm in self._asked.items()}
+        models = [arm.get(role) for arm in self._named.values() for role in ("model", "escalate_to")]
+        share = share_of_own_file(tasks[0], rows, models)
+        if share and "n" not in own:
+            own["n"] = share
+            rows = rows.updated(n=share)
+        asking = {}
+        for name, arm in self._named.items():
+            # A task's prompt options are for the arms that have a prompt.
+            task_keys = without(own, PROMPT_OPTIONS) if baseline_of(arm) else own
+            asking[name] = _made(EvalOptions, self._keys(arm) | task_keys)
         # The pool of demonstrations may take rows from a user's file, and so takes them from every arm.
         shots = max((each.shots for each in asking.values()), default=0)
         selections = [select(task, rows, pool=shots, prompts=own.get("prompts")) for task in tasks]
@@ -90,23 +86,27 @@ class StudyPlan:
             self._task(each.task.name, each.record("", {}), each.rows())
             self.hashes |= {f"{each.task.name} demonstrations": each.pool.revision[:16]} if each.pool else {}
         for names in self._alike():
-            models, options = [self._asked[name]["model"] for name in names], asking[names[0]]
+            models, options = [self._named[name]["model"] for name in names], asking[names[0]]
             made = iter(workload_on(selections, self._roles(models, options), options).experiments)
             for name in names:
                 for each in selections:
                     self._add(name, each.task.name, next(made))
-        for name, arm in without(self._named, self._asked).items():
-            for each in selections:
-                self._baseline(name, each, arm | own | only(self._running, ["progress"]))
 
     def _add_suite_task(self, suite_task: suites.StudyTask, task: Keys) -> None:
         """Add every arm on a task of one of the registry's suites."""
         task_name = task["name"].lower()
         variant = task_name.partition(":")[2]
         option_names = {declared.name for declared in fields(suite_task.options)}
-        for name, arm in self._asked.items():
+        is_first = True
+        for name, arm in self._named.items():
+            if baseline_kind(arm["model"]):
+                continue
             given = only(self._keys(arm) | without(task, ["name"]), option_names)
-            self._add(name, task_name, suite_task.experiment(given, variant, self._resources))
+            made = suite_task.experiment(given, variant, self._resources)
+            if is_first:
+                self._task(task_name, made.record, made.rows)
+                is_first = False
+            self._add(name, task_name, made)
 
     def _keys(self, arm: Keys) -> Keys:
         """An arm's options with those of the run. Only a model on a server has batches."""
@@ -115,7 +115,7 @@ class StudyPlan:
 
     def _alike(self) -> Iterator[list[str]]:
         """The arms that differ only in a model of one provider, and so may share their prompts."""
-        left = dict(self._asked)
+        left = dict(self._named)
         while left:
             first = left.pop(name := next(iter(left)))
             same = [
@@ -143,24 +143,12 @@ class StudyPlan:
         self.hashes[task] = record.data.revision[:16] or digest(row.fingerprint for row in rows)
 
     def _add(self, name: str, task: str, made: Experiment[Any]) -> None:
-        if made.record.suite != "classification" and name == next(iter(self._asked)):
-            self._task(task, made.record, made.rows)
         main, record = made.models["main"], made.record.updated(name=name)
         apart = [record.settings, record.matcher, record.judge and record.judge.name, main.identity or name]
-        place = self._place(name, task, apart)
+        place = self._place(name, task, record.settings if record.method == "trained" else apart)
         models = {role: self._shared(priced) for role, priced in made.models.items()}
         setting = name.removeprefix(main.model.name).strip(", ")
         self.experiments.setdefault(place, replace(made, record=record, place=place, models=models, setting=setting))
-
-    def _baseline(self, name: str, selection: Selection, keys: Keys) -> None:
-        kind = str(baseline_of(keys))
-        if kind in CHANCE_BASELINES:
-            run = guessing_run(kind, selection, _made(RowOptions, keys).seed)
-            self.baselines[self._place(name, selection.task.name, run.record.settings)] = lambda out: save(run, out)
-        else:
-            options = _made(BaselineOptions, keys, train=kind)
-            place = self._place(name, selection.task.name, Training(kind, selection, options).record.settings)
-            self.baselines[place] = lambda out: Training(kind, selection, replace(options, out=out)).run()
 
     def _place(self, name: str, task: str, settings: Any) -> str:
         """Named from what decides the answers, so that it stays when other arms come and go."""
@@ -173,7 +161,7 @@ class StudyPlan:
     def _shared(self, priced: PricedModel) -> PricedModel:
         """One model is loaded once and has one rate limit, in however many arms it is."""
         key = json.dumps(priced.settings(), sort_keys=True), priced.price, repr(priced.access.to(AccessOptions))
-        return self._models.setdefault(key, priced) if priced.identity else priced
+        return self._models.setdefault(key, priced) if priced.identity and priced.model.uses_cache else priced
 
 
 def check_hashes(wanted: Mapping[str, str], found: Mapping[str, str], file: Path) -> None:

@@ -10,8 +10,9 @@ from dataclasses import dataclass, field, fields
 from typing import Any
 
 from lexeval.classification.options import RowOptions
+from lexeval.classification.trained import baseline_kind
 from lexeval.engine import naming
-from lexeval.errors import InputError, unknown
+from lexeval.errors import InputError
 from lexeval.models.resolve import same_provider
 from lexeval.options import expand_grid, flag_name, listed
 from lexeval.studies.options import DecisionOptions, StudyOptions
@@ -21,7 +22,6 @@ from lexeval.training.job import FineTuningOptions
 Keys = dict[str, Any]
 """Given options, by name."""
 
-CHANCE_BASELINES = ("random", "biased", "majority")
 MOST_ARMS = 500
 
 ROWS = {each.name for each in fields(RowOptions)} - {"task"} | {"prompts", "exam", "questions", "store", "tasks"}
@@ -90,13 +90,10 @@ def without(keys: Mapping[str, Any], names: Any) -> Keys:
 
 
 def baseline_of(arm: Keys) -> str | None:
-    """Return `svm` for the model `baseline:svm`, and None for a model that is not a baseline."""
-    model = arm["model"]
-    if not (isinstance(model, str) and model.startswith("baseline:")):
+    """Return `svm` for an arm that has only the model `baseline:svm`. Return None for a cascade or any other model."""
+    if arm.get("escalate_to") is not None:
         return None
-    if (name := model.removeprefix("baseline:")) not in (*CHANCE_BASELINES, *TRAINERS):
-        raise InputError(unknown("baseline", name, (*CHANCE_BASELINES, *TRAINERS)))
-    return name
+    return baseline_kind(arm["model"])
 
 
 def model_name(arm: Keys) -> str:
@@ -206,10 +203,15 @@ def _distribute_options(arms: Sequence[Keys], shared: Keys, *, override_server: 
 
 
 def _options_for_arm(arm: Keys, shared: Keys, *, is_served: bool) -> Keys:
-    baseline = baseline_of(arm)
-    if baseline:
-        return only(shared, _FINE_TUNING) if baseline == "encoder" else {}
-    part = without(shared, _FINE_TUNING)
+    baseline = baseline_kind(arm["model"])
+    escalate_to = listed((shared | arm).get("escalate_to"))
+    fine_tuning = {}
+    if "encoder" in [baseline, *map(baseline_kind, escalate_to)]:
+        fine_tuning = only(shared, _FINE_TUNING)
+    starts_cascade = baseline in TRAINERS and escalate_to not in ([None], [arm["model"]])
+    if baseline and not starts_cascade and "escalate_to" not in arm:
+        return fine_tuning
+    part = without(shared, _FINE_TUNING) | fine_tuning
     if not is_served:
         part = without(part, SERVER)
         if not isinstance(arm["model"], str):  # a Python function can have a price

@@ -28,7 +28,7 @@ class DecisionOptions(Options):
 
 
 @dataclass(frozen=True, kw_only=True)
-class StudyOptions(DecisionOptions, FineTuningOptions, EvalOptions):
+class StudyOptions(DecisionOptions, EvalOptions):
     """The study."""
 
     GRID: ClassVar[Collection[str]] = frozenset(

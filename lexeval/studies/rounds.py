@@ -19,17 +19,13 @@ from lexeval.studies.findings import Findings
 class Contest:
     """A race, a search for the cheapest arm that reaches a bar, or both. Resuming replays it over the saved answers."""
 
-    def __init__(
-        self, runner: Runner[Any], record: StudyRecord, baselines: Mapping[str, Run], *, approved: bool
-    ) -> None:
+    def __init__(self, runner: Runner[Any], record: StudyRecord, *, approved: bool) -> None:
         self._approved = approved
-        self.record, self._runner, self.runs = record, runner, dict(baselines)
+        self.record = record
+        self._runner = runner
         self._arms = {arm.experiment.place: arm for arm in runner.arms}
-        self.runs |= {place: arm.result() for place, arm in self._arms.items()}
-        self._orders = {each.task: list(range(self.runs[each.place].n)) for each in record.arms}
-        self._orders |= {
-            a.task: list(self._arms[a.place].experiment.order) for a in record.arms if a.place in self._arms
-        }
+        self.runs: dict[str, Run] = {place: arm.result() for place, arm in self._arms.items()}
+        self._orders = {arm.task: list(self._arms[arm.place].experiment.order) for arm in record.arms}
         self._names = self._findings().names
         self._racing = list(self._names) if record.race else []
 
@@ -103,7 +99,7 @@ class Contest:
 
     def _arms_of(self, names: list[str]) -> list[Arm[Any]]:
         places = dict.fromkeys(each.place for each in self.record.arms if each.name in names)
-        return [self._arms[place] for place in places if place in self._arms]
+        return [self._arms[place] for place in places]
 
     def _answered(self) -> int:
         return sum(arm.result().answered for arm in self._arms.values())

@@ -5,11 +5,11 @@ from __future__ import annotations
 from importlib import import_module
 from pathlib import Path
 from types import ModuleType
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from lexeval._support.extras import require_torch
 from lexeval.tasks import Task
-from lexeval.training.job import Job, Predictions
+from lexeval.training.job import Job
 
 if TYPE_CHECKING:
     from lexeval.training.labeller import Labeller
@@ -17,13 +17,18 @@ if TYPE_CHECKING:
 TRAINERS = ("svm", "encoder", "embedding")
 
 
-def predict(trainer: str, job: Job) -> Predictions:
-    """Train one of `TRAINERS`, keep its weights in the job's folder, and label the evaluated rows from those."""
+def train(trainer: str, job: Job) -> dict[str, Any]:
+    """Train one of `TRAINERS`, and keep its weights in the job's folder.
+
+    Returns:
+        A sentence on how it was trained, under `summary`, and the facts behind that sentence.
+    """
     summary, details = _module(trainer).train(job)
-    rows = list(load(job.folder, job.task).label(job.evaluated, progress=job.progress))
-    if cut := sum(row.truncated for row in rows):
-        summary += f" It reads {details['max_length']:,} tokens, which cuts {cut:,} evaluated documents."
-    return Predictions(rows, summary, details)
+    rows = job.rows
+    if rows.left_out:
+        summary += f" Rows left out for having an evaluated text: {rows.left_out:,}."
+    sizes = {"train_rows": len(rows.train), "validation_rows": len(rows.validation), "left_out": rows.left_out}
+    return {"summary": summary, **sizes, **details}
 
 
 def load(folder: Path, task: Task) -> Labeller:

@@ -9,11 +9,12 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit, softmax
 
+from lexeval.models.decision import Decision
 from lexeval.scoring.metrics import Matrix, Tallies, matrix, value
 from lexeval.tasks import Example, Task
-from lexeval.training.job import Job, Labelled
+from lexeval.training.job import Job
 
-_SUREST = 1e3
+_LARGEST_SCORE = 1e3
 """Stands for an infinite score, which an SVM gives to a label that no training row has."""
 
 
@@ -39,14 +40,14 @@ class Decider:
 
     def chances(self, scores: Matrix) -> Matrix:
         """The probability that each label applies."""
-        odds = self.slope * scores.astype(np.float64).clip(-_SUREST, _SUREST) + self.offset
+        odds = self.slope * scores.astype(np.float64).clip(-_LARGEST_SCORE, _LARGEST_SCORE) + self.offset
         return np.asarray(expit(odds) if self.several else softmax(odds, axis=1))
 
-    def label(self, scores: Matrix, truncated: Sequence[bool]) -> Iterator[Labelled]:
+    def label(self, scores: Matrix, truncated: Sequence[bool]) -> Iterator[Decision]:
         """Each row's labels, with the probability that they are all right and that none is missing."""
-        for given, chances, cut in zip(self.given(scores), self.chances(scores), truncated, strict=True):
+        for given, chances, is_truncated in zip(self.given(scores), self.chances(scores), truncated, strict=True):
             confidence = np.where(given, chances, 1 - chances).prod() if self.several else chances.max()
-            yield Labelled(tuple(np.flatnonzero(given).tolist()), float(confidence), tuple(chances.tolist()), cut)
+            yield Decision(tuple(np.flatnonzero(given).tolist()), chances.tolist(), float(confidence), is_truncated)
 
 
 @dataclass(frozen=True, slots=True)

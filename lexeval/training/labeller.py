@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
-from lexeval._support.progress import progress_bar
 from lexeval.errors import DataError
+from lexeval.models.decision import Decision
 from lexeval.scoring.metrics import Matrix
 from lexeval.tasks import Example, Task
 from lexeval.training.decision import Decider
-from lexeval.training.job import Labelled
 
 BATCH = 1024
 
@@ -27,17 +26,16 @@ class Labeller:
     rule: Decider
     score: Scoring
 
-    def label(self, texts: Iterable[str | Example], *, progress: bool = False) -> Iterator[Labelled]:
-        """A result for each text, in order. Only one batch is in memory at a time."""
-        total, rows = len(texts) if isinstance(texts, Sized) else 0, map(self._example, texts)
-        with progress_bar("labelling", total, show=progress and not 0 < total <= BATCH, unit="text") as bar:
-            while batch := list(islice(rows, BATCH)):
-                scores, truncated = self.score(batch)
-                yield from self.rule.label(scores, truncated)
-                bar.update(len(batch))
+    def label(self, texts: Iterable[str | Example]) -> Iterator[Decision]:
+        """A decision for each text, in order. Only one batch is in memory at a time."""
+        rows = map(self._example, texts)
+        while batch := list(islice(rows, BATCH)):
+            scores, truncated = self.score(batch)
+            yield from self.rule.label(scores, truncated)
 
     def _example(self, text: str | Example) -> Example:
         row = Example(0, text, ()) if isinstance(text, str) else text
-        if len(row.choices) != (wanted := len(self.task.labels) if self.task.kind == "choice" else 0):
+        wanted = len(self.task.labels) if self.task.kind == "choice" else 0
+        if len(row.choices) != wanted:
             raise DataError(f"this baseline was trained on {wanted} choices a row. Give each row as many.")
         return row

@@ -36,11 +36,14 @@ class Rows:
         return f"{len(self.validation):,} {'held-out' if self.held_out else 'validation'} rows"
 
 
-def learning_rows(task: Task, evaluated: Sequence[Example], data: Data, train_data: Files, seed: int) -> Rows:
+def learning_rows(
+    task: Task, evaluated: Sequence[Example], data: Data, train_data: Files, seed: int, split: str | None
+) -> Rows:
     """The train split and the validation split, or else the training rows with a fifth of them held out."""
-    pool, taken = train_pool(task, data, train_data, evaluated), {row.identity for row in evaluated}
+    pool = train_pool(task, data, train_data, evaluated, split=split, seed=seed)
+    taken = {row.identity for row in evaluated}
     train = [row for row in pool.examples if row.identity not in taken]
-    _check(train, pool.origin)
+    _check(train, pool.origin, evaluating=bool(evaluated))
     offered = _validation_split(task, data) if not train_data else ()
     validation = [row for row in offered if row.identity not in taken]
     left_out = len(pool.examples) - len(train)
@@ -49,9 +52,12 @@ def learning_rows(task: Task, evaluated: Sequence[Example], data: Data, train_da
     return Rows(*_hold_out(train, seed), pool.origin, held_out=True, left_out=left_out)
 
 
-def _check(train: Sequence[Example], origin: str) -> None:
-    fix = "Pass --train-data FILE or, with a file of your own, lower -n."
-    if (count := len({row.identity for row in train})) < LEAST:
+def _check(train: Sequence[Example], origin: str, *, evaluating: bool) -> None:
+    fix = "Pass more labelled rows with --train-data FILE."
+    if evaluating:
+        fix = "Pass --train-data FILE or, with a file of your own, lower -n."
+    count = len({row.identity for row in train})
+    if count < LEAST:
         raise DataError(f"training needs {LEAST} texts that are not evaluated, and {origin} has {count}. {fix}")
     if not train[0].choices and len({row.gold for row in train}) == 1:
         raise DataError(f"every training row of {origin} has the same label, so there is nothing to learn. {fix}")
@@ -71,5 +77,7 @@ def _validation_split(task: Task, data: Data) -> Sequence[Example]:
 def _hold_out(rows: Sequence[Example], seed: int) -> tuple[list[Example], list[Example]]:
     """Copies of one text stay on one side."""
     texts = sorted({row.identity for row in rows})
-    held = set(random.Random(f"validation {seed}").sample(texts, round(_HELD_OUT * len(texts))))
-    return [row for row in rows if row.identity not in held], [row for row in rows if row.identity in held]
+    chosen = set(random.Random(f"validation {seed}").sample(texts, round(_HELD_OUT * len(texts))))
+    train = [row for row in rows if row.identity not in chosen]
+    validation = [row for row in rows if row.identity in chosen]
+    return train, validation

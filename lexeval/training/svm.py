@@ -45,7 +45,8 @@ GRID = tuple(Penalty(c, balanced) for c, balanced in product((1.0, 10.0, 0.1), (
 def train(job: Job) -> Account:
     """Try each setting on the validation rows. Rows that were held out for that are learnt from afterwards."""
     rows, tried = job.rows, {}
-    words, features = _fit_words(learnt := rows.train)
+    learnt = rows.train
+    words, features = _fit_words(learnt)
     validation = _features(words, rows.validation)
     with progress_bar("svm", len(GRID) + rows.held_out, show=job.progress, unit="fit") as bar:
         for setting in GRID:
@@ -56,7 +57,8 @@ def train(job: Job) -> Account:
         machine, tuned = tried[best]
         rule = calibrated(job, machine.scores(validation, len(rows.validation)), tuned.threshold)
         if rows.held_out:
-            words, features = _fit_words(learnt := [*rows.train, *rows.validation])
+            learnt = [*rows.train, *rows.validation]
+            words, features = _fit_words(learnt)
             machine = _fit(job, features, learnt, best)
             bar.update()
     arrays = {"idf": words.idf_, **machine._asdict()}
@@ -78,7 +80,9 @@ def scorer(kept: weights.Weights) -> Scoring:
     """The margin of each label. All of a text is read."""
     words = TfidfVectorizer(vocabulary=kept.about.settings["ngrams"], **_TF_IDF)
     words.idf_ = kept.arrays["idf"]
-    machine = Machine(kept.arrays["planes"], kept.arrays["offsets"])
+    # In any other type or order, each product with the features would first copy all the planes.
+    planes = kept.arrays["planes"].astype(np.float64, order="F")
+    machine = Machine(planes, kept.arrays["offsets"])
     return lambda rows: (machine.scores(_features(words, rows), len(rows)), [False] * len(rows))
 
 
@@ -91,7 +95,7 @@ def _fit_words(rows: Sequence[Example]) -> tuple[Any, Any]:
     except ValueError:
         raise DataError(
             f"no word occurs in {least} or more of the training texts, so the SVM has nothing to learn from. "
-            "Check --text-column, or use --train encoder."
+            "Check --text-column, or use the encoder baseline."
         ) from None
 
 
@@ -116,7 +120,7 @@ def _paired(rows: Sequence[Example], vectors: Any) -> Any:
 class Machine(NamedTuple):
     """One linear SVM for each label, or one for all choices."""
 
-    planes: NDArray[np.float32]
+    planes: NDArray[np.floating]
     offsets: NDArray[np.float32]
 
     def scores(self, features: Any, rows: int) -> Matrix:

@@ -312,7 +312,7 @@ def test_the_cap_holds_where_the_output_limit_does_not_bound_reasoning(at, model
     for budget in (0.09, 0.18):
         run = bench.run(budget=budget)
         assert run.cost_usd == pytest.approx(server.bill) and budget / 2 < server.bill <= budget
-    assert any("the estimate is no bound" in each for each in bench.warnings) == (model != "tester")
+    assert any("may exceed the estimate" in each for each in bench.warnings) == (model != "tester")
 
 
 def test_groqs_413_is_a_rate_limit_and_cuts_no_document(bench, server):

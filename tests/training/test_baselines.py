@@ -13,8 +13,8 @@ from tests.helpers import read_jsonl, write, write_jsonl
 @pytest.fixture
 def jobs(monkeypatch):
     """What each trainer was given."""
-    seen, predict = [], training.predict
-    monkeypatch.setattr(training, "predict", lambda name, job: seen.append(job) or predict(name, job))
+    seen, train = [], training.train
+    monkeypatch.setattr(training, "train", lambda name, job: seen.append(job) or train(name, job))
     return seen
 
 
@@ -58,8 +58,9 @@ def test_svm_learns_a_file_of_ones_own_from_the_rows_that_are_not_evaluated(clau
     assert found["svm"].micro_f1 > 0.9 > found["majority"].micro_f1
     assert "-n 30" in repr(found)
     (job,) = jobs
-    assert sorted(row.id for row in (*job.rows.train, *job.rows.validation, *job.evaluated)) == list(range(120))
-    assert not any(row.gold for row in job.evaluated)
+    assert sorted(row.id for row in (*job.rows.train, *job.rows.validation, *found.runs["svm"].rows)) == list(
+        range(120)
+    )
 
 
 def test_svm_picks_the_choice_that_shares_words_with_the_context(holdings):
@@ -79,10 +80,11 @@ def test_an_evaluated_validation_split_is_not_tuned_on(shared, jobs):
     folder = shared / "lexglue" / "unfair_tos"
     for split, rows in {"train": 300, "validation": 60}.items():
         write_jsonl(f"data/unfair_tos/{split}.jsonl", read_jsonl(folder / f"{split}.jsonl")[:rows])
-    baselines("unfair_tos", data="data", split="validation", train="svm")
+    found = baselines("unfair_tos", data="data", split="validation", train="svm")
     (job,) = jobs
     assert job.rows.held_out
-    assert not {row.text for row in job.evaluated} & {row.text for row in (*job.rows.train, *job.rows.validation)}
+    evaluated = {row.document for row in found.runs["svm"].rows}
+    assert not evaluated & {row.text for row in (*job.rows.train, *job.rows.validation)}
 
 
 def test_train_data_leaves_the_whole_file_to_evaluate(clauses):

@@ -24,8 +24,8 @@ def test_new_texts_get_the_likeliest_label_and_its_chance(clauses, trainer):
     labeller = training.load(trained(file, trainer), task := get_task(file))
     taxes, notice, empty, long = labeller.label(["the tax levy", "mail any notice", "", "tax " * 400])
     assert [task.labels[row.labels[0]].name for row in (taxes, notice)] == ["Taxes", "Notices"]
-    assert sum(taxes.chances) == pytest.approx(1)
-    assert taxes.confidence == taxes.chances[taxes.labels[0]] > empty.confidence
+    assert sum(taxes.probabilities) == pytest.approx(1)
+    assert taxes.confidence == taxes.probabilities[taxes.labels[0]] > empty.confidence
     assert (taxes.truncated, long.truncated) == (False, trainer == "embedding")
 
 
@@ -33,8 +33,8 @@ def test_each_of_several_labels_has_its_own_chance(clauses):
     file = clauses(rows=200, several=True)
     both, none = training.load(trained(file), get_task(file)).label(["tax levy the notice mail", "the party shall"])
     assert (both.labels, none.labels) == ((0, 1), ())
-    assert [chance > 0.5 for chance in both.chances] == [True, True, False]
-    assert both.confidence == pytest.approx(both.chances[0] * both.chances[1] * (1 - both.chances[2]))
+    assert [chance > 0.5 for chance in both.probabilities] == [True, True, False]
+    assert both.confidence == pytest.approx(both.probabilities[0] * both.probabilities[1] * (1 - both.probabilities[2]))
 
 
 def test_confidence_is_as_high_as_the_share_that_is_right(clauses):

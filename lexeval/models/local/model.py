@@ -35,7 +35,7 @@ class LocalModel(ModelAdapter):
     def __init__(self, repo_or_folder: str | PathLike[str] = DEFAULT_MODEL, *, ranks: bool = True) -> None:
         self._source = str(repo_or_folder)
         self.name = "local" if self._source == DEFAULT_MODEL else f"hf:{self._source}"
-        self.decides = ranks
+        self.decides = self.ranks = ranks
         self.integers = self._source == DEFAULT_MODEL
         """Whether to multiply in integers where that is faster. Only this model is known to lose little by it."""
         self._engine: Engine | None = None
