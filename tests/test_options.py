@@ -127,3 +127,15 @@ def test_a_second_value_for_a_flag_is_refused(cli, rows, server, command, flags,
     assert (done.code, server.calls) == (2, [])
     assert "was given more than once" in done.err
     assert fix in done.err
+
+
+def test_none_is_accepted_in_a_study_where_it_is_the_default_or_has_no_meaning(rows):
+    tasks = [rows, {"name": "contracts", "tasks": "masters"}]
+    assert lexeval.study(tasks, model="m90", n=None, reader=None, estimate=True, **PAID).to_json()["requests"] > 9
+    assert lexeval.study(rows, model="m90", at_least=None, system=None, escalate_to=None, **PAID).complete
+
+
+def test_a_grid_over_contexts_pays_for_every_arm(cli, rows, server):
+    server.answer = "Notices"
+    done = cli("study", rows, "--model", "gpt-6-luna", "--context", 4096, "--context", "max", *PAID_FLAGS, "--json")
+    assert [arm["name"] for arm in done.json["arms"]] == ["gpt-6-luna, context 4096", "gpt-6-luna, context max"]

@@ -115,7 +115,7 @@ def _scored(path: Path, options: ScoreOptions) -> ClassificationRun | RunSet:
 def _own_task(options: ScoreOptions) -> Task | None:
     if not isinstance(options.task, Task) and not (Path(options.task).suffix or Path(options.task).is_file()):
         return None
-    task = get_task(options.task, **vars(options.to(FileOptions)))
+    task = get_task(options.task, **options.to(FileOptions).given)
     return task if isinstance(task.source, UserData) else None
 
 
@@ -152,7 +152,7 @@ def _with_gold(run: ClassificationRun, gold: GoldRecord | None, notes: list[str]
 
 
 def _of_file(path: Path, options: ScoreOptions) -> ClassificationRun:
-    task = get_task(options.task, data=options.data, **vars(options.to(FileOptions)))
+    task = get_task(options.task, data=options.data, **options.to(FileOptions).given)
     file = read_answer_file(task, path)
     counts = label_counts(task, options.data or path, options.train_data) if task.source else None
     selection = Selection.of(task, file.split, file.split.examples, None, counts=counts)
@@ -193,7 +193,7 @@ def _read_by_model(found: Scored, options: ScoreOptions) -> Scored:
     ]
     group = read_record(found.folder).updated(format=FORMAT)
     workload = Workload(
-        experiments, replace(options, out=found.folder), READER, group if isinstance(group, GroupRecord) else None
+        experiments, options.updated(out=found.folder), READER, group if isinstance(group, GroupRecord) else None
     )
     done = workload.run()
     if isinstance(found, RunSet):

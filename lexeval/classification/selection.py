@@ -83,7 +83,7 @@ def span_of(example: Example) -> tuple[int, int]:
 
 def tasks_of(options: RowOptions) -> tuple[Sequence[Task], TaskGroup | None]:
     """The tasks that the options name, and their group if they are one."""
-    layout = vars(options.to(FileOptions))
+    layout = options.to(FileOptions).given
     if not (group := expand(options.task, options.data, options.split)):
         return [get_task(options.task, data=options.data, **layout)], None
     options.refuse("prompts", *layout, why=f"{group.name} is several tasks", fix="Name one task.")

@@ -51,7 +51,7 @@ def _ask(args: argparse.Namespace) -> int:
                 "model will try it. Use --model for a stronger model."
             )
             say("\n  ".join(["The nearest fixed questions:", *map(printable, error.suggestions)]))
-            answer = _answer(store, question, replace(options, model="local"))
+            answer = _answer(store, question, options.updated(model="local"))
         show(replace(answer, dates=args.dates), args.json)
     if answer.status == "answered":
         return 0
@@ -81,7 +81,7 @@ def _answer(store: Store, question: str | Query, options: AgentOptions) -> Answe
     digest = hashlib.sha256(bytes(store.folder.resolve())).hexdigest()[:16]
     last = home() / "contracts" / f"last-answer-{digest}.json"
     show_progress = options.progress and options.model and sys.stderr.isatty()
-    with Agent(**vars(options)) as agent:
+    with Agent(**options.given) as agent:
         _load_last_answer(agent, last)
         answer = agent.ask(question, progress=say if show_progress else None)
         if answer.status == "answered" and agent.last:

@@ -14,7 +14,9 @@ class RunOptions(AccessOptions):
     """The run."""
 
     out: str | PathLike[str] | None = option(
-        None, "the run's folder; the same one again resumes (default: under runs/)", "DIR"
+        None, "the folder for the run; give the same folder again to resume (default: under runs/)", "DIR"
     )
     name: str | None = option(None, "the run's name in tables (default: the model, and what sets the run apart)")
-    pilot: int | None = option(None, "price the run from this many real replies, which count towards it", least=2)
+    pilot: int | None = option(
+        None, "estimate the cost from this many real replies, which the run then reuses", least=2
+    )

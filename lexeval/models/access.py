@@ -15,7 +15,7 @@ from lexeval.errors import DataError, InputError
 from lexeval.models.adapter import ModelAdapter
 from lexeval.models.base import Message, Request
 from lexeval.models.prices import Price
-from lexeval.options import Options, option
+from lexeval.options import Options, listed, option
 
 MODEL_HELP = "an OpenAI model; openai:, anthropic:, google:, openrouter: or azure:NAME; local; or hf:REPO_OR_FOLDER"
 _RESERVED = {
@@ -60,7 +60,7 @@ class AccessOptions(Options):
     wait: bool = option(False, "with --batch, wait until the batch has finished")
     progress: bool = option(True, "show a progress bar")
     ask_budget: Callable[[float], float] | None = None
-    """Called with the most that the work can cost, where it has a price and there is no budget."""
+    """Called with the maximum cost when paid work has no budget. It returns the budget to use."""
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -70,9 +70,11 @@ class AccessOptions(Options):
     @property
     def fields(self) -> dict[str, Any]:
         """`param` as request fields. A value that is a bare word need not be quoted."""
-        given = [self.param] if isinstance(self.param, str) else self.param or {}
+        param = self.param or {}
         try:
-            fields = json.loads(json.dumps(dict(given if isinstance(given, Mapping) else map(_field, given))))
+            if not isinstance(param, Mapping):
+                param = dict(map(_parse_field, listed(param)))
+            fields = json.loads(json.dumps(dict(param)))
         except (ValueError, TypeError):
             raise InputError("""cannot read --param. Write it like seed=7 or 'stop=["END"]'.""") from None
         inner = fields.get("generationConfig") or fields.get("generation_config")
@@ -83,8 +85,8 @@ class AccessOptions(Options):
         return dict(fields)
 
 
-def _field(given: str) -> tuple[str, Any]:
-    name, value = (part.strip() for part in given.split("=", 1))
+def _parse_field(text: str) -> tuple[str, Any]:
+    name, value = (part.strip() for part in text.split("=", 1))
     if not name or not value:
         raise ValueError
     try:
@@ -125,28 +127,28 @@ class RequestOptions(Options):
 
     @property
     def output_limit(self) -> int:
-        """The tokens that a reply is first given."""
+        """The output token limit for the first attempt at a reply."""
         return self.max_output or self.DEFAULT_OUTPUT_LIMIT
 
     @cached_property
     def system_text(self) -> str:
         """The system prompt: the text of the file that `system` names, or else `system` itself."""
-        given = os.fspath(self.system or "")
-        path = os.path.expanduser(given)  # noqa: PTH111 (pathlib raises for a text that is too long to be a name)
+        system = os.fspath(self.system or "")
+        path = os.path.expanduser(system)  # noqa: PTH111 (pathlib raises for a text that is too long to be a name)
         if not os.path.isfile(path):  # noqa: PTH113
-            if re.fullmatch(r"\S+\.(txt|md)|[.~]{0,2}[/\\]\S+", given, re.IGNORECASE):
-                raise InputError(f"--system names a file, {given}, that is not there. Check the path.")
-            return given.strip()
+            if re.fullmatch(r"\S+\.(txt|md)|[.~]{0,2}[/\\]\S+", system, re.IGNORECASE):
+                raise InputError(f"--system names a file, {system}, that is not there. Check the path.")
+            return system.strip()
         from lexeval._support.text import decode
 
         try:
             text = decode(Path(path).read_bytes())
         except (OSError, DataError) as error:
-            raise InputError(f"cannot read --system {given}: {getattr(error, 'strerror', error)}") from None
+            raise InputError(f"cannot read --system {system}: {getattr(error, 'strerror', error)}") from None
         return text.replace("\r\n", "\n").replace("\r", "\n").strip()
 
     def window(self, model: ModelAdapter) -> int:
-        """The tokens that this model's prompt, less the system prompt, and its first allowance may take together."""
+        """Return the token limit for this model's prompt and reply together, not counting the system prompt."""
         limit = model.context_limit
         tokenizer = model.tokenizer
         if self.context != "max":

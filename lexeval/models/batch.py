@@ -319,7 +319,7 @@ class BatchClient(Client):
         elif is_own:
             price = self.price
         else:
-            _, price = resolve(self.model, replace(self.access, batch=True))
+            _, price = resolve(self.model, self.access.updated(batch=True))
         if is_own and price == self.price:
             return self.meter
         return Meter(self.model, price)

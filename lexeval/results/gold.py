@@ -57,7 +57,7 @@ def gold_record(task: Task, named: Any, layout: FileOptions, data: Data = None) 
         return None
     file = source.path
     if data is not None:
-        file, layout = Path(data), replace(source.layout, labels=task.labels, corrections=None)
+        file, layout = Path(data), source.layout.updated(labels=task.labels, corrections=None)
     elif isinstance(named, str | PathLike) and Path(named).suffix.lower() == ".toml":
         file = Path(named)
     else:

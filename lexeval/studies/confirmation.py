@@ -32,7 +32,7 @@ def estimate_of(workload: Workload[Any], *, rounds: bool, pilot: int | None = No
         notes.append("The study is already decided, so its remaining rows are not asked.")
     elif rounds:
         notes.append("Arms that are decided early cost less.")
-    found = Estimate.of(replace(workload, options=replace(workload.options, pilot=pilot)), notes)
+    found = Estimate.of(replace(workload, options=workload.options.updated(pilot=pilot)), notes)
     lines: dict[tuple[str, str], list[Cost]] = {}
     for cost in found.costs:
         lines.setdefault((cost.model, cost.setting), []).append(cost)
@@ -73,7 +73,7 @@ def check_file(workload: Workload[Any], options: StudyOptions, file: Path) -> No
 
 def _is_underpriced(priced: PricedModel) -> bool:
     try:
-        usual = resolve(priced.model, replace(priced.access, price=None))[1]
+        usual = resolve(priced.model, priced.access.updated(price=None))[1]
     except PriceError:
         return priced.price.is_free
     return usual.input > priced.price.input or usual.output > priced.price.output

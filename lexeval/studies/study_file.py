@@ -77,7 +77,7 @@ def write(design: Design, hashes: Mapping[str, str], folder: Path) -> Path:
     shared = {
         key: value for key, value in only(tasks[0], ROWS).items() if all(_has(task, key, value) for task in tasks)
     }
-    parts = [tomli_w.dumps({"format": FORMAT, "seed": 42, **design.deciding, **_to_toml(shared)})]
+    parts = [tomli_w.dumps({"format": FORMAT, "seed": 42, **_to_toml(design.deciding | shared)})]
     tables = [("task", _to_toml(without(task, shared))) for task in tasks]
     tables += [
         ("arm", _to_toml({"model": arm["model"]} | without(arm, ["name"])) | only(arm, ["name"])) for arm in design.arms

@@ -23,24 +23,27 @@ class FileOptions(Options):
     label_column: str | None = option(None, "the column with the labels (default: label or labels)")
     labels: LabelsLike | None = option(
         None,
-        "'A,B,C', or A B 'C=its description', a file of them, or a task file (default: those in the file)",
+        "the labels to choose from: 'A,B,C', or A B 'C=its description', or a file of labels, or a task file "
+        "(default: those in the data)",
         "LABEL",
         many=True,
         read=typed_labels,
     )
-    multi_label: bool | None = option(None, "whether a text may have several labels (default: told from the file)")
+    multi_label: bool | None = option(None, "whether a text may have several labels (default: detected from the file)")
     empty_labels: str | None = option(
         None,
         "what a row with no label means: skip it as unlabelled, or none of the labels applies "
-        "(default: told from the file)",
+        "(default: detected from the file)",
         choices=("skip", "none"),
     )
     choices_from: int | None = option(
-        None, "the number of the first choice, 0 or 1, where labels are numbers (default: told from the file)", most=1
+        None,
+        "the number of the first choice, 0 or 1, where labels are numbers (default: detected from the file)",
+        most=1,
     )
     corrections: Files = option(
         None,
-        "a sheet from `pick`, `audit` or `classify`, whose reviewed rows correct the labels or are added; "
+        "correct or add labels with the reviewed rows of a sheet from `pick`, `audit` or `classify`; "
         "may be repeated, and a later sheet overrides an earlier one",
         "SHEET",
         repeat=True,

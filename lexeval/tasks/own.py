@@ -44,9 +44,9 @@ class UserData:
                 f"{self.rows.origin} is a single file, so --data and --train-data must each name another file with "
                 "the same columns."
             )
-        layout = replace(self.layout, corrections=None)
+        layout = self.layout.updated(corrections=None)
         if task.kind != "choice":
-            layout = replace(layout, labels=task.labels, multi_label=task.kind == "multi")
+            layout = layout.updated(labels=task.labels, multi_label=task.kind == "multi")
         other_task, source = read(read_sheet(data, layout), task.name, layout)
         if other_task.kind != task.kind or len(other_task.labels) > len(task.labels):
             raise DataError(

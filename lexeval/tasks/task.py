@@ -95,7 +95,7 @@ class Task(Scheme):
                 "only a task read from a file can be saved. Write its rows to one, and use Task.from_file."
             )
         labels = None if self.kind == "choice" else {label.name: label.description for label in self.labels}
-        layout = replace(source.layout, labels=labels, multi_label=self.kind == "multi" if labels else None)
+        layout = source.layout.updated(labels=labels, multi_label=self.kind == "multi" if labels else None)
         spec = task_file.TaskFile(self.name, source.path, layout, source.train_data, self.template)
         task_file.write(spec, Path(path).expanduser())
 
@@ -130,4 +130,4 @@ def borrowing(layout: FileOptions) -> FileOptions:
     if task.kind == "choice":
         raise InputError(f"{task.name} has no labels to lend, as each row has its own choices. List the labels.")
     multi = task.kind == "multi" if layout.multi_label is None else layout.multi_label
-    return replace(layout, labels=task.labels, multi_label=multi)
+    return layout.updated(labels=task.labels, multi_label=multi)

@@ -62,7 +62,7 @@ def stream_unlabelled(
     reopen = texts if callable(texts) else _opener(texts, names)
     head, rows = reopen()
     top = tables.whole(head, islice(rows, tables.HEADER_WITHIN))
-    layout = replace(layout, text_column=next(filter(top.find, names), names[0]))
+    layout = layout.updated(text_column=next(filter(top.find, names), names[0]))
     listed = choice_columns(top) if questions else []
     if questions and not listed:
         raise DataError(f"{head.origin} has no choices for its questions. List each row's in a column 'choices'.")
@@ -104,7 +104,7 @@ def task_of(layout: FileOptions, name: str) -> Task:
     """A task with no rows. Where `layout.labels` names a task or its file, it has that task's template."""
     built_in = LEXGLUE.get(layout.labels.lower()) if isinstance(layout.labels, str) else None
     labels_task = built_in or lender(layout.labels)
-    layout = borrowing(replace(layout, labels=labels_task or layout.labels))
+    layout = borrowing(layout.updated(labels=labels_task or layout.labels))
     labels = read_labels(() if layout.labels is None else layout.labels)
     check_label_set(labels, "--labels", least=1 if layout.multi_label else 2)
     return Task(

@@ -119,7 +119,7 @@ def ask(question: str | Query, options: AgentOptions) -> Answer:
     """Answer one question, in words or as a `Query`, and return the answer with its sources.
 
     `store` is a `Store`, its folder, or "sample". Use `Agent` for follow-up questions."""
-    with Agent(**vars(options)) as agent:
+    with Agent(**options.given) as agent:
         return agent.ask(question)
 
 

@@ -6,7 +6,7 @@ import hashlib
 import json
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager, nullcontext
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from typing import Any
 
 from lexeval.contracts.agent.answerer import Answerer
@@ -83,13 +83,13 @@ def benched(options: BenchOptions, announce: Callable[[Estimate], None] | None =
 
 @contextmanager
 def bench_workload(options: BenchOptions) -> Iterator[Workload[BenchResult]]:
-    main, as_of = PricedModel.of(options.model, replace(options, generate=True)), read_day(options.as_of)
+    main, as_of = PricedModel.of(options.model, options.updated(generate=True)), read_day(options.as_of)
     settings = main.settings() | options.stored() | asdict(options.to(Limits)) | {"as_of": as_of.isoformat()}
     settings |= {"n": options.n, "seed": options.seed, "tasks": _tasks(options), "baseline": options.baseline}
     with nullcontext(options.store) if isinstance(options.store, Store) else open_store(options.store) as store:
         engine, begun = Answerer(store, Toolbox(), options.to(Limits), as_of), find_begun(options, settings, store)
         if begun:
-            options, settings = replace(options, out=begun.folder), begun.run.record.settings
+            options, settings = options.updated(out=begun.folder), begun.run.record.settings
         with closing(engine.sandbox):
             experiment = run_sync(
                 options,

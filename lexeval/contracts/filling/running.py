@@ -8,7 +8,7 @@ import sqlite3
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, cast
 
@@ -108,7 +108,7 @@ def filled(options: FillOptions) -> Filled:
 @contextmanager
 def _workload(options: FillOptions) -> Iterator[Workload[_Replies]]:
     with Store(own_folder(options.store)) as store:
-        main, solver = PricedModel.of(options.model, replace(options, generate=True)), GapSolver(store)
+        main, solver = PricedModel.of(options.model, options.updated(generate=True)), GapSolver(store)
         examples = list(_gaps(store))
         asked = json.dumps([solver.identity, sorted((each.contract_id, each.facts) for each in examples)])
         record = Record(
