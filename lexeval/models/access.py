@@ -111,7 +111,7 @@ class RequestOptions(Options):
     )
     max_output: int | None = option(
         None,
-        "the output token limit (default: 100, or 1024 for tax and contracts; raised if replies are incomplete)",
+        "the output token limit (default: 100 for classification, otherwise 1024; raised if replies are incomplete)",
         least=1,
     )
     temperature: float | Literal["none"] | None = option(

@@ -26,7 +26,7 @@ SAMPLE = ("ledgar", "--data", "sample")
         (("eval", *SAMPLE, "--model", "mystery", "--budget", "1"), "--price"),
         (("eval", *SAMPLE, "--model", "gpt-4o-mini"), "Add --budget"),
         (("eval", *SAMPLE, *API, "--price", "cheap"), "--price"),
-        (("eval", *SAMPLE, *API, "--budget", "nan"), "--budget must be"),
+        (("eval", *SAMPLE, "--model", "gpt-4o-mini", "--budget", "nan"), "--budget must be"),
         (("eval", *SAMPLE, *API, "-n", "0"), "-n must be"),
         (("eval", *SAMPLE, *API, "-n", "ten"), "not a whole number"),
         (("eval", *SAMPLE, *API, "--shot", "8"), "--shot"),

@@ -101,7 +101,7 @@ def bench_workload(options: BenchOptions) -> Iterator[Workload[BenchResult]]:
 
 def _arm_experiment(given: dict[str, Any], variant: str, resources: ExitStack) -> Experiment[BenchResult]:
     """Make the experiment of one arm of a study. A study scores only the agent, so the baseline is off by default."""
-    options = BenchOptions(**{"baseline": False} | given)
+    options = BenchOptions.of_shared({"baseline": False} | given)
     (experiment,) = resources.enter_context(bench_workload(options)).experiments
     return experiment
 
