@@ -51,10 +51,10 @@ def study(args: Namespace) -> int:
     from lexeval.studies.options import StudyOptions
     from lexeval.studies.result import StudyResult
 
-    given = flags.values(args, StudyOptions)
+    keywords = flags.values(args, StudyOptions)
     if flags.is_interactive():
         given["ask_file"] = _confirm
-    result = studied(StudyOptions.of(given), lambda estimate: say(f"{estimate!r}\n"))
+    result = studied(StudyOptions.of(keywords), lambda estimate: say(f"{estimate!r}\n"))
     if not isinstance(result, StudyResult):
         show(result, args.json)
         return 0
@@ -107,9 +107,9 @@ def report(args: Namespace) -> int:
     """Run `lexeval report`."""
     from lexeval.report.api import ReportOptions, write_report
 
-    given = flags.values(args, ReportOptions)
+    keywords = flags.values(args, ReportOptions)
     given["runs"] = _given_runs(args.runs, args.task)
-    written = write_report(**given)
+    written = write_report(**keywords)
     show(written, args.json)
     if "plots" in args:
         say(f"Wrote {written.path}, and the plots in {args.plots}")
@@ -126,9 +126,9 @@ def pick(args: Namespace) -> int:
     from lexeval.labelling.corpus import sheet_beside
     from lexeval.labelling.picking import pick
 
-    given = flags.values(args, PickOptions)
-    given.setdefault("output", sheet_beside(args.texts, "sample"))
-    show_with_warnings(pick(**given), args.json)
+    keywords = flags.values(args, PickOptions)
+    keywords.setdefault("output", sheet_beside(args.texts, "sample"))
+    show_with_warnings(pick(**keywords), args.json)
     return 0
 
 
@@ -140,11 +140,11 @@ def classify(args: Namespace) -> int:
     from lexeval.labelling.corpus import sheet_beside
     from lexeval.tasks.tables import READERS
 
-    given = flags.values(args, ClassifyOptions)
-    if "output" not in given:
-        out_is_a_sheet = Path(given.get("out", "")).suffix.lower() in READERS
-        given["output"] = given.pop("out") if out_is_a_sheet else sheet_beside(args.texts)
-    result = classified(ClassifyOptions(**given))
+    keywords = flags.values(args, ClassifyOptions)
+    if "output" not in keywords:
+        out_is_a_sheet = Path(keywords.get("out", "")).suffix.lower() in READERS
+        given["output"] = keywords.pop("out") if out_is_a_sheet else sheet_beside(args.texts)
+    result = classified(ClassifyOptions(**keywords))
     if not isinstance(result, Classified):
         show(result, args.json)
         return 0
@@ -159,9 +159,9 @@ def audit(args: Namespace) -> int:
     from lexeval.classification.options import AuditOptions
     from lexeval.labelling.audit import audit
 
-    given = flags.values(args, AuditOptions)
-    result = audit(_given_runs(given.pop("runs"), args.task), **given)
-    if "output" not in given:
+    keywords = flags.values(args, AuditOptions)
+    result = audit(_given_runs(keywords.pop("runs"), args.task), **keywords)
+    if "output" not in keywords:
         result.save(result.usual_name)
     show(result, args.json)
     return 0

@@ -80,16 +80,16 @@ def _fetch(args: argparse.Namespace) -> int:
 def _fill(args: argparse.Namespace) -> int:
     from lexeval.contracts.filling.running import estimate_fill, filled, unfill
 
-    given = flags.values(args, FillOptions)
+    keywords = flags.values(args, FillOptions)
     if args.undo and args.estimate:
         raise InputError("--estimate and --undo cannot be used together. Give one of them.")
     if args.undo:
         count = unfill(args.store)
         _print_message(args, {"contracts": count}, f"Removed the facts that a model added to {count:,} contracts.")
     elif args.estimate:
-        show(estimate_fill(**given), args.json)
+        show(estimate_fill(**keywords), args.json)
     else:
-        result = filled(FillOptions(**given))
+        result = filled(FillOptions(**keywords))
         show(result, args.json)
         if result.stopped:
             raise result.stopped

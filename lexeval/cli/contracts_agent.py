@@ -103,11 +103,11 @@ def _bench(args: argparse.Namespace) -> int:
     from lexeval.contracts.bench.running import benched, estimate_bench
 
     with store_of(args) as store:
-        given = flags.values(args, BenchOptions) | {"store": store}
+        keywords: dict[str, Any] = flags.values(args, BenchOptions) | {"store": store}
         if args.estimate:
-            show(estimate_bench(**given), args.json)
+            show(estimate_bench(**keywords), args.json)
             return 0
-        result = benched(BenchOptions(**given), lambda estimate: say(f"{estimate!r}\n"))
+        result = benched(BenchOptions(**keywords), lambda estimate: say(f"{estimate!r}\n"))
         return show_run(result, as_json=args.json, details=args.details, fail_under=args.fail_under)
 
 
@@ -165,7 +165,7 @@ AGENT_COMMANDS = {
         leave_out=list(PYTHON_ONLY),
     ),
     "serve": Command(
-        "start a web page for asking questions and reading the contracts",
+        "start a web page where you can ask questions and read the contracts",
         _serve,
         options=[ServeOptions],
         arguments=STORE_TO_READ,

@@ -89,15 +89,15 @@ def add_option(group: Any, kind: type[Options], name: str) -> None:
 
 def values(args: argparse.Namespace, kind: type[Options]) -> dict[str, Any]:
     """Return the flags that were given, as keyword arguments. At a terminal, a missing budget will be asked for."""
-    given: dict[str, Any] = {}
+    keywords: dict[str, Any] = {}
     for declared in fields(kind):
         if declared.name in args:
             value = getattr(args, declared.name)
             flag = declared.metadata.get("flag")
-            given[declared.name] = flag.read(value) if flag and flag.read else value
+            keywords[declared.name] = flag.read(value) if flag and flag.read else value
         elif declared.name == "ask_budget" and is_interactive():
             given["ask_budget"] = _ask_budget
-    return given
+    return keywords
 
 
 def is_interactive() -> bool:

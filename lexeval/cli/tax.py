@@ -26,9 +26,7 @@ class _LawSearchOptions(LawOptions):
 class _HitRateOptions(_LawSearchOptions, ExamOptions):
     """The retrievers."""
 
-    retriever: Any = option(
-        ("bm25", "hybrid"), f"one or more of {RETRIEVERS} (default: bm25 hybrid)", many=True
-    )
+    retriever: Any = option(("bm25", "hybrid"), f"one or more of {RETRIEVERS} (default: bm25 hybrid)", many=True)
 
 
 def _generate(args: argparse.Namespace) -> int:
@@ -46,7 +44,7 @@ def _index(args: argparse.Namespace) -> int:
 
     options = _LawSearchOptions(**flags.values(args, _LawSearchOptions))
     check_retriever(options.retriever)
-    law = index(*args.files, law=options.law, progress=options.progress)
+    law = index(*args.files, law=_law_folder(args), progress=options.progress)
     if args.embed:
         law.prepare(options.retriever, progress=options.progress)
     show(law, args.json)
@@ -58,7 +56,7 @@ def _search(args: argparse.Namespace) -> int:
     from lexeval.tax.search.law import Law
 
     options = _LawSearchOptions(**flags.values(args, _LawSearchOptions))
-    law = Law(options.law)
+    law = Law(_law_folder(args))
     provisions = law.search(args.question, options.k, retriever=options.retriever, progress=options.progress)
     if args.json:
         print_json([provision.to_dict() for provision in provisions])
@@ -74,7 +72,7 @@ def _show(args: argparse.Namespace) -> int:
     from lexeval.errors import DataError
     from lexeval.tax.search.law import Law
 
-    law = Law(LawOptions(**flags.values(args, LawOptions)).law)
+    law = Law(_law_folder(args))
     document = law.provision(args.citation)
     if not document:
         raise DataError(f"{law.folder} has no provision {args.citation!r}. Write citations like 83(b) or 1.1015-4(a).")
@@ -130,6 +128,11 @@ def _report(args: argparse.Namespace) -> int:
         grid = result if isinstance(result, Grid) else Grid([result])
         _save(grid, args.out)
     return show_run(result, as_json=args.json)
+
+
+def _law_folder(args: argparse.Namespace) -> str | None:
+    """Return `--law`, or None for the default folder."""
+    return getattr(args, "law", None)
 
 
 def _save(grid: Any, folder: Any) -> None:

@@ -168,21 +168,22 @@ class Report(Displayable):
         groups: dict[str, list[Standings]] = {}
         for task in (task for task in self.tasks if task.task.balanced):
             groups.setdefault(task.task.category or "other", []).append(task)
-        rows = [
-            [
-                system + " (partial)" * any(not t.runs[system].complete for t in self.tasks if system in t.runs),
-                *(
-                    percent(fmean(task.runs[system].scores.balanced_accuracy for task in tasks))
-                    if all(system in task.runs for task in tasks)
-                    else ""
-                    for tasks in groups.values()
-                ),
-            ]
-            for system in dict.fromkeys(system for tasks in groups.values() for task in tasks for system in task.runs)
-            if sum(map(len, groups.values())) > 1
-        ]
+        tasks_with_category = [task for tasks in groups.values() for task in tasks]
+        rows = []
+        if len(tasks_with_category) > 1:
+            systems = dict.fromkeys(system for task in tasks_with_category for system in task.runs)
+            for system in systems:
+                is_complete = all(task.runs[system].complete for task in self.tasks if system in task.runs)
+                name = system if is_complete else f"{system} (partial)"
+                rows.append([name, *(_category_mean(system, tasks) for tasks in groups.values())])
         notes = ["Each cell is the mean balanced accuracy, in percent. It is empty if a run lacks one of the tasks."]
         return Table("LegalBench", ["", *(f"{name} ({len(tasks)})" for name, tasks in groups.items())], rows, notes)
+
+
+def _category_mean(system: str, tasks: Sequence[Standings]) -> str:
+    if not all(system in task.runs for task in tasks):
+        return ""
+    return percent(fmean(task.runs[system].scores.balanced_accuracy for task in tasks))
 
 
 def _record(decision: Decision, entry: Entry) -> dict[str, Any]:

@@ -68,7 +68,7 @@ def method(findings: Findings) -> list[str]:
     if len(findings.runs) > 1:
         lines.append("Each task has the same weight in a mean. Its interval applies to these tasks only.")
     if not all(run.complete for name in findings.names for run in findings.of(name)):
-        lines.append("A partial score uses the rows that the arm answered. A difference uses rows that both did.")
+        lines.append("A partial score uses the arm's own rows. A difference uses the rows that both arms have.")
     if findings.record.race or findings.bar:
         lines.append(
             "Rely on the Standing column. It uses an anytime-valid sequential test, so checking after every round "
@@ -103,9 +103,8 @@ def _bar(findings: Findings) -> list[str]:
         return []
     bar = percent(findings.record.at_least)
     if outcome.cheapest:
-        lines = [
-            f"The cheapest arm that is shown to reach {bar} is {outcome.cheapest}: {_figures(findings, outcome.cheapest)}."
-        ]
+        figures = _figures(findings, outcome.cheapest)
+        lines = [f"The cheapest arm that is shown to reach {bar} is {outcome.cheapest}: {figures}."]
     else:
         lines = [f"No arm is shown to reach {bar}." + ("" if outcome.open else " Every one is shown to be below it.")]
     for name in [name for name in outcome.open if name in findings.scores][:_NAMED]:
@@ -142,7 +141,8 @@ def _rows(findings: Findings, name: str) -> str:
 
 
 def _score(findings: Findings, name: str) -> str:
-    return percent(outcome.value, outcome.ci) if (outcome := findings.scores.get(name)) else ""
+    score = findings.scores.get(name)
+    return percent(score.value, score.ci) if score else ""
 
 
 def _gap(findings: Findings, name: str) -> str:

@@ -99,7 +99,7 @@ def test_the_page_fetches_nothing_and_draws_every_plot(page, written):
 
 
 def test_it_opens_on_the_decision_which_leads_to_the_errors(opened):
-    expect(opened.locator("header")).to_contain_text("holds documents' text")
+    expect(opened.locator("header")).to_contain_text("contains documents, prompts and answers")
     expect(opened.locator(".headline")).to_have_text(f"best leads {FIRST} by {100 * (len(WRONG) - 1) / 60:.1f} points.")
     expect(opened.locator(".figures")).to_be_in_viewport()
     opened.get_by_role("link", name="Its errors").click()

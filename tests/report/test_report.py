@@ -72,7 +72,7 @@ def test_the_report_and_eval_count_absent_labels_alike(sample_run):
 
 def test_report_says_when_the_file_holds_text(sample_run, cli):
     folder = sample_run(n=2).folder
-    assert "holds documents' text" in cli("report", folder).err
+    assert "contains documents, prompts and answers" in cli("report", folder).err
     for flags in (["--no-examples"], ["-o", "r.md"]):
         result = cli("report", folder, *flags, "--json")
         assert "documents' text" not in result.err

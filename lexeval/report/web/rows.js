@@ -87,7 +87,7 @@ function remarks(example) {
   return [
     `row ${example.id}`,
     example.truncated && "document truncated",
-    example.outcome !== "ok" && `answer ${example.outcome}`,
+    example.outcome !== "ok" && `answer ${example.outcome === "cut" ? "incomplete" : example.outcome}`,
     example.contradictory && "contradictory",
     example.method === "embedding" ? `by embedding, ${example.similarity?.toFixed(2)}` : example.rule && `rule: ${example.rule}`,
     example.doubtful && "reading in doubt",
