@@ -53,7 +53,7 @@ def study(args: Namespace) -> int:
 
     keywords = flags.values(args, StudyOptions)
     if flags.is_interactive():
-        given["ask_file"] = _confirm
+        keywords["ask_file"] = _confirm
     result = studied(StudyOptions.of(keywords), lambda estimate: say(f"{estimate!r}\n"))
     if not isinstance(result, StudyResult):
         show(result, args.json)
@@ -108,7 +108,7 @@ def report(args: Namespace) -> int:
     from lexeval.report.api import ReportOptions, write_report
 
     keywords = flags.values(args, ReportOptions)
-    given["runs"] = _given_runs(args.runs, args.task)
+    keywords["runs"] = _given_runs(args.runs, args.task)
     written = write_report(**keywords)
     show(written, args.json)
     if "plots" in args:
@@ -143,7 +143,7 @@ def classify(args: Namespace) -> int:
     keywords = flags.values(args, ClassifyOptions)
     if "output" not in keywords:
         out_is_a_sheet = Path(keywords.get("out", "")).suffix.lower() in READERS
-        given["output"] = keywords.pop("out") if out_is_a_sheet else sheet_beside(args.texts)
+        keywords["output"] = keywords.pop("out") if out_is_a_sheet else sheet_beside(args.texts)
     result = classified(ClassifyOptions(**keywords))
     if not isinstance(result, Classified):
         show(result, args.json)

@@ -96,7 +96,7 @@ def values(args: argparse.Namespace, kind: type[Options]) -> dict[str, Any]:
             flag = declared.metadata.get("flag")
             keywords[declared.name] = flag.read(value) if flag and flag.read else value
         elif declared.name == "ask_budget" and is_interactive():
-            given["ask_budget"] = _ask_budget
+            keywords["ask_budget"] = _ask_budget
     return keywords
 
 
