@@ -37,7 +37,7 @@ class Call:
     role: str = "main"
     sample: int = 0
     unknown: int = 0
-    """The most tokens that it can gain from replies that are not in yet."""
+    """The most tokens that its prompt can gain from replies that have not arrived yet."""
     part: str = ""
     """Its line in the estimate, if it has one of its own."""
 
@@ -79,41 +79,45 @@ class PricedModel:
 
     @classmethod
     def of(cls, model: ModelLike, access: AccessOptions) -> PricedModel:
-        """From what a user calls a model. Nothing is loaded or sent."""
-        found, price = resolve(model, access)
-        if isinstance(found, LocalModel) and isinstance(access, RunOptions) and access.out and access.cache:
+        """Resolve a model's name, a function or a model object. Nothing is loaded or sent."""
+        adapter, price = resolve(model, access)
+        if isinstance(adapter, LocalModel) and isinstance(access, RunOptions) and access.out and access.cache:
             begun = [(each.get("model"), each.get("precision")) for each in folders.settings_in(access.out)]
-            found.integers &= (DEFAULT_MODEL, "float32") not in begun  # a run goes on as it began
-        return cls(found, price, access, model if isinstance(model, str) else "")
+            if (DEFAULT_MODEL, "float32") in begun:  # A run keeps the precision that it began with.
+                adapter.integers = False
+        return cls(adapter, price, access, model if isinstance(model, str) else "")
 
     @classmethod
     def all(
         cls, models: Sequence[ModelLike], access: AccessOptions, *, judge: ModelLike | None, judge_price: Any, part: str
     ) -> tuple[list[PricedModel], PricedModel | None]:
-        """Models, and their judge in its `part`. A server, key or price is for the first API model's provider alone."""
-        named = [*models, *([] if judge is None else [judge])]
+        """Resolve the models and their judge, whose role is called `part` in messages.
+
+        The server, key and price in `access` apply only to the provider of the first API model.
+        """
+        named = models if judge is None else [*models, judge]
         first = next((each for each in named if isinstance(each, str) and not is_local(each)), None)
 
-        def reach(model: ModelLike) -> AccessOptions:
+        def access_of(model: ModelLike) -> AccessOptions:
             if first is None or same_provider(model, first):
                 return access
             return replace(access_for(model, first, access), price=None if isinstance(model, str) else access.price)
 
-        found = [cls.of(model, reach(model)) for model in models]
+        priced = [cls.of(model, access_of(model)) for model in models]
         if judge is None:
-            return found, None
+            return priced, None
         if judge_price is None and judge not in models:
-            _warn_if_dearer(judge, reach(judge), part)
-        price = reach(judge).price if judge_price is None else judge_price
-        return found, cls.of(judge, replace(reach(judge), price=price, generate=True))
+            _warn_if_underpriced(judge, access_of(judge), part)
+        price = access_of(judge).price if judge_price is None else judge_price
+        return priced, cls.of(judge, replace(access_of(judge), price=price, generate=True))
 
     @property
     def identity(self) -> Mapping[str, Any]:
-        """Empty where nothing tells the model from a namesake, as with a function."""
+        """What tells the model apart from others of the same name. It is empty for a function."""
         return self.model.identity
 
     def settings(self) -> dict[str, Any]:
-        """What of the model decides its answers."""
+        """The model's settings that decide its answers."""
         return {"model": self.model.name, **self.identity}
 
 
@@ -125,7 +129,7 @@ class Experiment(Generic[R_co]):
     examples: Sequence[Any]
     rows: Sequence[Row]
     order: Sequence[int]
-    """The places of the rows as they are asked, such that a run which stops early is a fair sample."""
+    """The rows' positions in the order of asking, chosen so that a run which stops early is a fair sample."""
     solver: Solver[Any] | None
     """None where a judge is added to answers that are stored already."""
     models: Mapping[str, PricedModel]
@@ -162,15 +166,16 @@ def shuffled(count: int, seed: int) -> list[int]:
     return order
 
 
-def _warn_if_dearer(judge: ModelLike, access: AccessOptions, part: str) -> None:
+def _warn_if_underpriced(judge: ModelLike, access: AccessOptions, part: str) -> None:
     if access.price is None or not isinstance(judge, str) or is_local(judge):
         return
     with suppress(PriceError):
-        given, usual = resolve(judge, access)[1], resolve(judge, replace(access, price=None))[1]
-        if usual.input > given.input or usual.output > given.output:
+        _, stated = resolve(judge, access)
+        _, usual = resolve(judge, replace(access, price=None))
+        if usual.input > stated.input or usual.output > stated.output:
             warnings.warn(
                 f"the {part} is costed at --price, but {judge} lists at {usual.input:g},{usual.output:g}. If that is "
-                f"what you pay, add --{part}-price, or the cap will not hold.",
+                f"what you pay, add --{part}-price, or the run can exceed its budget.",
                 LexevalWarning,
                 stacklevel=2,
             )

@@ -23,7 +23,7 @@ from lexeval.models.ledger import Ledger
 from lexeval.models.session import lock_folder
 from lexeval.options import flag_name
 from lexeval.results.record import FORMAT, RECORD, GroupRecord, Head, Record, read_record
-from lexeval.results.rows import ANSWERS, EXAMPLES, VERDICTS, write_rows
+from lexeval.results.rows import ANSWERS, EXAMPLES, VERDICTS, Outputs, write_rows
 from lexeval.results.run import Run
 from lexeval.training.job import CHECKPOINT
 
@@ -44,20 +44,30 @@ _PACKAGES = (
 def place(
     out: str | PathLike[str] | None, stem: str, settings: Any, *, fresh: bool = False, known: bool = True
 ) -> Path:
-    """`out`, or a folder under `runs/` named from the settings.
+    """Choose the folder for a run.
 
-    A `fresh` run (no cache) only resumes an unfinished fresh one. Else it takes the next number, or moves the run in
-    `out` aside. A model that is not `known` by its settings, such as a lambda, resumes only in `out`.
+    Args:
+        out: The folder that the user named. If it is None, one under `runs/` is named from the next two arguments.
+        stem: The readable start of that name.
+        settings: What the rest of that name is a digest of.
+        fresh: Whether the answers must be new, as with `--no-cache`. Such a run resumes only an unfinished run of the
+            same kind. Otherwise it takes the next free number, or moves the earlier run in `out` aside.
+        known: Whether the settings identify the model. They do not for a function, whose run resumes only in `out`.
     """
-    if out is None:
-        name = re.sub(r"[^\w.-]+", "-", stem).strip("-.")[:80]
-        code = hashlib.sha256(json.dumps(settings, sort_keys=True).encode()).hexdigest()[:8]
-        numbered = (_numbered(Path("runs") / f"{name}-{code}", k) for k in count(1))
-        return next(f for f in numbered if not (fresh and _used(f)) and (known or not f.exists()))
-    folder = Path(out).expanduser()
-    if fresh and _used(folder):
-        _move_aside(folder)
-    return folder
+    if out is not None:
+        folder = Path(out).expanduser()
+        if fresh and _used(folder):
+            _move_aside(folder)
+        return folder
+    name = re.sub(r"[^\w.-]+", "-", stem).strip("-.")[:80]
+    digest = hashlib.sha256(json.dumps(settings, sort_keys=True).encode()).hexdigest()[:8]
+    number = 1
+    while True:
+        folder = _numbered(Path("runs") / f"{name}-{digest}", number)
+        is_taken = (fresh and _used(folder)) or (not known and folder.exists())
+        if not is_taken:
+            return folder
+        number += 1
 
 
 def resumable(out: str | PathLike[str] | None, stem: str, settings: Any, *, fresh: bool, known: bool) -> Path | None:
@@ -97,7 +107,7 @@ def settings_in(out: str | PathLike[str]) -> list[dict[str, Any]]:
 
 
 def resumed(folder: Path, old: Head | None, record: H, ledger: Ledger) -> H:
-    """The record to go on with, unless the folder holds work with other settings."""
+    """Merge a new record with the `old` one in its folder. Work that was begun with other settings is refused."""
     record = record.updated(versions=versions())
     if old is None:
         return record
@@ -107,7 +117,7 @@ def resumed(folder: Path, old: Head | None, record: H, ledger: Ledger) -> H:
         begun |= (folder / old_layout.file).exists()
     begun |= bool(ledger.replies or ledger.open or ledger.spend.usd)
     if old.suite == record.suite and isinstance(old, Record) and not begun:
-        return record  # so that a misspelt model can be put right
+        return record  # Nothing was answered or spent, so a misspelt model can still be corrected.
     _refuse_changes(folder, old, record)
     before, after = (each.model_dump(mode="json", include={"price", "batch", "versions"}) for each in (old, record))
     changed = {name: value for name, value in before.items() if value != after[name]}
@@ -157,7 +167,7 @@ def check_files(
 
 
 def update(folder: Path, record: Head, products: Mapping[str, str] | None = None) -> None:
-    """Write a record at the end of the work, with what is made from the outputs. On a full disk, the old ones stand."""
+    """Write a record, and the files that are made from the outputs. If the disk is full, the old ones are kept."""
     with suppress(InputError):
         for name, text in (products or {}).items():
             write_text(folder / name, text)
@@ -176,28 +186,34 @@ def save(run: R, folder: Path) -> R:
         raise InputError(f"{folder} holds another run. Choose another --out.")
     private_folder(folder)
     write_rows(folder, run.rows)
-    judge = {"judge": run.record.judge.name} if run.record.judge else None
-    for name, outputs, more in [(ANSWERS, run.outputs, {})] + ([(VERDICTS, run.verdicts, judge)] if judge else []):
-        pairs = ((repeat, *pair) for repeat, each in enumerate(outputs) for pair in zip(run.rows, each, strict=True))
-        lines = (output.line(row, repeat, **more) for repeat, row, output in pairs if output)
-        write_text(folder / name, (json.dumps(line) + "\n" for line in lines))
+    write_text(folder / ANSWERS, _lines(run, run.outputs))
+    if run.record.judge:
+        write_text(folder / VERDICTS, _lines(run, run.verdicts, judge=run.record.judge.name))
     record = run.record.updated(format=FORMAT, complete=run.complete, versions=versions())
     record.write(folder)
     return run.read(folder, record)
 
 
+def _lines(run: Run, outputs: Outputs, **more: str) -> Iterator[str]:
+    for repeat, outputs_of_repeat in enumerate(outputs):
+        for row, output in zip(run.rows, outputs_of_repeat, strict=True):
+            if output:
+                yield json.dumps(output.line(row, repeat, **more)) + "\n"
+
+
 @cache
 def versions() -> dict[str, str]:
-    """Of Python and of the packages that can change a result."""
-    found = {"python": platform.python_version()}
+    """The versions of Python and of the installed packages that can change a result."""
+    installed = {"python": platform.python_version()}
     for package in _PACKAGES:
         with suppress(metadata.PackageNotFoundError):
-            found[package] = metadata.version(package)
-    return found
+            installed[package] = metadata.version(package)
+    return installed
 
 
 def _refuse_changes(folder: Path, old: Head, new: Head) -> None:
-    ours, theirs = json.loads(json.dumps(new.settings)), old.settings
+    ours = json.loads(json.dumps(new.settings))
+    theirs = old.settings
     changed = [name for name in {**ours, **theirs} if ours.get(name) != theirs.get(name)]
     if old.suite != new.suite and not ("task" in changed and ours.get("task") and theirs.get("task")):
         raise InputError(f"{folder} holds another kind of run. Choose another --out.")
@@ -208,11 +224,14 @@ def _refuse_changes(folder: Path, old: Head, new: Head) -> None:
     tokenizers = [getattr(each, "tokenizer", None) for each in (old, new)]
     if changed == ["prompt texts"] and tokenizers[0] != tokenizers[1]:
         raise InputError(
-            f"{folder} holds a run whose documents were cut by the tokenizer {tokenizers[0]}, and it is now "
-            f"{tokenizers[1]}. See that tiktoken can load its vocabulary as before, or choose another --out."
+            f"{folder} holds a run whose documents were truncated with the tokenizer {tokenizers[0]}, and it is now "
+            f"{tokenizers[1]}. Check that tiktoken can load its vocabulary as before, or choose another --out."
         )
     causes = [name for name in changed if name != "prompt texts"] or changed
-    causes = ["task"] if "task" in causes else [name for name in causes if name != "train_data"] or causes
+    if "task" in causes:
+        causes = ["task"]
+    elif causes != ["train_data"]:
+        causes = [name for name in causes if name != "train_data"]
     if set(causes) - {"n"} == {"data"}:  # the number of rows follows from the data
         raise InputError(
             f"{folder} holds a run on other data, or on this file before its rows changed. Choose another --out. "
@@ -223,16 +242,18 @@ def _refuse_changes(folder: Path, old: Head, new: Head) -> None:
 
 
 def _used(folder: Path) -> bool:
+    """Whether a folder has a run that one with new answers must not resume."""
     old = read_record(folder) if (folder / RECORD).exists() else None
     return old is not None and (old.complete or not old.fresh)
 
 
 def _own_files(folder: Path) -> Iterator[Path]:
-    """The record comes last, so that a move that is cut short is taken up again."""
+    """The files that lexeval wrote in a folder. The record comes last, so that an interrupted move can be resumed."""
     old = read_record(folder)
     if isinstance(old, GroupRecord):
-        for name in (name for name in old.runs if (folder / name / RECORD).exists()):
-            yield from _own_files(folder / name)
+        for name in old.runs:
+            if (folder / name / RECORD).exists():
+                yield from _own_files(folder / name)
     further = list(getattr(old, "files", ()))
     old_layout = suites.format_1(old.suite)
     if old_layout:
@@ -245,7 +266,7 @@ def _own_files(folder: Path) -> Iterator[Path]:
 def _move_aside(folder: Path) -> None:
     whole = folder.resolve()
     if Path.cwd().is_relative_to(whole) or getattr(read_record(folder), "method", None) in ("trained", "given"):
-        raise InputError(f"{folder} holds an earlier run, and fresh answers need another folder. Change --out.")
+        raise InputError(f"{folder} holds an earlier run, and new answers need another folder. Change --out.")
     files = list(_own_files(whole))
     if any(Ledger(path.parent).batched for path in files if path.name == LEDGER):
         raise InputError(
@@ -253,9 +274,10 @@ def _move_aside(folder: Path) -> None:
             "--no-cache to use the batch's answers, or keep it to pay for new ones."
         )
     aside = next(f for f in (_numbered(whole, k, "-old") for k in count(1)) if not f.exists())
-    with lock_folder(folder):  # refuses if a run is under way there
+    with lock_folder(folder):  # This fails if a run is in progress there.
         for path in files:
-            private_folder((target := aside / path.relative_to(whole)).parent)
+            target = aside / path.relative_to(whole)
+            private_folder(target.parent)
             try:
                 path.rename(target)
             except OSError as error:

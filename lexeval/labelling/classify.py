@@ -33,14 +33,16 @@ def classify(options: ClassifyOptions) -> Classified | Any:
 
 
 def classified(options: ClassifyOptions) -> Classified | Estimate:
-    """The labels, written as far as they go even if the work stops early."""
+    """`classify` without its warning. The labels are written as far as they go, even if the work stops early."""
     like = like_of(options)
     corpus = open_corpus(options, usual=like.text_column, questions=like.task.kind == "choice")
-    like = _on(like, corpus) if options.like is None else like
+    if options.like is None:
+        like = _fitted_to(like, corpus)
     if options.estimate:
         return _estimate(like, corpus)
     result = Classified(like, corpus)
-    if output := Path(options.output).expanduser() if options.output else None:
+    output = Path(options.output).expanduser() if options.output else None
+    if output:
         result.check(output, *each_file(options.train_data), *each_file(options.corrections))
 
     in_parts = needs_parts(like, corpus)
@@ -69,13 +71,14 @@ def _estimate(like: Like, corpus: Corpus) -> Estimate:
     return estimate
 
 
-def _on(like: Like, corpus: Corpus) -> Like:
-    """With bare labels, the task is named for the texts, and none of those is a demonstration."""
+def _fitted_to(like: Like, corpus: Corpus) -> Like:
+    """Name an unnamed task after the corpus, and remove the corpus's own texts from the demonstrations."""
     if like.task.name == "classify":
         name = "-".join(filter(None, ["classify", corpus.name]))
         like = replace(like, task=replace(like.task, name=name, title=name))
     if not like.pool:
         return like
-    lent = {example.fingerprint for example in like.pool.examples}
-    lent.difference_update(example.fingerprint for _, example in corpus.rows if example)
-    return replace(like, pool=replace(like.pool, examples=[e for e in like.pool.examples if e.fingerprint in lent]))
+    usable = {example.fingerprint for example in like.pool.examples}
+    usable.difference_update(example.fingerprint for _, example in corpus.rows if example)
+    demonstrations = [example for example in like.pool.examples if example.fingerprint in usable]
+    return replace(like, pool=replace(like.pool, examples=demonstrations))

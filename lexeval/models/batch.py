@@ -257,9 +257,11 @@ class BatchClient(Client):
     async def _collect_one(self, name: str, queued: int) -> bool:
         """Download a batch if it has ended, and say whether it has."""
         notes = self._shared.batches.notes(name)
-        if "id" not in notes and (found := await self._api.find(notes["file"])):
-            notes["id"] = found["id"]
-            self._note(name, id=found["id"])
+        if "id" not in notes:
+            listed = await self._api.find(notes["file"])
+            if listed:
+                notes["id"] = listed["id"]
+                self._note(name, id=listed["id"])
         batch = await self._api.retrieve(notes["id"]) if "id" in notes else None
         if not batch and time.time() < float(notes.get("late", 0)) + MAKING:
             self.states.append("a batch is being made")

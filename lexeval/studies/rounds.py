@@ -1,4 +1,4 @@
-"""Ask in rounds, and only those arms that the decision still hangs on."""
+"""Ask in rounds, and only those arms that the decision still depends on."""
 
 from __future__ import annotations
 
@@ -31,10 +31,13 @@ class Contest:
 
     async def run(self, *, progress: bool) -> StoppedError | None:
         """Ask in rounds until the decision is reached. Return the error that ended this early, if one did."""
-        most, total = max(map(len, self._orders.values())), sum(len(arm.outputs[0]) for arm in self._arms.values())
-        wanted, reached = self._names, dict[str, int]()
+        most = max(map(len, self._orders.values()))
+        total = sum(len(arm.outputs[0]) for arm in self._arms.values())
+        wanted = self._names
+        reached: dict[str, int] = {}
         with progress_bar("study, at most", total, done=self._answered(), show=progress) as bar:
-            for size in [*rounds(most), most]:  # an arm that was left as too dear may turn out cheaper in the end
+            # The last size comes twice, because an arm that seemed too expensive may turn out cheaper in the end.
+            for size in [*rounds(most), most]:
                 arms = self._arms_of(wanted)
                 reached |= dict.fromkeys(wanted, size)
                 # Rows that failed wait for the end: asked in every round, they would be paid for in every round.
@@ -46,12 +49,12 @@ class Contest:
                 try:
                     for place in (arm.experiment.place for arm in arms):
                         self.runs[place] = self._arms[place].result().after(self.runs[place])
-                    wanted = self._judge(size)
+                    wanted = self._still_needed(size)
                 except SetupError as error:
                     return StoppedError(f"the answers are saved, but cannot be scored: {error}")
                 if not wanted:
                     break
-        return await self._mend(reached)
+        return await self._retry_failed(reached)
 
     async def _advance(self, arms: list[Arm[Any]], size: int, *, retry_failed: bool = True) -> StoppedError | None:
         """Ask these arms their first rows. A replay needs no key or budget until it has something to pay for."""
@@ -60,12 +63,14 @@ class Contest:
             self._approved = True
         return await self._runner.advance(arms, size, retry_failed=retry_failed)
 
-    async def _mend(self, reached: Mapping[str, int]) -> StoppedError | None:
+    async def _retry_failed(self, reached: Mapping[str, int]) -> StoppedError | None:
         """Ask the failed rows again, as far as each arm came. Those of an arm that has lost no longer matter."""
-        stop, lost = None, self._findings().dropped
+        stop = None
+        lost = self._findings().dropped
         for size in sorted(set(reached.values())):
             arms = self._arms_of([name for name in reached if reached[name] == size and name not in lost])
-            if arms := [arm for arm in arms if not arm.stopped]:
+            arms = [arm for arm in arms if not arm.stopped]
+            if arms:
                 stop = await self._advance(arms, size) or stop
             if self._runner.session.halted:
                 break
@@ -74,25 +79,35 @@ class Contest:
             return ServerError(f"{broken[0].record.name}: {broken[0].stopped} The others went on without it.")
         return stop
 
-    def _judge(self, size: int) -> list[str]:
+    def _still_needed(self, size: int) -> list[str]:
         """The arms that need more than `size` rows. One whose server has failed leaves, but has not lost."""
         findings = self._findings()
         failed = {name for name in self._names if any(arm.stopped for arm in self._arms_of([name]))}
         self._racing = [name for name in self._racing if name not in failed]
         if len(self._racing) > 1:
-            rows = {task: order[:size] for task, order in self._orders.items()}
-            lap = race(findings.lineup(self._racing, rows), entered=len(self._names))
-            # A loss stands when arms are added later, so that those pay only for themselves and the leaders.
-            out = {*lap.dropped, *(name for name in lap.tied if findings.dropped.get(name, size + 1) <= size)}
-            self._racing = [name for name in self._racing if name not in out]
-            ends = dict.fromkeys(out, size) | ({lap.best: None} if findings.dropped.get(lap.best, 0) <= size else {})
-            ends |= dict.fromkeys(self._racing) if len(self._racing) == 1 else {}
-            arms = [arm.updated(dropped_at=ends.get(arm.name, arm.dropped_at)) for arm in self.record.arms]
-            if arms != self.record.arms:
-                self.record = self.record.updated(arms=arms)
-                self._runner.update_group(study=self.record)
-        wanted = {*(self._racing if len(self._racing) > 1 else ()), *(findings.bar.open if findings.bar else ())}
+            self._drop_losers(findings, size)
+        wanted = set(self._racing) if len(self._racing) > 1 else set()
+        if findings.bar:
+            wanted.update(findings.bar.open)
         return [name for name in self._names if name in wanted - failed]
+
+    def _drop_losers(self, findings: Findings, size: int) -> None:
+        """Compare the racing arms on their first `size` rows, and record which of them have lost."""
+        rows = {task: order[:size] for task, order in self._orders.items()}
+        lap = race(findings.lineup(self._racing, rows), entered=len(self._names))
+        # A loss stands when arms are added later, so that those pay only for themselves and the leaders.
+        losers = {*lap.dropped, *(name for name in lap.tied if findings.dropped.get(name, size + 1) <= size)}
+        self._racing = [name for name in self._racing if name not in losers]
+
+        dropped_at: dict[str, int | None] = dict.fromkeys(losers, size)
+        if findings.dropped.get(lap.best, 0) <= size:
+            dropped_at[lap.best] = None
+        if len(self._racing) == 1:
+            dropped_at[self._racing[0]] = None
+        arms = [arm.updated(dropped_at=dropped_at.get(arm.name, arm.dropped_at)) for arm in self.record.arms]
+        if arms != self.record.arms:
+            self.record = self.record.updated(arms=arms)
+            self._runner.update_group(study=self.record)
 
     def _findings(self) -> Findings:
         return Findings(self.record, self.record.by_task(self.runs))

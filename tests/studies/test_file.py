@@ -61,7 +61,7 @@ def test_each_arm_has_its_own_server_key_price_and_parameters(study, server, mon
         write("s.toml", f'{HEAD}model = "m50"\nprice = "1,2"\n[[arm]]\nmodel = "m90"\nname = "ours"\n{own}')
         done = study(task="s.toml", price=None)
     assert [arm["cost_usd"] for arm in done.json["arms"]] == pytest.approx([server.bill, other.bill])
-    assert f"The key in OTHER_KEY goes to 127.0.0.1:{other.port}" in done.err
+    assert f"127.0.0.1:{other.port}. The API key in OTHER_KEY is sent there." in done.err
     for each, key, top_p in ((server, KEY, None), (other, "other-key-123456", 0.5)):
         assert {(call.headers["Authorization"], call.body.get("top_p")) for call in each.calls} == {
             (f"Bearer {key}", top_p)
@@ -93,7 +93,7 @@ def test_a_file_cannot_lift_the_cap_by_calling_a_model_free(study, server, monke
     write("s.toml", f'{HEAD}model = "{model}"\nprice = "0,0"')
     done = study(task="s.toml", price=None)
     assert (done.code, server.calls) == (2, [])
-    assert "the cap may not hold" in done.err
+    assert "the run may exceed its budget" in done.err
 
 
 def test_a_price_at_the_top_is_for_arms_that_all_have_a_server_of_their_own(study, server):

@@ -63,7 +63,7 @@ def test_an_added_arm_pays_only_for_itself_and_the_rest_keep_their_cost(study, s
 def test_nothing_is_sent_without_a_budget(study, server):
     done = study("m50", "m90", budget=None)
     assert (done.code, server.calls) == (2, [])
-    assert f"The key in OPENAI_API_KEY goes to 127.0.0.1:{server.port}, for m50, m90." in done.err
+    assert f"Models m50, m90 use 127.0.0.1:{server.port}. The API key in OPENAI_API_KEY is sent there." in done.err
     priced = study("m50", "m90", budget=None, flags=["--estimate"])
     assert (priced.code, priced.json["requests"], server.calls) == (0, 120, [])
 
