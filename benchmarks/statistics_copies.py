@@ -40,7 +40,7 @@ def errors(a, b, truth, counts):
     share = label_shares(a, "abc", counts.predicted, int(counts.rows))[0]
     dropped = reached = False
     for size in rounds(len(a))[::-3]:
-        arms = Lineup.on_one_task({"a": a.only(range(size)), "b": b.only(range(size))}, "accuracy")
+        arms = Lineup({"task": {"a": a.only(range(size)), "b": b.only(range(size))}}, {"task": "accuracy"})
         dropped = dropped or "a" in race(arms, entered=2).dropped
         reached = reached or at_least(arms, truth["accuracy"], costs={"a": 1, "b": 1}).cheapest is not None
     return [

@@ -1,4 +1,4 @@
-"""What `classify` gives: a label for each row, whether it can go unread, and each label's share of the whole."""
+"""The result of `classify`: each row's label, whether it needs review, and each label's share of the corpus."""
 
 from __future__ import annotations
 
@@ -41,7 +41,9 @@ if TYPE_CHECKING:
 
 Assigned = str | list[str] | None
 _REASONS = 12
-_NO_TARGET = "No row is accepted without --like a run and --target-accuracy."
+_NO_TARGET = (
+    "No row is accepted, because there is no accuracy guarantee. To get one, pass --like RUN and --target-accuracy."
+)
 _RANKS = {REVIEW: 0, UNCHECKED: 2, ACCEPTED: 2, REVIEWED: 4}
 """Added to the confidence, these put the rows to review first, the least confident at the top."""
 _NOT_ANSWERED_RANK = 6
@@ -51,29 +53,26 @@ class Classified(Displayable):
     """A label for each row, in the order given. It can be indexed and iterated as its `labels`."""
 
     def __init__(self, like: Like, corpus: Corpus) -> None:
-        self._like, self._task, self._corpus, self._name = like, like.task, corpus, ""
+        self._like = like
+        self._task = like.task
+        self._corpus = corpus
+        self._name = ""
         self.guarantee: Guarantee | None = None
         """The accuracy guarantee for these texts, or why there is none. None without a target accuracy."""
         self._reviews = Reviews(like, corpus)
         self._population = Population(corpus.id)
         self._evidence: Evidence | None = None
         self._mismatch = ""
-        sure = like.run is not None and has_confidences(like.run)
-        sure = sure or like.options.wants_confidence or like.options.solver is not None
-        added = ["label", "raw_answer", *["confidence"] * sure, "status", "reason"]
-        added += [] if corpus.documents else ["source"]
-        ranked = like.run is not None or like.options.wants_confidence
-        kind = like.task.kind
-        names = [] if kind == "choice" else [label.name for label in like.task.labels]
-        self._sheet = ReviewSheet(
-            corpus.rows.head, added, "classify", multi=kind == "multi", ranked=ranked, labels=names
-        )
-        self.answered, self.escalated, self.cost_usd, self.complete = 0, 0, 0.0, True
+        self._sheet = _empty_sheet(like, corpus)
+        self.answered = 0
+        self.escalated = 0
+        self.cost_usd = 0.0
+        self.complete = True
         self.output: Path | None = None
         self.folder: Path | None = None
         self.stopped: StoppedError | None = None
         """Why the work ended early, and how to finish it."""
-        self._given = Counter[int]()
+        self._predicted = Counter[int]()
         self._accepted = self._corrected = 0
         """How many answers the guarantee accepts, and how many of those have another label in `--corrections`."""
 
@@ -119,22 +118,22 @@ class Classified(Displayable):
 
     @property
     def answers(self) -> list[str | None]:
-        """What the model said of each row."""
+        """The model's raw answer for each row."""
         return [each["raw_answer"] and sys.intern(each["raw_answer"]) for each in self._sheet.values()]
 
     @property
     def statuses(self) -> list[str]:
-        """`accepted` or `review`; `unchecked` where there is no threshold; `reviewed` once a person has been."""
+        """Each row's status: `accepted`, `review`, `unchecked` (there is no threshold) or `reviewed` (by a person)."""
         return [sys.intern(each["status"]) for each in self._sheet.values()]
 
     @cached_property
     def shares(self) -> list[LabelShare]:
-        """Each label's share of the corpus, corrected by the evaluated run's mistakes. Empty where that cannot be."""
+        """Each label's share of the corpus, corrected by the evaluated run's mistakes. Empty if that is not possible."""
         if not self._evidence or self._no_shares:
             return []
         names = self._task.columns
-        given = [self._given[i] for i in range(len(names))]
-        return label_shares(self._evidence.run.marks().tallies, names, given, self.answered)
+        predicted = [self._predicted[i] for i in range(len(names))]
+        return label_shares(self._evidence.run.marks().tallies, names, predicted, self.answered)
 
     def __len__(self) -> int:
         return self._corpus.rows.rows
@@ -185,7 +184,7 @@ class Classified(Displayable):
         if self._evidence and self._mismatch and (self.guarantee or not self._evidence.problem):
             warnings.append(f"No row is accepted. {self._mismatch}")
         if unread := len(self._corpus.unread):
-            warnings.append(f"{unread:,} file(s) could not be read. The sheet has each one's reason.")
+            warnings.append(f"{unread:,} file(s) could not be read. The sheet gives the reason for each.")
         return warnings
 
     @property
@@ -198,15 +197,23 @@ class Classified(Displayable):
         shares = {share.label: percent(share.value, share.ci) for share in self.shares}
         rows = [[name, f"{count:,}", percent(count / len(self))] for name, count in counted.most_common()]
         rows += [[share.label, "0", percent(0)] for share in self.shares if share.value and share.label not in counted]
-        header, said = ["Label", "Rows", "%"], [f"No corrected shares: {self._no_shares}."] if self._evidence else []
+        header = ["Label", "Rows", "%"]
+        notes = []
         if self._evidence and shares:
-            header, rows = [*header, "True share"], [[*row, shares.get(row[0], "")] for row in rows]
-            said = [
-                f"The true share, with its 95% interval, allows for the mistakes on {len(self._evidence.texts):,} "
-                "evaluated rows. It holds if those are a random sample of these texts."
-            ]
-        title = f"{len(self):,} rows, labelled by {self._name}" + ("" if self.complete else " (partial)")
-        tables = [] if self._task.kind == "choice" else [Table(title, header, rows, said)]
+            header.append("True share")
+            for row in rows:
+                row.append(shares.get(row[0], ""))
+            notes.append(
+                "The true share is an estimate, with a 95% interval, that corrects for the model's mistakes on "
+                f"{len(self._evidence.texts):,} evaluated rows. It is valid only if those rows are a random sample of "
+                "these texts."
+            )
+        elif self._evidence:
+            notes.append(f"The shares are not corrected for the model's mistakes, because {self._no_shares}.")
+        title = f"{len(self):,} rows, labelled by {self._name}"
+        if not self.complete:
+            title += " (partial)"
+        tables = [] if self._task.kind == "choice" else [Table(title, header, rows, notes)]
         return [*tables, self._review_table(), *blocker_tables(self.guarantee)]
 
     def _guarantee_notes(self) -> list[str]:
@@ -221,12 +228,13 @@ class Classified(Displayable):
         return notes + [f"Warning: {warning}" for warning in self._label_warnings()]
 
     def _review_table(self) -> Table:
-        counted, merged = self._sheet.statuses(), Counter[tuple[str, str]]()
-        commonest = dict(counted.most_common(_REASONS))
+        counted = self._sheet.statuses()
+        merged = Counter[tuple[str, str]]()
+        most_common = dict(counted.most_common(_REASONS))
         for (status, reason), count in counted.items():
             if reason and reason == self._mismatch:
                 merged[status, "no guarantee: see the warning"] += count
-            elif reason and (status, reason) not in commonest:
+            elif reason and (status, reason) not in most_common:
                 merged[status, "other reasons"] += count
             else:
                 merged[status, reason] += count
@@ -234,20 +242,23 @@ class Classified(Displayable):
             (*key, f"{count:,}", percent(count / len(self)))
             for key, count in sorted(merged.items(), key=lambda pair: (pair[0][0], -pair[1]))
         ]
-        said = self._guarantee_notes() + [f"Warning: {warning}" for warning in self._sheet.warnings]
-        said += [f"Escalated to the stronger model: {self.escalated:,} rows."] if self.escalated else []
-        said.append(f"Cost of this job so far: {dollars(self.cost_usd)}.")
+        notes = self._guarantee_notes() + [f"Warning: {warning}" for warning in self._sheet.warnings]
+        if self.escalated:
+            notes.append(f"Escalated to the stronger model: {self.escalated:,} rows.")
+        notes.append(f"Cost of this job so far: {dollars(self.cost_usd)}.")
         if self.output:
             first = ", least confident first" if self._sheet.ranked else ""
-            said.append(
+            notes.append(
                 f"Written to {self.output}{first}. To review a row, change its label, or write ok as its status."
             )
-        said += [f"Its edits are kept, and so is the edited file: {self._sheet.backup}"] if self._sheet.backup else []
-        return Table("What to review", ("Status", "Reason", "Rows", "%"), rows, said, 2)
+        if self._sheet.backup:
+            notes.append(f"Your edits are kept. A copy of the edited file is in {self._sheet.backup}")
+        return Table("What to review", ("Status", "Reason", "Rows", "%"), rows, notes, 2)
 
     def _labels(self) -> Iterator[Assigned]:
-        """A reviewer's labels are as they were typed."""
-        index, multi = LabelIndex(self._task.labels), self._task.kind == "multi"
+        """Yield each row's label in the task's own spelling, since a reviewer may have typed it differently."""
+        index = LabelIndex(self._task.labels)
+        multi = self._task.kind == "multi"
 
         def spelt(name: str) -> str:
             place = None if self._task.kind == "choice" else index.known.get(fold(name))
@@ -268,7 +279,9 @@ class Classified(Displayable):
         for row, example in portion.rows:
             source = self._corpus.source(row)
             values: dict[str, Any] = {"label": None, "confidence": None, "raw_answer": None, "source": source}
-            answer, decision, corrected = None, None, False
+            answer = None
+            decision = None
+            corrected = False
             if example is None:
                 decision = RowStatus(REVIEW, self._corpus.unread.get(source, "there is no text"))
             elif example.id in answers:
@@ -305,7 +318,7 @@ class Classified(Displayable):
         for place, answer in zip(run.marks().places, answers_of(run), strict=True):
             output = run.outputs[0][place]
             answers[run.rows[place].id] = (answer, output.text if output else None)
-            self._given.update(answer.labels)
+            self._predicted.update(answer.labels)
             if self._like.run or self._like.options.corrections:
                 self._population.add(answer)
         return answers
@@ -386,5 +399,25 @@ class Classified(Displayable):
         return ""
 
 
+def _empty_sheet(like: Like, corpus: Corpus) -> ReviewSheet:
+    """Return a sheet with the columns that `classify` adds to the corpus's own."""
+    added = ["label", "raw_answer"]
+    run_has_confidences = like.run is not None and has_confidences(like.run)
+    if run_has_confidences or like.options.wants_confidence or like.options.solver is not None:
+        added.append("confidence")
+    added += ["status", "reason"]
+    if not corpus.documents:
+        added.append("source")
+    ranked = like.run is not None or like.options.wants_confidence
+    kind = like.task.kind
+    names = [] if kind == "choice" else [label.name for label in like.task.labels]
+    return ReviewSheet(corpus.rows.head, added, "classify", multi=kind == "multi", ranked=ranked, labels=names)
+
+
 def _names(label: Assigned) -> list[str]:
-    return [UNANSWERED] if label is None else [label] if isinstance(label, str) else label or ["None"]
+    """Return the names under which a row is counted in the table of labels."""
+    if label is None:
+        return [UNANSWERED]
+    if isinstance(label, str):
+        return [label]
+    return label or ["None"]

@@ -44,7 +44,7 @@ class Edits:
         """The columns that the reviewer added."""
         self.reviews: set[tuple[str, str]] = set()
         self.model_labels = 0
-        """How many rows have a label that is no person's."""
+        """How many rows have a label that no person gave."""
         self._seen_columns: set[str] = set()
         self._has_other_labels = False
         self._set_aside = 0
@@ -90,7 +90,7 @@ class Edits:
         return returned.reviewed, changes
 
     def whole_row(self, returned: ReturnedRow) -> dict[str, Any]:
-        """The cells of an edited row that has no place among today's rows."""
+        """The cells of an edited row that has no place among the current rows."""
         returned = self._under_these_labels(returned)
         self._add_columns(self._typed_cells(returned, {}))
         cells = {self._new_name(name): unguarded(cell) for name, cell in returned.row.cells.items()}
@@ -101,7 +101,7 @@ class Edits:
         elif not self._keeps_typed_status(returned):
             if returned.reviewed:
                 key = replace(key, status=REVIEWED)
-            elif key.status == ACCEPTED:  # today's guarantee does not cover this row
+            elif key.status == ACCEPTED:  # the current guarantee does not cover this row
                 key = replace(key, status=UNCHECKED)
             cells |= {status: key.status, self._names[KEY]: str(key)}
         return cells

@@ -70,11 +70,6 @@ class Lineup:
     """The name of each task's metric."""
     places: Mapping[str, Places] | None = None
 
-    @classmethod
-    def on_one_task(cls, arms: Mapping[str, Tallies], metric: str, places: Places | None = None) -> Lineup:
-        """Return the lineup of some arms on a single task."""
-        return cls({"": arms}, {"": metric}, {"": places} if places else None)
-
     @property
     def names(self) -> list[str]:
         return list(next(iter(self.tasks.values())))

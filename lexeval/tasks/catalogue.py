@@ -1,4 +1,4 @@
-"""From what a user typed to the tasks that it names."""
+"""Find the task, or the group of tasks, that a name or a file stands for."""
 
 from __future__ import annotations
 
@@ -25,13 +25,17 @@ class _TaskAndLayout(FileOptions):
 
 
 @takes(_TaskAndLayout)
-def get_task(given: _TaskAndLayout) -> Task:
-    """A task by its name, by `legalbench:<name>`, or from a file."""
-    task, layout = given.task, given.to(FileOptions)
+def get_task(options: _TaskAndLayout) -> Task:
+    """Return a task: a LexGLUE task by its name, a LegalBench task by `legalbench:<name>`, or a user's file.
+
+    The options that describe a file, such as `text_column`, are refused for a built-in task.
+    """
+    task = options.task
+    layout = options.to(FileOptions)
     name = "" if isinstance(task, Task) else str(task)
-    plain = name.lower().replace("-", "_")
-    is_legalbench = plain.startswith("legalbench:")
-    if name and not is_legalbench and (Path(name).suffix or (plain not in LEXGLUE and Path(name).is_file())):
+    builtin_name = name.lower().replace("-", "_")
+    is_legalbench = builtin_name.startswith("legalbench:")
+    if name and not is_legalbench and (Path(name).suffix or (builtin_name not in LEXGLUE and Path(name).is_file())):
         return Task.from_file(name, **layout.given)
     if layout.given:
         flag = flag_name(next(iter(layout.given)))
@@ -43,10 +47,10 @@ def get_task(given: _TaskAndLayout) -> Task:
             f"{name} is several tasks, and this takes one. Name one, such as ledgar or legalbench:hearsay."
         )
     if is_legalbench:
-        return legalbench.legalbench(_bench_name(name), legalbench.checkout(given.data))
-    if plain not in LEXGLUE:
+        return legalbench.legalbench(_bench_name(name), legalbench.checkout(options.data))
+    if builtin_name not in LEXGLUE:
         raise InputError(unknown("task", name, LEXGLUE, hint="`lexeval tasks` lists them."))
-    return LEXGLUE[plain]
+    return LEXGLUE[builtin_name]
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,12 +71,21 @@ def expand(name: TaskLike, data: Data = None, split: str | None = None) -> TaskG
         return TaskGroup("all", list(LEXGLUE.values()))
     from concurrent.futures import ThreadPoolExecutor
 
-    wanted, folders, known = _bench_name(name), legalbench.checkout(data), legalbench.categories()
-    names = [each for each in dict.fromkeys([*known, *sorted(folders or ())]) if wanted in ("all", known.get(each))]
+    wanted = _bench_name(name)
+    folders = legalbench.checkout(data)
+    categories = legalbench.categories()
+    all_names = dict.fromkeys([*categories, *sorted(folders or ())])
+    names = [each for each in all_names if wanted in ("all", categories.get(each))]
     with ThreadPoolExecutor(1 if folders else 8) as downloads:
-        found = dict(zip(names, downloads.map(lambda each: _task_or_reason(each, folders, split), names), strict=True))
-    tasks = [task for task in found.values() if isinstance(task, Task)]
-    skipped = {f"legalbench:{each}": reason for each, reason in found.items() if isinstance(reason, str)}
+        loaded = list(downloads.map(lambda each: _task_or_reason(each, folders, split), names))
+
+    tasks = []
+    skipped = {}
+    for task_name, task_or_reason in zip(names, loaded, strict=True):
+        if isinstance(task_or_reason, Task):
+            tasks.append(task_or_reason)
+        else:
+            skipped[f"legalbench:{task_name}"] = task_or_reason
     if not tasks:
         reason = max(skipped.values(), key=len)
         raise DataError(f"no task of {name} can be scored: {reason.rstrip('.')}. Check --data and --split.")
@@ -90,7 +103,7 @@ def _is_group(name: str) -> bool:
 
 
 def _task_or_reason(name: str, folders: Mapping[str, Path] | None, split: str | None) -> Task | str:
-    """A hub that cannot be reached is no reason to leave a task out, so that error is let through."""
+    """Return a LegalBench task, or the reason why it cannot be scored. A failed download raises an error instead."""
     if legalbench.is_generation(name):
         return "its answers are free text"
     if folders is not None and name not in folders:

@@ -19,5 +19,9 @@ def credits(right, wrong):
     return Tallies(np.repeat([1.0, 0.0], [right, wrong]))
 
 
+def on_one_task(arms, metric, places=None):
+    return Lineup({"task": arms}, {"task": metric}, places and {"task": places})
+
+
 def from_best(arms, metric, places=None):
-    return Lineup({"task": arms}, {"task": metric}, places and {"task": places}).from_best()
+    return on_one_task(arms, metric, places).from_best()

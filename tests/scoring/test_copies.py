@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 
 import lexeval
-from lexeval.scoring.arms import Lineup
 from lexeval.scoring.chance_baselines import chance_baselines
 from lexeval.scoring.curves import calibration, coverage_curve
 from lexeval.scoring.measure import by_label, credit_interval, differences, mcnemar, measure, wilson
@@ -15,7 +14,7 @@ from lexeval.scoring.sequential import at_least, race
 from lexeval.scoring.shares import label_shares
 from lexeval.scoring.threshold import find_threshold
 from tests.helpers import read_jsonl, write, write_jsonl
-from tests.scoring.samples import credits, draw, from_best
+from tests.scoring.samples import credits, draw, from_best, on_one_task
 
 A, B = draw(np.random.default_rng(0), 20, 0.9, 0.5)
 ROWS = np.tile(np.arange(20), 30)
@@ -66,7 +65,7 @@ def test_a_run_without_texts_takes_the_copies_of_the_run_that_it_is_compared_wit
 @pytest.mark.parametrize(("texts", "decided"), [(4, False), (120, True)])
 def test_copies_win_no_race_and_reach_no_bar(texts, decided):
     rows = np.arange(120) % texts
-    arms = Lineup.on_one_task({"a": credits(120, 0).only(rows), "b": credits(0, 120).only(rows)}, "accuracy")
+    arms = on_one_task({"a": credits(120, 0).only(rows), "b": credits(0, 120).only(rows)}, "accuracy")
     assert bool(race(arms, entered=2).dropped) == decided
     assert bool(at_least(arms, 0.8, costs={"a": 1, "b": 1}).cheapest) == decided
 
@@ -74,7 +73,7 @@ def test_copies_win_no_race_and_reach_no_bar(texts, decided):
 def test_a_race_keeps_an_arm_that_loses_most_texts_but_few_more_rows():
     rows = np.repeat(np.arange(41), [1] * 40 + [39])
     first = credits(40, 1).only(rows)
-    arms = Lineup.on_one_task({"a": first, "b": Tallies(1 - first.credit, texts=rows)}, "accuracy")
+    arms = on_one_task({"a": first, "b": Tallies(1 - first.credit, texts=rows)}, "accuracy")
     assert race(arms, entered=2).tied == ("b",)
 
 

@@ -4,7 +4,7 @@ import pytest
 from lexeval.scoring.arms import Lineup
 from lexeval.scoring.metrics import Tallies
 from lexeval.scoring.sequential import at_least, race, rounds
-from tests.scoring.samples import credits, draw
+from tests.scoring.samples import credits, draw, on_one_task
 
 METRICS = ["accuracy", "micro_f1", "macro_f1", "balanced_accuracy"]
 
@@ -12,9 +12,7 @@ METRICS = ["accuracy", "micro_f1", "macro_f1", "balanced_accuracy"]
 def survivors(arms, metric):
     running = list(arms)
     for size in rounds(len(arms[running[0]])):
-        lap = race(
-            Lineup.on_one_task({name: arms[name].only(range(size)) for name in running}, metric), entered=len(arms)
-        )
+        lap = race(on_one_task({name: arms[name].only(range(size)) for name in running}, metric), entered=len(arms))
         running = [lap.best, *lap.tied]
     return running
 
@@ -46,30 +44,28 @@ def test_many_small_wins_do_not_beat_a_few_large_ones_of_the_same_sum():
 
 def test_the_cheapest_arm_that_is_shown_to_reach_the_bar_is_named():
     arms = {"dear": credits(198, 2), "fair": credits(190, 10), "near": credits(165, 35), "poor": credits(100, 100)}
-    found = at_least(Lineup.on_one_task(arms, "accuracy"), 0.8, costs={"dear": 9, "fair": 3, "near": 2, "poor": 1})
+    found = at_least(on_one_task(arms, "accuracy"), 0.8, costs={"dear": 9, "fair": 3, "near": 2, "poor": 1})
     assert (found.cheapest, found.open) == ("fair", ("near",))
     assert [each.status for each in found.arms.values()] == ["reaches", "reaches", "undecided", "below"]
 
 
 def test_the_rows_that_it_asks_for_do_settle_it():
     def standing(n):
-        return at_least(
-            Lineup.on_one_task({"a": credits(round(0.9 * n), round(0.1 * n))}, "accuracy"), 0.8, costs={"a": 1}
-        )
+        return at_least(on_one_task({"a": credits(round(0.9 * n), round(0.1 * n))}, "accuracy"), 0.8, costs={"a": 1})
 
     more = standing(30).arms["a"].more_rows
     assert [standing(n).cheapest for n in (30, 30 + more // 2, 30 + more)] == [None, None, "a"]
 
 
 def test_half_a_point_from_the_bar_can_be_settled():
-    found = at_least(Lineup.on_one_task({"a": credits(805, 195)}, "accuracy"), 0.8, costs={"a": 1})
+    found = at_least(on_one_task({"a": credits(805, 195)}, "accuracy"), 0.8, costs={"a": 1})
     assert 25_000 < found.arms["a"].more_rows < 250_000  # a single look would need 25,000
 
 
 def test_an_arm_on_the_bar_is_said_to_reach_it_at_most_5_times_in_100():
     def ever(tallies):
         return any(
-            at_least(Lineup.on_one_task({"a": tallies.only(range(n))}, "accuracy"), 0.8, costs={"a": 1}).cheapest
+            at_least(on_one_task({"a": tallies.only(range(n))}, "accuracy"), 0.8, costs={"a": 1}).cheapest
             for n in rounds(300)
         )
 
@@ -80,7 +76,7 @@ def test_an_arm_on_the_bar_is_said_to_reach_it_at_most_5_times_in_100():
 @pytest.mark.parametrize("metric", METRICS)
 def test_every_metric_can_be_held_to_a_bar(metric):
     arms = dict(zip("ab", draw(np.random.default_rng(0), 300, 0.4, 0.95), strict=True))
-    found = at_least(Lineup.on_one_task(arms, metric), 0.75, costs={"a": 1, "b": 2})
+    found = at_least(on_one_task(arms, metric), 0.75, costs={"a": 1, "b": 2})
     assert (found.cheapest, found.arms["a"].status) == ("b", "below")
 
 
