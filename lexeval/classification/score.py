@@ -1,4 +1,4 @@
-"""Score answers that are there already: those of a run, or of a file."""
+"""Score existing answers: those of a stored run, or those in a file."""
 
 from __future__ import annotations
 
@@ -39,24 +39,24 @@ Scored = TypeVar("Scored", ClassificationRun, RunSet)
 
 @takes(ScoreOptions)
 def score(options: ScoreOptions) -> ClassificationRun | Any:
-    """Score a run's folder again, or a file with `prediction` and `answer`.
+    """Score the answers in a run's folder again, or those in a file with `prediction` and `answer` columns.
 
-    Where the task is a file of your own, or `data` is given, a run is scored on the gold as it is there now.
+    If the task is a file of your own, or `data` is given, a run is rescored against the current labels there.
     """
     return warn_if_stopped(rescored(options))
 
 
 def rescored(options: ScoreOptions) -> ClassificationRun | RunSet:
-    """The run, whose reader's early stop is left for the caller to pass on."""
-    found = _scored(Path(options.answers).expanduser(), options)
+    """Do the work of `score`. If the reader model stopped early, the caller has to report that."""
+    scored = _scored(Path(options.answers).expanduser(), options)
     if options.target_accuracy is None:
-        return found
-    if isinstance(found, RunSet):
-        found.runs = [aimed(run, options.target_accuracy) for run in found.runs]
-        for run in found.runs:
+        return scored
+    if isinstance(scored, RunSet):
+        scored.runs = [aimed(run, options.target_accuracy) for run in scored.runs]
+        for run in scored.runs:
             _save_target(run)
-        return found
-    run = aimed(found, options.target_accuracy)
+        return scored
+    run = aimed(scored, options.target_accuracy)
     _save_target(run)
     return run
 
@@ -82,8 +82,8 @@ def aimed(run: ClassificationRun, target: float | None) -> ClassificationRun:
         return run
     if not has_confidences(run):
         raise InputError(
-            f"{run.name} has no confidences to set a threshold on. Evaluate with --confidence, or give a file of "
-            "answers a column 'confidence'."
+            f"{run.name} has no confidences to set a threshold on. Evaluate with --confidence. For a file of "
+            "answers, add a column named 'confidence'."
         )
     return replace(run, record=run.record.updated(target_accuracy=target))
 
@@ -91,25 +91,26 @@ def aimed(run: ClassificationRun, target: float | None) -> ClassificationRun:
 def _scored(path: Path, options: ScoreOptions) -> ClassificationRun | RunSet:
     if not path.is_dir():
         return _read_by_model(_of_file(path, options), options)
-    options.refuse("out", "name", why="a run has its folder and name already")
-    found = load_run(path, matcher=options.matcher)
-    if not isinstance(found, ClassificationRun | RunSet):
-        raise InputError(f"{path} is no run of a classification task. `lexeval report` reads a run of any suite.")
+    options.refuse("out", "name", why="a run already has a folder and a name")
+    scored = load_run(path, matcher=options.matcher)
+    if not isinstance(scored, ClassificationRun | RunSet):
+        raise InputError(f"{path} is not a run of a classification task. Use `lexeval report` to read it.")
     typed = options.task.name if isinstance(options.task, Task) else str(options.task)
-    names, mine = {typed, typed.lower(), typed.lower().replace("-", "_")}, _own_task(options)
-    if isinstance(found, RunSet) and read_record(path).settings["task"] in names:
-        options.refuse("data", why="a set of runs keeps its gold", fix="Name one of its tasks.")
-        return _read_by_model(found, options)
-    runs = {run.task.name: run for run in (found.runs if isinstance(found, RunSet) else [found])}
-    run = next((runs[name] for name in names & runs.keys()), found if mine or "all" in names else None)
+    names = {typed, typed.lower(), typed.lower().replace("-", "_")}
+    own_task = _own_task(options)
+    if isinstance(scored, RunSet) and read_record(path).settings["task"] in names:
+        options.refuse(
+            "data", why="a set of runs can be rescored only against its stored labels", fix="Name one of its tasks."
+        )
+        return _read_by_model(scored, options)
+    runs = {run.task.name: run for run in (scored.runs if isinstance(scored, RunSet) else [scored])}
+    run = next((runs[name] for name in names & runs.keys()), scored if own_task or "all" in names else None)
     if not isinstance(run, ClassificationRun):
         raise InputError(f"{path} is a run of {', '.join(runs)}, not of {typed}. Name that task.")
     run = _read_by_model(run, options)
-    return (
-        _on_todays_gold(run, mine or get_task(run.task.name, data=options.data), options)
-        if mine or options.data
-        else run
-    )
+    if not own_task and not options.data:
+        return run
+    return _with_current_gold(run, own_task or get_task(run.task.name, data=options.data), options)
 
 
 def _own_task(options: ScoreOptions) -> Task | None:
@@ -119,10 +120,10 @@ def _own_task(options: ScoreOptions) -> Task | None:
     return task if isinstance(task.source, UserData) else None
 
 
-def _on_todays_gold(run: ClassificationRun, task: Task, options: ScoreOptions) -> ClassificationRun:
+def _with_current_gold(run: ClassificationRun, task: Task, options: ScoreOptions) -> ClassificationRun:
     split = None if isinstance(task.source, UserData) else run.record.data.split
-    today = select(task, options.to(RowOptions, split=split, n="all"))
-    record, rows = today.record(run.name, {}), today.rows()
+    current = select(task, options.to(RowOptions, split=split, n="all"))
+    record, rows = current.record(run.name, {}), current.rows()
     gold = gold_record(task, options.task, options.to(FileOptions), options.data)
     if record.data.revision == run.record.data.revision and task.columns == run.task.columns:
         # Confirming the labels of an audit changes none of them, but does change how the rows were chosen.
@@ -131,15 +132,15 @@ def _on_todays_gold(run: ClassificationRun, task: Task, options: ScoreOptions) -
         return _with_gold(replace(run, rows=same), gold or run.record.lineage.gold, [])
     pairs = partners(run.record, run.rows, record, rows)
     if not pairs or task.kind != run.task.kind:
-        raise InputError(f"{run.folder} is a run of {run.task.name}, not of {today.data.origin}. Name that task.")
+        raise InputError(f"{run.folder} is a run of {run.task.name}, not of {current.data.origin}. Name that task.")
     moved, changes = regold(run, record, rows, pairs)
-    said = [f"Scored on {today.data.origin} as it is now: {changes}."] if changes else []
+    notes = [f"Scored against the current labels of {current.data.origin}: {changes}."] if changes else []
     if gone := run.n - len(pairs):
-        said.append(f"{gone:,} of the run's {run.n:,} documents are not in {today.data.origin}, and are left out.")
-    data = moved.record.data.updated(origin=today.data.origin, rows=today.data.rows)
+        notes.append(f"{gone:,} of the run's {run.n:,} documents are not in {current.data.origin}, and are left out.")
+    data = moved.record.data.updated(origin=current.data.origin, rows=current.data.rows)
     removed = {row.fingerprint for row in run.rows} - {row.fingerprint for row in rows}
     gold = (gold or GoldRecord()).updated(removed=len(removed))
-    return _with_gold(replace(moved, record=moved.record.updated(data=data)), gold, said)
+    return _with_gold(replace(moved, record=moved.record.updated(data=data)), gold, notes)
 
 
 def _with_gold(run: ClassificationRun, gold: GoldRecord | None, notes: list[str]) -> ClassificationRun:
@@ -158,24 +159,25 @@ def _of_file(path: Path, options: ScoreOptions) -> ClassificationRun:
     selection = Selection.of(task, file.split, file.split.examples, None, counts=counts)
     settings = {"answers": file.split.revision}
     record = selection.record(options.name or path.stem, settings, method="given", matcher=options.matcher)
-    outputs: list[Output | None] = [
-        Output("", "null")
-        if text is None
-        else Output(text, confidence=sure, details={} if own is None else {CHANCES: own})
-        for text, sure, own in zip(file.answers, file.confidences, file.chances, strict=True)
-    ]
+    outputs: list[Output | None] = []
+    for text, confidence, chances in zip(file.answers, file.confidences, file.chances, strict=True):
+        if text is None:
+            outputs.append(Output("", "null"))
+        else:
+            details = {} if chances is None else {CHANCES: chances}
+            outputs.append(Output(text, confidence=confidence, details=details))
     run = aimed(ClassificationRun(record, selection.rows(), [outputs]), options.target_accuracy)
     if not (options.out or options.reader):
         return run
     return folders.save(run, folders.place(options.out, f"{task.name}-{path.stem}", settings))
 
 
-def _read_by_model(found: Scored, options: ScoreOptions) -> Scored:
-    """A stored run or set with the reader's verdicts, which are kept in its folder."""
+def _read_by_model(scored: Scored, options: ScoreOptions) -> Scored:
+    """Have the `--reader` model read the doubtful answers of a stored run or set. Its replies are saved there."""
     if options.reader is None:
-        return found
+        return scored
     _, reader = PricedModel.all([], options, judge=options.reader, judge_price=options.reader_price, part=READER)
-    assert reader and found.folder
+    assert reader and scored.folder
     experiments = [
         Experiment(
             record=run.record.updated(format=FORMAT, judge=JudgeRecord(name=reader.model.name)),
@@ -189,13 +191,13 @@ def _read_by_model(found: Scored, options: ScoreOptions) -> Scored:
             judge=Reader(run.task, 0),
             place=run.folder.name if run.folder else "",
         )
-        for run in (found.runs if isinstance(found, RunSet) else [found])
+        for run in (scored.runs if isinstance(scored, RunSet) else [scored])
     ]
-    group = read_record(found.folder).updated(format=FORMAT)
+    group = read_record(scored.folder).updated(format=FORMAT)
     workload = Workload(
-        experiments, options.updated(out=found.folder), READER, group if isinstance(group, GroupRecord) else None
+        experiments, options.updated(out=scored.folder), READER, group if isinstance(group, GroupRecord) else None
     )
     done = workload.run()
-    if isinstance(found, RunSet):
-        return RunSet(done.runs, done.folder, done.stopped, found.skipped)
+    if isinstance(scored, RunSet):
+        return RunSet(done.runs, done.folder, done.stopped, scored.skipped)
     return done.runs[0]

@@ -1,4 +1,4 @@
-"""Answers marked by a matcher, and the model that reads those which it doubts."""
+"""Score raw answers with a matcher, and optionally have a model read the answers that the matcher doubts."""
 
 from __future__ import annotations
 
@@ -24,62 +24,80 @@ _READ_TOKENS = 2000
 
 
 class LabelScorer:
-    """Answers are read as the labels that the model was offered, and scored as the labels that those now are."""
+    """Scores a run's answers.
+
+    They are read as the labels that the model was offered, and then mapped to the current ones.
+    """
 
     def __init__(self, record: Record) -> None:
         self.name = "strict" if record.method == "trained" else record.matcher
-        self.version, self._task, self._asked = VERSIONS[self.name], record.task.task(), record.asked
+        self.version = VERSIONS[self.name]
+        self._task = record.task.task()
+        self._asked = record.asked
         self._offered = record.asked.task.task() if record.asked else self._task
 
     def doubts(self, row: Row, output: Output) -> bool:
+        """Return whether the strict matcher cannot read this answer with certainty from its words."""
         if output.labels is not None or output.outcome != "ok":
             return False
         reply = reply_of(row, output)
         return needs_embedding(self._offered, reply) or match(self._offered, [reply], embed=False)[0].doubtful
 
     def score(self, rows: Sequence[Row], outputs: Sequence[Output | None], verdicts: Sequence[Output | None]) -> Marks:
-        """By the paper's rule alone, a file's null answers are left out."""
+        """Match each answer to labels, and tally them against the gold.
+
+        `verdicts` are the reader model's replies, where there are any. The paper's matcher ignores them, and leaves out
+        a file's null answers.
+        """
         paper = self.name == "paper"
-        sent = {i: output for i, output in enumerate(outputs) if output and not (paper and output.outcome == "null")}
-        settled = {i: self._settled(rows[i], output, None if paper else verdicts[i]) for i, output in sent.items()}
-        replies = [reply_of(rows[i], sent[i], paper) for i in sent if not settled[i]]
-        read = iter(match(self._offered, replies, self.name))
-        matches = [self._as_today(found or next(read)) for found in settled.values()]
-        golds = [gold_columns(self._task, rows[i].gold, rows[i].choices, self.name) for i in sent]
+        settled: dict[int, Match | None] = {}
+        replies = []
+        for place, output in enumerate(outputs):
+            if not output or (paper and output.outcome == "null"):
+                continue
+            settled[place] = self._settled(rows[place], output, None if paper else verdicts[place])
+            if settled[place] is None:
+                replies.append(reply_of(rows[place], output, paper))
+
+        # The other answers are matched together, so that those which need embeddings share one batch.
+        matched = iter(match(self._offered, replies, self.name))
+        matches = [self._with_current_labels(known or next(matched)) for known in settled.values()]
+        golds = [gold_columns(self._task, rows[place].gold, rows[place].choices, self.name) for place in settled]
         columns = self._task.columns
-        tallies = Tallies.of_labels(golds, [found.labels for found in matches], len(columns), paper)
-        return Marks(list(sent), matches, golds, tallies, columns)
+        tallies = Tallies.of_labels(golds, [each.labels for each in matches], len(columns), paper)
+        return Marks(list(settled), matches, golds, tallies, columns)
 
     def _settled(self, row: Row, output: Output, verdict: Output | None) -> Match | None:
+        """Return the labels of an answer that needs no matcher, because the model or the reader gave them directly."""
         if output.labels is not None:
             return Match(gold_columns(self._offered, output.labels, row.choices), "exact")
         if not verdict or verdict.outcome != "ok" or not self.doubts(row, output):
             return None
         if verdict.text.strip(" .*\n").upper() == _UNCLEAR:
             return Match((), "none", rule=READER)
-        (found,) = match(self._offered, [Reply(verdict.text, row.choices, row.prompt)], embed=False)
-        return None if found.doubtful or not found.labels else Match(found.labels, "rule", rule=READER)
+        (reading,) = match(self._offered, [Reply(verdict.text, row.choices, row.prompt)], embed=False)
+        return None if reading.doubtful or not reading.labels else Match(reading.labels, "rule", rule=READER)
 
-    def _as_today(self, found: Match) -> Match:
+    def _with_current_labels(self, reading: Match) -> Match:
         if not self._asked:
-            return found
-        columns = {self._asked.columns[column] for column in found.labels}
-        return replace(found, labels=tuple(sorted(column for column in columns if column is not None)))
+            return reading
+        columns = {self._asked.columns[column] for column in reading.labels}
+        return replace(reading, labels=tuple(sorted(column for column in columns if column is not None)))
 
 
 def reply_of(row: Row, output: Output, paper: bool = False) -> Reply:
-    """What a matcher is given. A refusal has no text to read, and only the paper's matcher reads a fragment."""
+    """What a matcher is given. A refusal has no text, and only the paper's matcher reads an incomplete reply."""
     readable = output.outcome == "ok" or (paper and output.outcome == "cut")
     return Reply(output.text if readable else None, row.choices, output.prompt or row.prompt, row.document or "")
 
 
 @dataclass(frozen=True, slots=True)
 class Reader:
-    """Has a model say which labels an answer gives. It sees neither the document nor the gold."""
+    """Asks a model which labels an answer gives. That model sees neither the document nor the gold label."""
 
     task: Task
     output_limit: int
-    """The tokens of an answer that is not written yet."""
+    """The most tokens that an answer may have. An estimate uses it for answers that do not exist yet."""
 
     async def plan(self, row: Row, output: Output | None, models: Roles) -> Sequence[Call]:
         unknown = 0 if output else min(self.output_limit, _READ_TOKENS)
@@ -103,10 +121,12 @@ class Reader:
 
 
 class Preloader:
-    """Loads the matchers' embedding model behind the wait for the network, once an answer needs it."""
+    """Starts to load the embedding model as soon as an answer needs it, while other requests are still running."""
 
     def __init__(self, task: Task) -> None:
-        self._task, self._seen, self._waiting = task, set[str](), list(MATCHERS)
+        self._task = task
+        self._seen: set[str] = set()
+        self._waiting = list(MATCHERS)
 
     def __call__(self, row: Row, output: Output) -> None:
         if output.labels is None and self._waiting and output.text not in self._seen:

@@ -128,7 +128,7 @@ class Classified(Displayable):
 
     @cached_property
     def shares(self) -> list[LabelShare]:
-        """Each label's share of the corpus, corrected by the evaluated run's mistakes. Empty if that is not possible."""
+        """Each label's share of the corpus, corrected for the model's mistakes. Empty if that is not possible."""
         if not self._evidence or self._no_shares:
             return []
         names = self._task.columns

@@ -24,7 +24,7 @@ class RowSource(Protocol):
     """Finds a task's rows."""
 
     def load(self, task: Scheme, split: str, data: Data) -> Split:
-        """Read one split; raise `DataError` if it is not to be had."""
+        """Read one split; raise `DataError` if it is not available."""
 
 
 @dataclass(frozen=True)
@@ -50,37 +50,42 @@ class Task(Scheme):
 
     source: RowSource | None = field(default=None, repr=False, compare=False)
     template: str = field(default="", repr=False)
-    """The source of the task's own template, where it brings one. It stands for `basic`."""
+    """The source of the task's own template, if it has one. It is used as the `basic` template."""
     balanced: bool = False
     """Whether the task's own metric is balanced accuracy."""
     category: str = ""
     """The kind of legal reasoning that LegalBench files it under."""
     templates: Mapping[str, str] = field(default_factory=dict, repr=False, hash=False)
-    """The sources of further templates that it brings, by name."""
+    """The sources of the task's other templates, by name."""
 
     @staticmethod
     @takes(_FromFile)
-    def from_file(given: _FromFile) -> Task:
-        """Your own task, from a CSV, TSV, xlsx, JSON, JSON Lines, parquet or TOML file."""
-        file, layout = Path(given.path).expanduser(), given.to(FileOptions)
-        is_toml = file.suffix.lower() == ".toml"
-        spec = task_file.read(file, layout) if is_toml else task_file.TaskFile(file.stem, file, layout)
+    def from_file(options: _FromFile) -> Task:
+        """Read your own task from a CSV, TSV, xlsx, JSON, JSON Lines, parquet or TOML file.
+
+        The keyword options say how to read it. For example, `text_column` and `label_column` name its columns.
+        """
+        file = Path(options.path).expanduser()
+        if file.suffix.lower() == ".toml":
+            spec = task_file.read(file, options.to(FileOptions))
+        else:
+            spec = task_file.TaskFile(file.stem, file, options.to(FileOptions))
         layout = borrowing(spec.layout)
         scheme, source = own.read(own.read_sheet(spec.data, layout), spec.name, layout)
         return Task.of(scheme, replace(source, train_data=spec.train_data), spec.template)
 
     @staticmethod
     @takes(_FromPandas)
-    def from_pandas(given: _FromPandas) -> Task:
+    def from_pandas(options: _FromPandas) -> Task:
         """Your own task, from a `pandas.DataFrame`."""
-        return Task.of(*own.read(tables.from_pandas(given.frame), given.name, borrowing(given.to(FileOptions))))
+        return Task.of(*own.read(tables.from_pandas(options.frame), options.name, borrowing(options.to(FileOptions))))
 
     @staticmethod
     @takes(_FromDataset)
-    def from_dataset(given: _FromDataset) -> Task:
+    def from_dataset(options: _FromDataset) -> Task:
         """Your own task, from one split of a `datasets.Dataset`."""
-        table = tables.from_dataset(given.dataset, "the data set")
-        return Task.of(*own.read(table, given.name, borrowing(given.to(FileOptions))))
+        table = tables.from_dataset(options.dataset, "the data set")
+        return Task.of(*own.read(table, options.name, borrowing(options.to(FileOptions))))
 
     @staticmethod
     def of(scheme: Scheme, source: RowSource, template: str = "") -> Task:
@@ -92,7 +97,7 @@ class Task(Scheme):
         source = self.source
         if not isinstance(source, own.UserData) or source.path is None:
             raise InputError(
-                "only a task read from a file can be saved. Write its rows to one, and use Task.from_file."
+                "only a task read from a file can be saved. Write its rows to a file, and use Task.from_file."
             )
         labels = None if self.kind == "choice" else {label.name: label.description for label in self.labels}
         layout = source.layout.updated(labels=labels, multi_label=self.kind == "multi" if labels else None)
@@ -106,14 +111,14 @@ class Task(Scheme):
         return self.source.load(self, split, data)
 
     def form(self, template: str) -> str:
-        """Which form of a LegalBench prompt the template of this name is; empty for any other template or task."""
+        """Return `zero-shot` or `few-shot` for a template of a LegalBench task, and an empty string for any other."""
         if ZERO_SHOT not in self.templates or template not in ("basic", ZERO_SHOT):
             return ""
         return ZERO_SHOT if template == ZERO_SHOT or self.template == self.templates[ZERO_SHOT] else "few-shot"
 
 
 def lender(labels: LabelsLike | None) -> Scheme | None:
-    """The task, where one or its file stands in the place of labels. A file that lists them needs no rows."""
+    """If `labels` is a task or a task file, return that task. A task file that lists its labels needs no rows."""
     if not isinstance(labels, str | PathLike) or Path(labels).suffix.lower() != ".toml":
         return labels if isinstance(labels, Scheme) else None
     spec = task_file.read(Path(labels).expanduser(), FileOptions())
@@ -124,10 +129,13 @@ def lender(labels: LabelsLike | None) -> Scheme | None:
 
 
 def borrowing(layout: FileOptions) -> FileOptions:
-    """The layout, with the labels and the kind of the task that it names as its labels."""
+    """If the layout's `labels` name a task, replace them by that task's labels, and take its kind too."""
     if (task := lender(layout.labels)) is None:
         return layout
     if task.kind == "choice":
-        raise InputError(f"{task.name} has no labels to lend, as each row has its own choices. List the labels.")
+        raise InputError(
+            f"{task.name} cannot be used for --labels, because each of its rows has its own choices. List the labels "
+            "instead."
+        )
     multi = task.kind == "multi" if layout.multi_label is None else layout.multi_label
     return layout.updated(labels=task.labels, multi_label=multi)
