@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from lexeval.tasks.label_set import LabelsLike
     from lexeval.tasks.unlabelled import Texts
 
+CLASSIFIER_HELP = f"{MODEL_HELP}; or a baseline, such as baseline:svm"
 MATCHER_NAMES = ("strict", "paper")
 REASONING_TOKENS = 1024
 NOT_FOR_CLASSIFY = ("data", "split", "n", "prompts", "repeats")
@@ -174,7 +175,7 @@ class ConfidenceOptions(ThresholdOptions):
 class EvalOptions(FineTuningOptions, RunOptions, ConfidenceOptions, MatchingOptions, PromptOptions, RowOptions):
     """The model."""
 
-    model: ModelLike = option("local", MODEL_HELP)
+    model: ModelLike = option("local", CLASSIFIER_HELP)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -182,7 +183,7 @@ class EstimateOptions(EvalOptions):
     """The models."""
 
     model: ModelLike | Sequence[ModelLike] | None = option(  # type: ignore[assignment]
-        None, f"{MODEL_HELP}; may be repeated (default: current models of three providers)", repeat=True
+        None, f"{CLASSIFIER_HELP}; may be repeated (default: current models of three providers)", repeat=True
     )
 
 
@@ -275,7 +276,7 @@ class ClassifyOptions(EvalOptions, _WithTexts):
     labels: LabelsLike | None = field(
         default=None, kw_only=False, metadata=FileOptions.__dataclass_fields__["labels"].metadata
     )
-    model: Any = option(None, f"{MODEL_HELP} (default: local)")
+    model: Any = option(None, f"{CLASSIFIER_HELP} (default: local)")
     like: Any = option(
         None, "use the model, labels, prompt and threshold of this run, or the labels of this task", "RUN_OR_TASK"
     )

@@ -105,47 +105,52 @@ class Like:
 
 
 def like_of(options: ClassifyOptions) -> Like:
-    """What `--like` or `--labels` names."""
+    """Return the task, options and models that `--like` or `--labels` stands for."""
     like = options.like
     if isinstance(like, Run | RunGroup) or (isinstance(like, str | PathLike) and Path(like).expanduser().is_dir()):
         return _of_run(one_run(like), options)
     if options.target_accuracy is not None and not options.corrections:
         raise InputError(
-            "a threshold needs labelled rows. Run `eval` with --target-accuracy, and pass --like its run. "
-            "Or pass --corrections a labelled sample from `lexeval pick`."
+            "a threshold needs labelled rows. Run `eval` with --target-accuracy, and pass its folder as --like. "
+            "Or label a sample from `lexeval pick`, and pass it as --corrections."
         )
     if like is None and options.labels is None:
         like = next(iter(each_file(options.train_data)))  # the labelled rows bring their labels
     if isinstance(like, str | PathLike) and len(Path(like).parts) > 1 and not Path(like).expanduser().exists():
         raise InputError(f"there is no run or task file {like}. Check the path.")
-    lent = lender(options.labels if like is None else like) or (None if like is None else get_task(like))
-    if isinstance(lent, Task) and options.multi_label is None:
-        task = lent
+    labels_task = lender(options.labels) if like is None else lender(like) or get_task(like)
+    if isinstance(labels_task, Task) and options.multi_label is None:
+        task = labels_task
     else:
-        layout = options.to(FileOptions, labels=lent or options.labels)
+        layout = options.to(FileOptions, labels=labels_task or options.labels)
         task = replace(task_of(layout, "classify"), source=UserData(Split((), "the texts", ""), layout))
-    own = task.source if isinstance(task.source, UserData) else None
-    if options.shots and not (options.train_data or (task is lent and task.source)):
+    text_column = task.source.layout.text_column if isinstance(task.source, UserData) else None
+    if options.shots and not (options.train_data or (task is labels_task and task.source)):
         raise InputError("--shots needs labelled rows to show. Add --train-data FILE.")
     pool = train_pool(task, None, options.train_data, ()) if options.shots else None
     models = to_price(options.model, options) if options.estimate else [options.model or "local"]
     roles = [for_task(each, task, (), options) for each in roles_of(models, options, options)]
-    return Like(task, options, roles, pool, None, own.layout.text_column if own else None)
+    return Like(task, options, roles, pool, None, text_column)
 
 
-def _of_run(found: Run, options: ClassifyOptions) -> Like:
-    record = found.record
-    if not isinstance(found, ClassificationRun):
-        raise InputError(f"{found.name} on {record.task.title} is no run of a classification task. Pass one of `eval`.")
+def _of_run(source: Run, options: ClassifyOptions) -> Like:
+    record = source.record
+    if not isinstance(source, ClassificationRun):
+        raise InputError(
+            f"{source.name} on {record.task.title} is not a run of a classification task. Pass a run of `eval`."
+        )
     if record.method == "given" or (record.method == "generated" and not record.template):
-        raise InputError(f"{found.name} was scored on ready-made prompts or answers, so it has no template to take.")
+        raise InputError(f"{source.name} was scored on ready-made prompts or answers, so it has no template to reuse.")
     if record.asked:
-        raise InputError(f"the labels have changed since {found.name} was asked. Evaluate it again on today's.")
-    task, target = record.task.task(), options.target_accuracy or record.target_accuracy
+        raise InputError(
+            f"the labels have changed since {source.name} was run. Evaluate it again with the current labels."
+        )
+    task = record.task.task()
+    target = options.target_accuracy or record.target_accuracy
     if options.corrections:  # a sample of the corpus needs no confidences from the run
-        run = replace(found, record=record.updated(target_accuracy=target))
+        run = replace(source, record=record.updated(target_accuracy=target))
     else:
-        run = aimed(replace(found), options.target_accuracy)
+        run = aimed(replace(source), options.target_accuracy)
     if record.starts_with_baseline:
         refused = ["seed", *vars(FineTuningOptions())]
         if options.escalate_to is None and not record.settings.get("shots"):
@@ -206,27 +211,27 @@ def _stored_options(run: ClassificationRun, options: ClassifyOptions) -> dict[st
 
 
 def _roles(record: Record, options: ClassifyOptions) -> dict[str, PricedModel]:
-    """Each model is reached as this user last reached it, unless the options say otherwise."""
+    """Return the run's models, with the server, key and price that this user last used, unless others are given."""
     known = {role: recall(code) for role, (_, code) in record.lineage.models.items()}
     ours = known.pop("main", {})
     if options.base_url not in (None, ours.get("base_url")):
         ours = {}  # another server is not given the old one's key
     options = options.over(ours)
-    for role, reach in known.items():
+    for role, access in known.items():
         _, price_option = _MODELS[role]
-        if "price" in reach:
-            options = options.over({price_option: reach["price"]})
+        if "price" in access:
+            options = options.over({price_option: access["price"]})
     (roles,) = roles_of([options.model], options, options)
-    for role, reach in known.items():
-        if reach.keys() - {"price"} and not roles[role].access.base_url:
+    for role, access in known.items():
+        if access.keys() - {"price"} and not roles[role].access.base_url:
             each = roles[role]
-            reach["price"] = each.access.price
-            roles[role] = PricedModel.of(each.named, each.access.updated(**reach))
+            access["price"] = each.access.price
+            roles[role] = PricedModel.of(each.named, each.access.updated(**access))
     return roles
 
 
 def _pool(run: ClassificationRun, options: ClassifyOptions) -> Split:
-    """The run's own demonstrations. Where it did not keep them, `check` sees that they are the same."""
+    """Return the run's demonstrations. If it did not save them they are read again, and `check` compares them."""
     record, origin = run.record, run.record.lineage
     if record.method == "trained":  # the demonstrations are for an added cascade's second model
         if not options.train_data:
@@ -235,6 +240,7 @@ def _pool(run: ClassificationRun, options: ClassifyOptions) -> Split:
     if run.folder and (kept := read_pool(run.folder)):
         options.refuse("train_data", why="the run brings its demonstrations")
         return Split(kept, f"the demonstrations of {run.name}", record.settings["train_data"])
-    if (task := LEXGLUE.get(record.task.name)) is None or task.labels != record.task.labels:
-        raise InputError(f"{run.folder} does not hold its demonstrations. Run the same `eval` again, which is free.")
+    task = LEXGLUE.get(record.task.name)
+    if task is None or task.labels != record.task.labels:
+        raise InputError(f"{run.folder} does not contain its demonstrations. Run the same `eval` again, which is free.")
     return train_pool(task, origin.data, options.train_data or origin.train_data, ())

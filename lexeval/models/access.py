@@ -17,7 +17,10 @@ from lexeval.models.base import Message, Request
 from lexeval.models.prices import Price
 from lexeval.options import Options, listed, option
 
-MODEL_HELP = "an OpenAI model; openai:, anthropic:, google:, openrouter: or azure:NAME; local; or hf:REPO_OR_FOLDER"
+MODEL_HELP = (
+    "the model: an OpenAI model's name; openai:NAME, anthropic:NAME, google:NAME, openrouter:NAME or azure:NAME; "
+    "local; or hf:REPO_OR_FOLDER"
+)
 _RESERVED = {
     **dict.fromkeys(["maxtokens", "maxcompletiontokens", "maxoutputtokens"], "--max-output"),
     **dict.fromkeys(["n", "bestof", "candidatecount"], "--repeats"),

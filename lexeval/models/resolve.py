@@ -56,7 +56,7 @@ def access_for(model: ModelLike, main: ModelLike, access: AccessOptions) -> Acce
     """How a grader or a reader is reached, where `access` is for `main`. Another provider gets none of its server."""
     if _provider(model) and (same_provider(model, main) or not _provider(main)):
         return access
-    away = replace(access, base_url=None, api_key_env=None, api_version=None, param=None)
+    away = access.updated(base_url=None, api_key_env=None, api_version=None, param=None)
     return away if _provider(model) else replace(away, rpm=None, tpm=None, batch=False, wait=False)
 
 

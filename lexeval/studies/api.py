@@ -36,8 +36,11 @@ SUITE = "study"
 def study(options: StudyOptions) -> StudyResult | Any:
     """Run every model and prompt on every task for at most `budget` US dollars, and say which is best.
 
-    Lists for `model`, `shots`, `template` or the task make a grid; a study's TOML file can stand in the task's place.
-    A study that stops early comes back partial, with a warning; the same call resumes it.
+    A list for `model`, or for any option that changes the requests, makes a grid with an arm for each combination.
+    The task may be a list of tasks, or a study's TOML file. Keywords override the file's values.
+
+    The result is a `StudyResult`, or an `Estimate` with `estimate=True`. A study that stops early returns its partial
+    result with a warning, and the same call resumes it.
 
     >>> study("ledgar", model=[lambda prompt: "Notices", "baseline:random"], data="sample", progress=False).complete
     True
@@ -51,39 +54,42 @@ def study(options: StudyOptions) -> StudyResult | Any:
 
 
 def studied(options: StudyOptions, show: Callable[[Estimate], None]) -> StudyResult | Estimate:
-    """The result, whose early stop is left for the caller to pass on. `show` gets the estimate before any request."""
+    """Run a study, and leave it to the caller to report an early stop. `show` gets the estimate before any request."""
     design, file = _design(options)
     if not design.arms:
         raise InputError(
             "a study needs models to compare. Add --model A --model B; `local` and baseline:svm need no key."
         )
-    out = options.out or (file.parent if file and _holds_study(file.parent) else None)
+    out = options.out
+    if not out and file and _is_study_folder(file.parent):
+        out = file.parent
     with ExitStack() as resources:
-        cast = StudyPlan(design, {name: getattr(options, name) for name in RUNNING}, resources)
-        record = _record(design, cast, options)
+        plan = StudyPlan(design, {name: getattr(options, name) for name in RUNNING}, resources)
+        record = _record(design, plan, options)
         if file:
-            check_hashes(design.hashes, cast.hashes, file)
+            check_hashes(design.hashes, plan.hashes, file)
         in_rounds = record.race or record.at_least is not None
         running = options.to(RunOptions, out=out, price=None, progress=options.progress and not in_rounds)
-        places = list(cast.experiments)
-        group = GroupRecord(suite=SUITE, settings={}, runs=places, skipped=cast.skipped, study=record)
-        stem = "-".join([SUITE, *cast.records] if len(cast.records) < 4 else [SUITE, f"{len(cast.records)}-tasks"])
-        planned = Workload(list(cast.experiments.values()), running, stem, group, key=sorted(places))
-        if in_rounds and _is_decided(planned, record):
-            planned = replace(planned, decided=True)
-        if not (options.estimate or confirmation.is_free(planned)):
-            show(confirmation.estimate_of(planned, rounds=in_rounds))
+        places = list(plan.experiments)
+        group = GroupRecord(suite=SUITE, settings={}, runs=places, skipped=plan.skipped, study=record)
+        workload = Workload(
+            list(plan.experiments.values()), running, _folder_stem(list(plan.records)), group, key=sorted(places)
+        )
+        if in_rounds and _is_decided(workload, record):
+            workload = replace(workload, decided=True)
+        if not (options.estimate or confirmation.is_free(workload)):
+            show(confirmation.estimate_of(workload, rounds=in_rounds))
         if file and (options.pilot or not options.estimate):
-            confirmation.check_file(planned, options, file)
+            confirmation.check_file(workload, options, file)
         if options.estimate:
-            return confirmation.estimate_of(planned, rounds=in_rounds, pilot=options.pilot)
-        ask = partial(_ask, workload=planned, cast=cast, design=design, progress=options.progress)
-        finished, known_runs = run_sync(planned.options, ask)
-        return _result(planned, finished, known_runs)
+            return confirmation.estimate_of(workload, rounds=in_rounds, pilot=options.pilot)
+        ask = partial(_ask, workload=workload, plan=plan, design=design, progress=options.progress)
+        finished, known_runs = run_sync(workload.options, ask)
+        return _result(workload, finished, known_runs)
 
 
 async def _ask(
-    session: Session, *, workload: Workload[Any], cast: StudyPlan, design: Design, progress: bool
+    session: Session, *, workload: Workload[Any], plan: StudyPlan, design: Design, progress: bool
 ) -> tuple[Finished[Any], dict[str, Run]]:
     """Run the study. Also return, by folder name, the runs that were scored between rounds."""
     assert workload.group and workload.group.study
@@ -95,9 +101,9 @@ async def _ask(
         for experiment in workload.experiments:
             if hasattr(experiment.judge, "load"):
                 await experiment.judge.load()  # type: ignore[union-attr]
-        record = _with_losses(workload.group.study, runner.group.study)
+        record = _with_dropped_arms(workload.group.study, runner.group.study)
         runner.update_group(study=record, complete=False)
-        study_file.write(design, cast.hashes, runner.folder)
+        study_file.write(design, plan.hashes, runner.folder)
         if record.race or record.at_least is not None:
             contest = Contest(runner, record, approved=not workload.decided)
             runner.stopped = await contest.run(progress=progress)
@@ -133,22 +139,29 @@ def _design(options: StudyOptions) -> tuple[Design, Path | None]:
     return study_file.read(file).updated(given, options.arms), file
 
 
-def _record(design: Design, cast: StudyPlan, options: StudyOptions) -> StudyRecord:
+def _folder_stem(tasks: list[str]) -> str:
+    if len(tasks) < 4:
+        return "-".join([SUITE, *tasks])
+    return f"{SUITE}-{len(tasks)}-tasks"
+
+
+def _record(design: Design, plan: StudyPlan, options: StudyOptions) -> StudyRecord:
     deciding = DecisionOptions.of(design.deciding)
     metric = deciding.metric and str(deciding.metric).lower().replace("-", "_")
-    for task, record in cast.records.items():
-        if metric and metric not in (known := applicable(record.task.kind)):
+    for task, record in plan.records.items():
+        known = applicable(record.task.kind)
+        if metric and metric not in known:
             raise InputError(unknown("metric", metric, known, hint=f"{task} has: {', '.join(known)}."))
     if deciding.race and len(design.arms) < 2:
         raise InputError("a race needs two arms or more. Add a --model, or drop --race.")
     if deciding.race or deciding.at_least is not None:
-        options.refuse("pilot", why="--race and --at-least ask in rounds of their own")
-    return StudyRecord(arms=cast.arms, metric=metric, race=deciding.race, at_least=deciding.at_least)
+        options.refuse("pilot", why="--race and --at-least already run in small rounds")
+    return StudyRecord(arms=plan.arms, metric=metric, race=deciding.race, at_least=deciding.at_least)
 
 
-def _is_decided(planned: Workload[Any], record: StudyRecord) -> bool:
-    """Whether the folder holds this very contest, run to its end. Replaying that asks nothing new."""
-    folder = planned.resumed_folder()
+def _is_decided(workload: Workload[Any], record: StudyRecord) -> bool:
+    """Return whether the folder contains this same study, already decided. Running it again sends no request."""
+    folder = workload.resumed_folder()
     if folder is None:
         return False
     old = read_record(folder)
@@ -156,7 +169,7 @@ def _is_decided(planned: Workload[Any], record: StudyRecord) -> bool:
         return False
     if old.study.updated(arms=[arm.updated(dropped_at=None) for arm in old.study.arms]) != record:
         return False
-    for experiment in planned.experiments:
+    for experiment in workload.experiments:
         own = folder / experiment.place
         if not (own / RECORD).exists():
             return False
@@ -168,16 +181,22 @@ def _is_decided(planned: Workload[Any], record: StudyRecord) -> bool:
     return True
 
 
-def _with_losses(record: StudyRecord, old: StudyRecord | None) -> StudyRecord:
-    """The arms that an earlier race in this folder dropped, if all who were in it still are."""
-    losses = {arm.place: arm.dropped_at for arm in old.arms} if old and old.metric == record.metric else {}
-    if not (record.race and losses.keys() <= {arm.place for arm in record.arms}):
+def _with_dropped_arms(record: StudyRecord, old: StudyRecord | None) -> StudyRecord:
+    """Mark the arms that an earlier race in this folder dropped, provided that all its arms are still in the study."""
+    if not record.race or old is None or old.metric != record.metric:
         return record
-    names = {arm.name for arm in record.arms if not losses.get(arm.place)}
-    return record.updated(
-        arms=[arm if arm.name in names else arm.updated(dropped_at=losses[arm.place]) for arm in record.arms]
-    )
+    dropped_at = {arm.place: arm.dropped_at for arm in old.arms}
+    if not dropped_at.keys() <= {arm.place for arm in record.arms}:
+        return record
+    remaining = {arm.name for arm in record.arms if not dropped_at.get(arm.place)}
+    arms = []
+    for arm in record.arms:
+        if arm.name in remaining:
+            arms.append(arm)
+        else:
+            arms.append(arm.updated(dropped_at=dropped_at[arm.place]))
+    return record.updated(arms=arms)
 
 
-def _holds_study(folder: Path) -> bool:
+def _is_study_folder(folder: Path) -> bool:
     return (folder / RECORD).exists() and read_record(folder).suite == SUITE

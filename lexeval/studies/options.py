@@ -7,8 +7,7 @@ from dataclasses import dataclass, field, fields
 from os import PathLike
 from typing import TYPE_CHECKING, Any, ClassVar
 
-from lexeval.classification.options import EvalOptions
-from lexeval.models.access import MODEL_HELP
+from lexeval.classification.options import CLASSIFIER_HELP, EvalOptions
 from lexeval.options import Options, option
 from lexeval.training.job import FineTuningOptions
 
@@ -43,7 +42,7 @@ class StudyOptions(DecisionOptions, EvalOptions):
     task: Any = field(kw_only=False)
     """A task, a list of tasks, or a study's TOML file. A task may be a dict of its `name` and its own options."""
     model: ModelLike | Sequence[ModelLike] | None = option(  # type: ignore[assignment]
-        None, f"{MODEL_HELP}; may be repeated", repeat=True
+        None, f"{CLASSIFIER_HELP}; may be repeated", repeat=True
     )
     shots: int | Sequence[int] = option(0, "the number of demonstrations in each prompt; may be repeated")  # type: ignore[assignment]
     template: str | PathLike[str] | Sequence[str | PathLike[str]] = option(  # type: ignore[assignment]

@@ -23,11 +23,11 @@ Account = tuple[str, dict[str, Any]]
 class FineTuningOptions(Options):
     """Fine-tuning an encoder (baseline:encoder)."""
 
-    encoder: str = option(LEGAL_BERT, "a BERT-like model on the Hugging Face hub, or its folder", "NAME")
-    epochs: int = option(5, "the best one on the validation rows is kept", "N", least=1)
-    learning_rate: float = option(3e-5, "a small encoder wants about 1e-4", "RATE", least=1e-9)
-    batch_size: int = option(16, "rows in one step of training", "N", least=1)
-    max_length: int = option(512, "tokens read from the start of a document", "N", least=8)
+    encoder: str = option(LEGAL_BERT, "the BERT-like model to fine-tune: a Hugging Face name, or a folder", "NAME")
+    epochs: int = option(5, "the number of epochs; the best one on the validation rows is kept", "N", least=1)
+    learning_rate: float = option(3e-5, "the learning rate; about 1e-4 suits a small encoder", "RATE", least=1e-9)
+    batch_size: int = option(16, "the number of rows in one training step", "N", least=1)
+    max_length: int = option(512, "the number of tokens read from the start of a document", "N", least=8)
 
     def __post_init__(self) -> None:
         super().__post_init__()

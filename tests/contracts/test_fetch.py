@@ -186,7 +186,7 @@ def test_the_command_fetches_and_exits_3_when_blocked(edgar, cli, monkeypatch):
     assert cli(*command).code == 3
     done = cli(*command)
     assert (done.code, done.json["fetched"], done.json["ingested"], done.json["contracts"]) == (0, 2, 2, 3)
-    assert "not a period" in cli(*command, "--period", "2020-13").err
+    assert "not a period" in cli(*command[:4], "--store", "store", "--period", "2020-13").err
 
 
 @pytest.mark.parametrize(
