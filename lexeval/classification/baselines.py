@@ -1,4 +1,4 @@
-"""What a model has to beat: guessers that never read the text, and classifiers trained on the task."""
+"""What a model has to beat: chance baselines that never read the text, and classifiers trained on the task."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from lexeval._support.display import Displayable, Table
 from lexeval.classification.experiments import roles_of, workload_on
 from lexeval.classification.options import BaselineOptions, EvalOptions
-from lexeval.classification.run import ClassificationRun, guessed, published_for
+from lexeval.classification.run import NO_LABEL_RATES, ClassificationRun, guessed, published_for
 from lexeval.classification.selection import Selection, select, tasks_of
 from lexeval.classification.trained import USUAL_ROWS, share_of_own_file, training_note
 from lexeval.engine.stops import warn_if_stopped
@@ -18,6 +18,7 @@ from lexeval.engine.workload import Workload
 from lexeval.models.resolve import BASELINE_PREFIX
 from lexeval.options import takes
 from lexeval.results import notes
+from lexeval.results.group import RunGroup
 from lexeval.results.run import INTERVALS, published_rows, rows_title, score_row, shown_metrics
 from lexeval.scoring.measure import Scores
 
@@ -27,11 +28,13 @@ if TYPE_CHECKING:
 
 
 class Baselines(Displayable, Mapping[str, Scores]):
-    """Each baseline's scores on the same rows, by its name. `runs` has the trained ones as runs."""
+    """A mapping from each baseline's name to its scores on the same rows. `runs` has the trained baselines' runs."""
 
-    def __init__(self, selection: Selection, runs: Mapping[str, ClassificationRun], said: Sequence[str]) -> None:
-        self.task, self.runs, self._said = selection.task, dict(runs), [*said, *selection.notes]
+    def __init__(self, selection: Selection, runs: Mapping[str, ClassificationRun], messages: Sequence[str]) -> None:
+        self.task = selection.task
+        self.runs = dict(runs)
         self.record = selection.record("", {})
+        self._messages = [*messages, *selection.notes]
         self._chance_baselines = guessed(self.record, selection.rows())
         self._scores = {**self._chance_baselines, **{name: run.scores for name, run in runs.items()}}
 
@@ -47,30 +50,29 @@ class Baselines(Displayable, Mapping[str, Scores]):
     @property
     def warnings(self) -> list[str]:
         """What to know before publishing the scores."""
-        said = [notes.SAMPLE] if self.record.data.is_sample else []
+        warnings = []
+        if self.record.data.is_sample:
+            warnings.append(notes.SAMPLE)
         if not self.record.label_counts:
-            said.append("There are no training label rates, so no biased or majority baseline. Pass --train-data.")
-        known = [*said, *self._said]
-        return said + [
-            f"{run.name}: {each}" for run in self.runs.values() for each in run.warnings if each not in known
-        ]
+            warnings.append(NO_LABEL_RATES)
+        already_shown = [*warnings, *self._messages]
+        for run in self.runs.values():
+            warnings += [f"{run.name}: {warning}" for warning in run.warnings if warning not in already_shown]
+        return warnings
 
     def to_pandas(self) -> pd.DataFrame:
-        """A row for each baseline."""
-        import pandas as pd
-
-        return pd.DataFrame([{"task": self.task.name, "baseline": name, **row} for name, row in self.to_json().items()])
+        """Return a data frame with a row for each baseline."""
+        return BaselineSet([self]).to_pandas()
 
     def plot(self) -> Figure:
         """Draw the scores with their intervals."""
         from lexeval.report.plots import plot_entries
         from lexeval.report.standings import entries
 
-        found = entries(
-            {run.name: run for run in self.runs.values()}, self._chance_baselines, published_for(self.record)
-        )
+        runs = {run.name: run for run in self.runs.values()}
+        systems = entries(runs, self._chance_baselines, published_for(self.record))
         caveat = notes.SAMPLE if self.record.data.is_sample else ""
-        return plot_entries(self.task.title, shown_metrics(self.record), found, caveat)
+        return plot_entries(self.task.title, shown_metrics(self.record), systems, caveat)
 
     def to_json(self) -> dict[str, Any]:
         result = {name: scores.to_json() for name, scores in self.items()}
@@ -79,46 +81,58 @@ class Baselines(Displayable, Mapping[str, Scores]):
         return result
 
     def tables(self) -> list[Table]:
-        record, metrics = self.record, shown_metrics(self.record)
-        systems = [*self._chance_baselines.items(), *((run.name, run.scores) for run in self.runs.values())]
-        rows = [score_row(*each, metrics) for each in systems] + published_rows(published_for(record), metrics)
-        said = [f"{INTERVALS} A guesser is scored on its expected counts, not on one draw."]
-        said += [f"Label rates are from {record.label_counts.origin}."] if record.label_counts else []
+        record = self.record
+        metrics = shown_metrics(record)
+        rows = [score_row(name, scores, metrics) for name, scores in self._chance_baselines.items()]
+        rows += [score_row(run.name, run.scores, metrics) for run in self.runs.values()]
+        rows += published_rows(published_for(record), metrics)
+
+        messages = [INTERVALS, "A chance baseline is scored on its expected counts, not on one random draw."]
+        if record.label_counts:
+            messages.append(f"Label rates are from {record.label_counts.origin}.")
         if record.data.paper_rows is not None:
-            said.append(
+            messages.append(
                 "The published SVM and Legal-BERT are on the whole test split, and ChatGPT on 1,000 rows of it."
             )
-        said += [*self._said, *(f"{run.facts()[0]} Saved in {run.folder}" for run in self.runs.values())]
-        said += [f"Warning: {warning}" for warning in self.warnings]
-        return [Table(f"{self.task.title} baselines: {rows_title(record)}", ["", *metrics.values()], rows, said)]
+        messages += self._messages
+        messages += [f"{run.facts()[0]} Saved in {run.folder}" for run in self.runs.values()]
+        messages += [f"Warning: {warning}" for warning in self.warnings]
+        return [Table(f"{self.task.title} baselines: {rows_title(record)}", ["", *metrics.values()], rows, messages)]
 
 
-class BaselineSet(Displayable, dict[str, Baselines]):
-    """The baselines of each LexGLUE task, by the task's name."""
+class BaselineSet(RunGroup[ClassificationRun], Mapping[str, Baselines]):
+    """A mapping from each task's name to its baselines. `runs` has the trained baselines' runs on every task."""
+
+    def __init__(self, tasks: Sequence[Baselines]) -> None:
+        super().__init__([run for task in tasks for run in task.runs.values()])
+        self._tasks = tasks
+
+    def _members(self) -> list[tuple[str, Baselines]]:
+        return [(baselines.task.name, baselines) for baselines in self._tasks]
+
+    def _frame_rows(self) -> list[dict[str, Any]]:
+        rows = []
+        for task, scores in self.to_json().items():
+            rows += [{"task": task, "baseline": name, **row} for name, row in scores.items()]
+        return rows
 
     @property
     def warnings(self) -> list[str]:
-        """Those of each task."""
-        return [f"{each.task.title}: {warning}" for each in self.values() for warning in each.warnings]
-
-    def to_pandas(self) -> pd.DataFrame:
-        """A row for each task and baseline."""
-        import pandas as pd
-
-        return pd.concat([each.to_pandas() for each in self.values()], ignore_index=True)
+        """The warnings of every task."""
+        return [f"{baselines.task.title}: {warning}" for baselines in self._tasks for warning in baselines.warnings]
 
     def to_json(self) -> dict[str, Any]:
-        return {name: each.to_json() for name, each in self.items()}
+        return {task: baselines.to_json() for task, baselines in self._members()}
 
-    def tables(self) -> list[Table]:
-        return [table for each in self.values() for table in each.tables()]
+    def tables(self, *, details: bool = False) -> list[Table]:
+        return [table for baselines in self._tasks for table in baselines.tables()]
 
 
 @takes(BaselineOptions)
 def baselines(options: BaselineOptions) -> Baselines | Any:
-    """Score the guessers, and those of `svm`, `encoder` and `embedding` that `train` names, each saved as a run.
+    """Score the chance baselines, and train and score any of `svm`, `encoder` and `embedding` that `train` names.
 
-    A group of tasks gives the `Baselines` of each, by the task's name.
+    Each trained baseline is saved as a run. A group of tasks gives the `Baselines` of each, by the task's name.
 
     >>> list(baselines("ledgar", data="sample"))
     ['random', 'biased', 'majority']
@@ -144,11 +158,11 @@ def baselines(options: BaselineOptions) -> Baselines | Any:
                 out /= selection.task.name
             workloads[trainer] = _workload(trainer, selection, options, out)
         planned.append(workloads)
-    found = []
+    results = []
     for selection, workloads in zip(selections, planned, strict=True):
         runs = {trainer: warn_if_stopped(workload.run()).runs[0] for trainer, workload in workloads.items()}
-        found.append(Baselines(selection, runs, explanations))
-    return BaselineSet({each.task.name: each for each in found}) if group else found[0]
+        results.append(Baselines(selection, runs, explanations))
+    return BaselineSet(results) if group else results[0]
 
 
 def _workload(

@@ -2,27 +2,39 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar
 
 from lexeval._support.display import Displayable, Table, urgent_first
-from lexeval.errors import StoppedError
+from lexeval.errors import InputError, StoppedError
 from lexeval.models.ledger import Ledger, Spend
 from lexeval.models.prices import dollars
+from lexeval.results import notes
 from lexeval.results.record import RECORD, GroupRecord, Record, read_record
 from lexeval.results.rows import read_outputs
 from lexeval.results.run import Run, unrecorded
 
 if TYPE_CHECKING:
+    import pandas as pd
     from matplotlib.figure import Figure
 
 R = TypeVar("R", bound=Run)
 
 
 class RunGroup(Displayable, Generic[R]):
-    """Runs that were made together, under one budget."""
+    """Runs that were made together, under one budget.
+
+    A group is indexed by name, and iterating over it gives the names. A subclass says what the names stand for in
+    `_members`, and what its data frame holds in `_frame_rows`.
+
+    Attributes:
+        runs: Every run in the group.
+        folder: The folder that holds the runs' folders.
+        stopped: Why the group ended early, and how to finish it.
+        skipped: The tasks that could not be scored, each with the reason.
+    """
 
     def __init__(
         self,
@@ -31,9 +43,38 @@ class RunGroup(Displayable, Generic[R]):
         stopped: StoppedError | None = None,
         skipped: Mapping[str, str] | None = None,
     ) -> None:
-        self.runs, self.folder, self.stopped, self.skipped = list(runs), folder, stopped, dict(skipped or {})
-        others = left_out(folder, (run.folder for run in self.runs)) if folder else []
-        self._left_out = [spend_in(other) for other in others]
+        self.runs = list(runs)
+        self.folder = folder
+        self.stopped = stopped
+        self.skipped = dict(skipped or {})
+        earlier_folders = left_out(folder, (run.folder for run in self.runs)) if folder else []
+        self._left_out = [spend_in(earlier) for earlier in earlier_folders]
+
+    def _members(self) -> Sequence[tuple[str, Any]]:
+        """Return each name with what it stands for. By default, that is each task's run."""
+        return [(run.task.name, run) for run in self.runs]
+
+    def _frame_rows(self) -> list[dict[str, Any]]:
+        """Return the rows of the data frame. By default, there is one for each run."""
+        rows = []
+        for run in self.runs:
+            scores = [name + ending for name in run.metrics for ending in ("", "_ci")]
+            summary = run.to_json()
+            columns = ["task", "model", "n", "answered", *scores, "answers_cut", "cost_usd"]
+            rows.append({column: summary[column] for column in columns})
+        return rows
+
+    def __iter__(self) -> Iterator[Any]:
+        return (name for name, _ in self._members())
+
+    def __len__(self) -> int:
+        return len(self._members())
+
+    def __getitem__(self, name: str) -> Any:
+        members = dict(self._members())
+        if name not in members:
+            raise KeyError(f"There is no {name!r} here. Choose from: {list(members)}")
+        return members[name]
 
     @classmethod
     def read(cls, folder: Path, record: GroupRecord, open_run: Callable[[Path], Any]) -> Self:
@@ -46,7 +87,7 @@ class RunGroup(Displayable, Generic[R]):
 
     @property
     def cost_usd(self) -> float:
-        """All that was spent in the folder, which is what the budget caps."""
+        """Everything that was spent in the folder. This is the amount that the budget limits."""
         return sum(run.cost_usd for run in self.runs) + self.left_out_usd
 
     @property
@@ -55,32 +96,60 @@ class RunGroup(Displayable, Generic[R]):
         return sum(spend.usd for spend in self._left_out)
 
     @property
-    def left_out_notes(self) -> list[str]:
-        """Sentences on what those earlier runs add to the folder's cost."""
-        sentences = []
-        if self.left_out_usd:
-            sentences.append(
-                f"The folder has cost {dollars(self.cost_usd)} in all, of which {dollars(self.left_out_usd)} went to "
-                "earlier runs that were left out this time."
-            )
-        if pending := sum(spend.pending_usd for spend in self._left_out):
-            sentences.append(f"Open batches of runs that were left out may cost up to {dollars(pending)} more.")
-        return sentences
-
-    @property
     def warnings(self) -> list[str]:
-        """Those of each run."""
+        """The warnings of every run."""
         warnings = [f"{run.name} on {run.task.title}: {warning}" for run in self.runs for warning in run.warnings]
         return urgent_first(warnings)
+
+    def to_pandas(self) -> pd.DataFrame:
+        """Return the scores as a data frame."""
+        import pandas as pd
+
+        return pd.DataFrame(self._frame_rows())
 
     def plot(self) -> Figure:
         """Draw each run's scores."""
         from lexeval.report.api import plot_runs
 
+        if not self.runs:
+            raise InputError("this group has no runs to draw. Plot one of its members instead.")
         return plot_runs(self)
 
     def tables(self, *, details: bool = False) -> list[Table]:
         return [table for run in self.runs for table in run.tables(details=details)]
+
+    def to_json(self) -> dict[str, Any]:
+        """Return the keys that every kind of group has."""
+        return {
+            "complete": self.complete,
+            "cost_usd": self.cost_usd,
+            "left_out_usd": self.left_out_usd,
+            "run_dir": self.folder and str(self.folder),
+            "stopped": self.stopped and str(self.stopped),
+        }
+
+    def _runs_by_warning(self) -> dict[str, list[R]]:
+        """Return the runs that have each warning, so that a warning can be shown once."""
+        runs: dict[str, list[R]] = {}
+        for run in self.runs:
+            for warning in run.warnings:
+                runs.setdefault(warning, []).append(run)
+        return runs
+
+    def _cost_notes(self) -> list[str]:
+        """Return the last notes of a table: what the group cost, and where it is saved."""
+        messages = notes.cost(self.runs)
+        if self.left_out_usd:
+            messages.append(
+                f"The folder has cost {dollars(self.cost_usd)} in all, of which {dollars(self.left_out_usd)} went to "
+                "earlier runs that were left out this time."
+            )
+        pending_usd = sum(spend.pending_usd for spend in self._left_out)
+        if pending_usd:
+            messages.append(f"Open batches of runs that were left out may cost up to {dollars(pending_usd)} more.")
+        if self.folder:
+            messages.append(f"Saved in {self.folder}")
+        return messages
 
 
 def left_out(top: Path, included: Iterable[Path | None]) -> list[Path]:

@@ -1,4 +1,4 @@
-"""A study as users see it."""
+"""The result of a study: its runs, and what they decide."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 from lexeval._support.display import Table, urgent_first
 from lexeval.errors import DataError, StoppedError
-from lexeval.models.prices import dollars
+from lexeval.results import notes
 from lexeval.results.group import RunGroup
 from lexeval.results.record import RECORD, GroupRecord
 from lexeval.results.run import Run
@@ -20,50 +20,78 @@ from lexeval.studies import verdict
 from lexeval.studies.findings import Findings
 
 if TYPE_CHECKING:
-    import pandas as pd
     from matplotlib.figure import Figure
 
 
-class StudyResult(RunGroup[Run]):
-    """The runs of a study and what they decide. `result["name"]` is an arm's run, or `result["name", "task"]`."""
+_MAX_ARMS_NAMED = 5
+_MAX_TASKS_NAMED = 3
+
+
+class ArmRuns(RunGroup[Run], Mapping[str, Run]):
+    """One arm of a study of several tasks: a mapping from each task's name to the arm's run on it."""
+
+    def to_json(self) -> dict[str, Any]:
+        return super().to_json() | {"tasks": {task: run.to_json() for task, run in self.items()}}
+
+
+class StudyResult(RunGroup[Run], Mapping[str, Any]):
+    """The runs of a study, and what they decide.
+
+    It is a mapping from each arm's name to its run. In a study of several tasks, `result["arm"]` is a mapping from
+    each task's name to the arm's run on it, and `result["arm", "task"]` is one of those runs.
+    """
 
     def __init__(
         self, group: GroupRecord, runs: Mapping[str, Run], folder: Path, stopped: StoppedError | None = None
     ) -> None:
         assert group.study
-        self._group, self._arms = group, [arm for arm in group.study.arms if arm.place in runs]
-        own = {arm.place: {"name": arm.name, "metric": group.study.metric} for arm in self._arms}
-        named = {place: replace(runs[place], record=runs[place].record.updated(**own[place])) for place in own}
-        super().__init__(list(named.values()), folder, stopped, group.skipped)
+        self._group = group
         self._record = group.study
+        self._arms = [arm for arm in group.study.arms if arm.place in runs]
+        named = {}
+        for arm in self._arms:
+            run = runs[arm.place]
+            named[arm.place] = replace(run, record=run.record.updated(name=arm.name, metric=group.study.metric))
+        super().__init__(list(named.values()), folder, stopped, group.skipped)
 
     @cached_property
     def findings(self) -> Findings:
         """The figures behind the decision."""
-        return Findings(self._record, self._record.by_task(self._named))
+        return Findings(self._record, self._record.by_task(self._runs_by_place))
 
     @property
-    def _named(self) -> dict[str, Run]:
-        """The runs by their place. `load_run` may have put them under another matcher."""
+    def _runs_by_place(self) -> dict[str, Run]:
+        """The runs by the name of their folder. This is not stored, because `load_run` may rescore the runs."""
         return dict(zip(dict.fromkeys(arm.place for arm in self._arms), self.runs, strict=True))
 
     @classmethod
     def read(cls, folder: Path, record: GroupRecord, open_run: Callable[[Path], Any]) -> Self:
-        places = [arm.place for arm in record.study.arms] if record.study else []
-        if not (runs := {place: open_run(folder / place) for place in places if (folder / place / RECORD).exists()}):
+        arms = record.study.arms if record.study else []
+        runs = {arm.place: open_run(folder / arm.place) for arm in arms if (folder / arm.place / RECORD).exists()}
+        if not runs:
             raise DataError(f"the study in {folder} has no runs. Run it again; saved answers are not paid for twice.")
         return cls(record, runs, folder)
 
-    def __getitem__(self, key: str | tuple[str, str]) -> Run:
-        name, task = (key, None) if isinstance(key, str) else key
-        found = [arm for arm in self._arms if arm.name == name and task in (None, arm.task)]
-        if len(found) != 1:
-            raise KeyError(f"{key!r} is not one run. Choose from: {[(arm.name, arm.task) for arm in self._arms]}")
-        return self._named[found[0].place]
+    def _members(self) -> list[tuple[str, Run | ArmRuns]]:
+        runs_by_place = self._runs_by_place
+        runs_by_arm: dict[str, list[Run]] = {}
+        for arm in self._arms:
+            runs_by_arm.setdefault(arm.name, []).append(runs_by_place[arm.place])
+        if len({arm.task for arm in self._record.arms}) > 1:
+            return [(name, ArmRuns(runs)) for name, runs in runs_by_arm.items()]
+        return [(name, runs[0]) for name, runs in runs_by_arm.items()]
+
+    def __getitem__(self, key: str | tuple[str, str]) -> Any:
+        if not isinstance(key, tuple):
+            return super().__getitem__(key)
+        places = {(arm.name, arm.task): arm.place for arm in self._arms}
+        if key not in places:
+            raise KeyError(f"There is no {key!r} here. Choose from: {list(places)}")
+        return self._runs_by_place[places[key]]
 
     @property
     def complete(self) -> bool:
-        """Whether nothing is left to ask. The arms of a race need not have every row."""
+        """Whether no request is left to send. An arm that a race dropped does not need every row."""
         return self._group.complete and len(self._arms) == len(self.findings.record.arms)
 
     @property
@@ -73,7 +101,7 @@ class StudyResult(RunGroup[Run]):
 
     @property
     def tied(self) -> list[str]:
-        """The arms that cannot be told from it."""
+        """The arms that are not shown to be worse than the best one."""
         return self.findings.tied
 
     @property
@@ -84,19 +112,27 @@ class StudyResult(RunGroup[Run]):
     @property
     def verdict(self) -> list[str]:
         """The decision, in sentences."""
-        return verdict.sentences(self.findings) + ([] if self.complete else ["The study is unfinished."])
+        sentences = list(verdict.sentences(self.findings))
+        if not self.complete:
+            sentences.append("The study is unfinished.")
+        return sentences
 
     @cached_property
     def warnings(self) -> list[str]:
-        """Those of the runs, each once, but for what the table shows."""
-        runs: dict[str, list[Run]] = {}
-        for run in self.runs:
-            lost = run.name in self.findings.dropped or run.name.startswith("baseline:")
-            shown = ("Partial:", "Incomplete:", "Micro-F1 is below", "Accuracy is below") if lost else ("Partial:",)
-            for warning in (each for each in run.warnings if not each.startswith(shown)):
-                runs.setdefault(warning, []).append(run)
-        said = [f"{self._whose(own)}{warning}" for warning, own in runs.items()]
-        return urgent_first(said) + [f"{task} is left out: {reason}" for task, reason in self.skipped.items()]
+        """The warnings of the runs, each given once. Those that the study's table already shows are left out."""
+        messages = []
+        for warning, runs in self._runs_by_warning().items():
+            affected = [run for run in runs if not self._table_shows(warning, run)]
+            if affected:
+                messages.append(self._scope(affected) + warning)
+        skipped = [f"{task} is left out: {reason}" for task, reason in self.skipped.items()]
+        return urgent_first(messages) + skipped
+
+    def _table_shows(self, warning: str, run: Run) -> bool:
+        if warning.startswith("Partial:"):
+            return True
+        is_out_of_contest = run.name in self.findings.dropped or run.name.startswith("baseline:")
+        return is_out_of_contest and (warning.startswith("Incomplete:") or notes.BELOW_MAJORITY in warning)
 
     def plot(self) -> Figure:
         """Draw score against cost, with the frontier."""
@@ -104,68 +140,68 @@ class StudyResult(RunGroup[Run]):
 
         return plot_frontier(self.findings, self._title)
 
-    def to_pandas(self) -> pd.DataFrame:
-        """A row for each arm on each task."""
-        import pandas as pd
-
-        return pd.DataFrame(self._rows)
-
     def summary(self) -> list[Table]:
-        """The one table and, with several tasks, the scores on each."""
-        notes = [*verdict.method(self.findings), *(f"Warning: {each}" for each in self.warnings)]
-        several = len(self.findings.runs) > 1
-        return [
-            verdict.table(self.findings, self._title, notes),
-            *([verdict.by_task(self.findings)] if several else []),
-        ]
+        """Return the table of arms and, with several tasks, the table of their scores on each task."""
+        messages = [*verdict.method(self.findings), *(f"Warning: {warning}" for warning in self.warnings)]
+        tables = [verdict.table(self.findings, self._title, messages)]
+        if len(self.findings.runs) > 1:
+            tables.append(verdict.by_task(self.findings))
+        return tables
 
     def tables(self, *, details: bool = False) -> list[Table]:
-        tasks = self.findings.runs if details and len(self.findings.runs) > 1 else ()
-        said = [*self.verdict, f"Spent: {dollars(self.cost_usd)}. Saved in {self.folder}", *self.left_out_notes]
-        each = (verdict.table(self.findings.on(task), task) for task in tasks)
-        return [*self.summary(), *each, Table("Decision", (), (), said)]
+        tables = self.summary()
+        if details and len(self.findings.runs) > 1:
+            tables += [verdict.table(self.findings.on(task), task) for task in self.findings.runs]
+        return [*tables, Table("Decision", (), (), [*self.verdict, *self._cost_notes()])]
 
     @property
     def _title(self) -> str:
         tasks = len(self.findings.runs)
-        return f"Study of {f'{tasks} tasks' if tasks > 1 else self.runs[0].task.title}"
+        if tasks > 1:
+            return f"Study of {tasks} tasks"
+        return f"Study of {self.runs[0].task.title}"
 
     def to_json(self) -> dict[str, Any]:
-        findings, bar = self.findings, self.findings.bar
+        findings = self.findings
         overall = {name: self._row(findings, name) for name in findings.names}
-        more = [bar.arms[name].more_rows for name in bar.open] if bar else []
+        more_rows = []
+        if findings.bar:
+            more_rows = [findings.bar.arms[name].more_rows for name in findings.bar.open]
         return {
-            "cost_usd": self.cost_usd,
-            "left_out_usd": self.left_out_usd,
-            "complete": self.complete,
-            "arms": self._rows,
+            **super().to_json(),
+            "arms": self._frame_rows(),
             "means": list(overall.values()) if len(findings.runs) > 1 else [],
             "best": overall.get(self.best or ""),
             "tied": self.tied,
             "cheapest": overall.get(self.cheapest or ""),
-            "more_rows": min(filter(None, more), default=None),
+            "more_rows": min(filter(None, more_rows), default=None),
             "frontier": findings.frontier,
             "verdict": self.verdict,
-            "run_dir": str(self.folder),
             "skipped": self.skipped,
-            "stopped": self.stopped and str(self.stopped),
             "warnings": self.warnings,
         }
 
+    def _frame_rows(self) -> list[dict[str, Any]]:
+        """Return a row for each arm on each task."""
+        return [self._row(self._findings_by_task[arm.task], arm.name) for arm in self._arms]
+
     @cached_property
-    def _rows(self) -> list[dict[str, Any]]:
-        whole = self.findings
-        tasks = {task: whole.on(task) if len(whole.runs) > 1 else whole for task in whole.runs}
-        return [self._row(tasks[arm.task], arm.name) for arm in self._arms]
+    def _findings_by_task(self) -> dict[str, Findings]:
+        if len(self.findings.runs) == 1:
+            return dict.fromkeys(self.findings.runs, self.findings)
+        return {task: self.findings.on(task) for task in self.findings.runs}
 
     def _row(self, findings: Findings, name: str) -> dict[str, Any]:
-        """One arm on one task, or its means over several."""
-        runs, score, gap = findings.of(name), findings.scores.get(name), findings.gaps.get(name)
-        scores = [run.scores for run in runs if score]
+        """Return the figures of one arm on one task, or its means over several tasks."""
+        runs = findings.of(name)
+        score = findings.scores.get(name)
+        gap = findings.gaps.get(name)
+        model = next(arm.model for arm in self._arms if arm.name == name)
+        task = next(iter(findings.runs)) if len(runs) == 1 else "mean"
         row = {
             "name": name,
-            "model": next(arm.model for arm in self._arms if arm.name == name),
-            "task": next(iter(findings.runs)) if len(runs) == 1 else "mean",
+            "model": model,
+            "task": task,
             "n": sum(run.n for run in runs),
             "answered": sum(run.answered for run in runs),
             "partial": not all(run.complete for run in runs),
@@ -174,10 +210,13 @@ class StudyResult(RunGroup[Run]):
             "score_ci": score and list(score.ci),
         }
         for metric in METRICS:
-            known = scores and all(metric in each.values for each in scores)
-            row[metric] = fmean(each.values[metric] for each in scores) if known else None
-            row[f"{metric}_ci"] = list(scores[0].intervals[metric]) if known and len(runs) == 1 else None
+            row[metric] = row[f"{metric}_ci"] = None
+            if score and all(metric in run.scores.values for run in runs):
+                row[metric] = fmean(run.scores.values[metric] for run in runs)
+                if len(runs) == 1:
+                    row[f"{metric}_ci"] = list(runs[0].scores.intervals[metric])
         reach = findings.bar and findings.bar.arms[name]
+        folder = runs[0].folder if len(runs) == 1 else self.folder
         return row | {
             "diff": gap and gap.value,
             "diff_ci": gap and list(gap.ci),
@@ -189,13 +228,16 @@ class StudyResult(RunGroup[Run]):
             "cost_usd": sum(run.cost_usd for run in runs),
             "cost_usd_per_1000": findings.costs.get(name),
             "latency": verdict.latency(findings, name),
-            "run_dir": str(runs[0].folder if len(runs) == 1 else self.folder),
+            "run_dir": str(folder),
         }
 
-    def _whose(self, runs: list[Run]) -> str:
-        names, tasks = dict.fromkeys(run.name for run in runs), dict.fromkeys(run.task.name for run in runs)
-        who = "; ".join(names) if len(names) < 6 else f"{len(names)} arms"
-        who = who if len(names) < len({run.name for run in self.runs}) else ""
-        where = ", ".join(tasks) if len(tasks) < 4 else f"{len(tasks)} tasks"
-        where = where if len(tasks) < len({run.task.name for run in self.runs}) else ""
-        return f"({' on '.join(filter(None, (who, where)))}) " if who or where else ""
+    def _scope(self, runs: list[Run]) -> str:
+        """Name the arms and tasks of these runs, as in `(a; b on ledgar) `. It is empty if they are all of them."""
+        arms = dict.fromkeys(run.name for run in runs)
+        tasks = dict.fromkeys(run.task.name for run in runs)
+        parts = []
+        if len(arms) < len({run.name for run in self.runs}):
+            parts.append("; ".join(arms) if len(arms) <= _MAX_ARMS_NAMED else f"{len(arms)} arms")
+        if len(tasks) < len({run.task.name for run in self.runs}):
+            parts.append(", ".join(tasks) if len(tasks) <= _MAX_TASKS_NAMED else f"{len(tasks)} tasks")
+        return f"({' on '.join(parts)}) " if parts else ""

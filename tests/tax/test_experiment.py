@@ -90,10 +90,10 @@ def test_a_grader_added_to_a_finished_run_is_all_that_is_paid_for(server, asked,
     server.answer, options = answer, {**API, "exam": "usc", "n": 1}
     assert tax.evaluate(**options).accuracy == 2 / 4
     run = tax.evaluate(**options, grader="gpt-4o-mini")
-    assert (len(server.calls), run.accuracy, run.script.grading["unclear_credited"]) == (5, 3 / 4, 1)
+    assert (len(server.calls), run.accuracy, run.grading["unclear_credited"]) == (5, 3 / 4, 1)
     run = tax.evaluate(**options, grader="gpt-4o-mini", grade="all")
     assert (len(server.calls), run.by_type["usc_199A"], run.by_type["usc_restricted_stock"]) == (8, 0, 1)
-    assert [run.script.grading[key] for key in ("agreement", "agreement_on_clear", "accuracy_without")] == [
+    assert [run.grading[key] for key in ("agreement", "agreement_on_clear", "accuracy_without")] == [
         1 / 4,
         1 / 3,
         2 / 4,
@@ -155,7 +155,7 @@ def test_cited_sources_are_checked(server, law):
 def test_context_is_cut_further_for_a_server_with_a_smaller_window(server, law, right):
     server.answer = lambda call: TOO_LONG if len(call.prompt) > 3000 else right(call)
     run = tax.evaluate(**API, exam="usc", n=1, law=law, context_from="gold")
-    assert run.accuracy == 1 and run.warnings == ["1 of 4 had their context cut to fit."]
+    assert run.accuracy == 1 and run.warnings == ["1 of 4 had their context truncated to fit."]
 
 
 @pytest.mark.parametrize("fault", [Error(400), TOO_LONG])

@@ -1,9 +1,9 @@
-"""Mark answers and sum the marks. It is all a pure function of the raw answers, so it can be redone for free."""
+"""Score tax answers. The scores depend only on the raw answers, so they can be computed again at no cost."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -17,12 +17,12 @@ from lexeval.results.rows import Output, Row, text_numbers
 from lexeval.scoring.copies import Texts
 from lexeval.scoring.measure import credit_interval
 from lexeval.scoring.metrics import Tallies
-from lexeval.tax.exams.generate import exam_of
 from lexeval.tax.exams.question import Question
 from lexeval.tax.grading.choice import match_choice
 from lexeval.tax.grading.sources import cited_by, parsed, same_provision, same_section
 from lexeval.tax.grading.verdict import read_verdict
-from lexeval.tax.setting import Setting
+
+_SOURCE_SHARES = ("shown_section", "shown_provision", "cited_any", "cited_section", "cited_provision", "precision")
 
 
 def row_of(place: int, question: Question, truncated: bool) -> Row:
@@ -40,12 +40,12 @@ def question_of(row: Row) -> Question:
 
 @dataclass(frozen=True, slots=True)
 class Mark:
-    """One answer, read: each of its `texts` (a self-check makes two) has a match. `verdict` is the grader's."""
+    """One scored answer. Each of its `texts` has a match, and a self-check makes two. `verdict` is the grader's."""
 
     question: Question
     output: Output
     texts: tuple[str, ...]
-    """Empty for a refusal or a fragment, which is not read."""
+    """A text is empty if the reply was a refusal or incomplete, because such a reply is not read."""
     matches: tuple[Match, ...]
     graded: bool = False
     verdict: bool | None = None
@@ -109,18 +109,24 @@ class TaxScorer:
     def marked(
         self, rows: Sequence[Row], outputs: Sequence[Output | None], verdicts: Sequence[Output | None]
     ) -> dict[int, Mark]:
-        """Each answer's mark, by its question's place."""
-        found = {i: Mark.of(rows[i], output) for i, output in enumerate(outputs) if output}
-        for i, mark in found.items():
-            if (said := verdicts[i]) and self._wants_grader(mark):
-                found[i] = replace(mark, graded=True, verdict=read_verdict(said.text) if said.outcome == "ok" else None)
-        return found
+        """Return each answer's mark, by the position of its question."""
+        marks = {}
+        for place, output in enumerate(outputs):
+            if not output:
+                continue
+            mark = Mark.of(rows[place], output)
+            reply = verdicts[place]
+            if reply and self._wants_grader(mark):
+                verdict = read_verdict(reply.text) if reply.outcome == "ok" else None
+                mark = replace(mark, graded=True, verdict=verdict)
+            marks[place] = mark
+        return marks
 
     def score(self, rows: Sequence[Row], outputs: Sequence[Output | None], verdicts: Sequence[Output | None]) -> Marks:
-        found = self.marked(rows, outputs, verdicts)
-        matches = [each.match if each.verdict is None else replace(each.match, rule=READER) for each in found.values()]
-        credit = np.array([each.correct for each in found.values()], float)
-        return Marks(list(found), matches, [rows[i].gold for i in found], Tallies(credit))
+        marks = self.marked(rows, outputs, verdicts)
+        matches = [mark.match if mark.verdict is None else replace(mark.match, rule=READER) for mark in marks.values()]
+        credit = np.array([mark.correct for mark in marks.values()], float)
+        return Marks(list(marks), matches, [rows[place].gold for place in marks], Tallies(credit))
 
     def _wants_grader(self, mark: Mark) -> bool:
         return mark.unclear or (self._all and bool(mark.text.strip()))
@@ -128,7 +134,7 @@ class TaxScorer:
 
 @dataclass(frozen=True, slots=True)
 class Accuracy:
-    """Over `n` answers, with its 95% Wilson interval and the accuracy of guessing. All None for none."""
+    """The accuracy of `n` answers, with its 95% Wilson interval and the accuracy of guessing. None if `n` is 0."""
 
     n: int
     accuracy: float | None
@@ -137,64 +143,19 @@ class Accuracy:
     unclear: int
 
 
-@dataclass(frozen=True)
-class MarkedExam:
-    """One run's marked answers, by their questions' places."""
+def accuracy_of(marks: Sequence[Mark]) -> Accuracy:
+    """Return the accuracy of these answers."""
+    right = [mark.correct for mark in marks]
+    chance = _mean(1 / len(mark.question.options) for mark in marks)
+    interval = credit_interval(right, texts_of(marks)) if marks else ()
+    return Accuracy(len(marks), _mean(right), interval, chance, sum(mark.choice is None for mark in marks))
 
-    record: Record
-    setting: Setting
-    questions: Sequence[Question]
-    marks: Mapping[int, Mark]
-    cost_usd: float
 
-    @property
-    def model(self) -> str:
-        return str(self.record.settings["model"])
-
-    @property
-    def ranked(self) -> bool:
-        return self.record.method == "ranked"
-
-    @property
-    def types(self) -> list[str]:
-        return list(dict.fromkeys(question.type for question in self.questions))
-
-    @property
-    def exams(self) -> list[str]:
-        """Which of `cfr` and `usc` the questions belong to."""
-        return sorted({exam for kind in self.types if (exam := exam_of(kind))})
-
-    @property
-    def unread(self) -> int:
-        """How many of the grader's replies hold no verdict."""
-        return sum(each.graded and each.verdict is None for each in self.of())
-
-    @property
-    def grading(self) -> dict[str, Any] | None:
-        """The grader's agreement with the chosen options; None without a grader."""
-        if not (judge := self.record.judge):
-            return None
-        return {"grader": judge.name, "grade": judge.scope, **agreement(self.of()), "unreadable_verdicts": self.unread}
-
-    @property
-    def second_pass(self) -> dict[str, Any] | None:
-        """What a self-check changed, by the chosen options; None without one."""
-        if not self.setting.self_check:
-            return None
-        pairs = [(each.matches[0].labels == (each.question.answer,), each.chose_right) for each in self.of()]
-        before = _mean(first for first, _ in pairs)
-        return {"accuracy_before": before, "mended": pairs.count((False, True)), "spoilt": pairs.count((True, False))}
-
-    def of(self, part: str | None = None) -> list[Mark]:
-        """All the marks, or those of one type or exam."""
-        return [m for m in self.marks.values() if not part or part in (m.question.type, exam_of(m.question.type))]
-
-    def score(self, part: str | None = None) -> Accuracy:
-        """The sum of those marks."""
-        marks = self.of(part)
-        right, chance = [each.correct for each in marks], _mean(1 / len(each.question.options) for each in marks)
-        interval = credit_interval(right, texts_of(marks)) if marks else ()
-        return Accuracy(len(marks), _mean(right), interval, chance, sum(each.choice is None for each in marks))
+def self_check_changes(marks: Sequence[Mark]) -> dict[str, Any]:
+    """Return the accuracy before a self-check, and how many chosen options it made right and made wrong."""
+    pairs = [(mark.matches[0].labels == (mark.question.answer,), mark.chose_right) for mark in marks]
+    before = _mean(first for first, _ in pairs)
+    return {"accuracy_before": before, "mended": pairs.count((False, True)), "spoilt": pairs.count((True, False))}
 
 
 def texts_of(marks: Sequence[Mark]) -> Texts:
@@ -202,43 +163,40 @@ def texts_of(marks: Sequence[Mark]) -> Texts:
     return text_numbers(row_of(place, mark.question, False) for place, mark in enumerate(marks))
 
 
-def parts(scripts: Sequence[MarkedExam]) -> tuple[list[str], list[str]]:
-    """The exams, and the types, that any run has."""
-    types = list(dict.fromkeys(kind for each in scripts for kind in each.types))
-    return sorted({exam for each in scripts for exam in each.exams}), types
-
-
 def sources(marks: Sequence[Mark]) -> dict[str, float | None]:
-    """Of the answers to questions with citations: the shares that were shown, and that cited, the right law."""
-    rows = [
-        (parsed(each.output.details["shown"]), cited_by(each.written), right)
-        for each in marks
-        if (right := parsed(each.question.citations))
-    ]
-    return {
-        "shown_section": _mean(same_section(shown, right) for shown, _, right in rows),
-        "shown_provision": _mean(same_provision(shown, right) for shown, _, right in rows),
-        "cited_any": _mean(bool(cited) for _, cited, _ in rows),
-        "cited_section": _mean(same_section(cited, right) for _, cited, right in rows),
-        "cited_provision": _mean(
-            same_provision((c for c in cited if c.path or c in right), right) for _, cited, right in rows
-        ),
-        "precision": _mean(same_section([one], right) for _, cited, right in rows for one in cited),
-    }
+    """Return how often the right law was shown and was cited, among the questions that have citations."""
+    hits: dict[str, list[bool]] = {name: [] for name in _SOURCE_SHARES}
+    for mark in marks:
+        right = parsed(mark.question.citations)
+        if not right:
+            continue
+        shown = parsed(mark.output.details["shown"])
+        cited = cited_by(mark.written)
+        provisions = [citation for citation in cited if citation.path or citation in right]
+        hits["shown_section"].append(same_section(shown, right))
+        hits["shown_provision"].append(same_provision(shown, right))
+        hits["cited_any"].append(bool(cited))
+        hits["cited_section"].append(same_section(cited, right))
+        hits["cited_provision"].append(same_provision(provisions, right))
+        hits["precision"] += [same_section([citation], right) for citation in cited]
+    return {name: _mean(values) for name, values in hits.items()}
 
 
 def agreement(marks: Sequence[Mark]) -> dict[str, Any]:
-    """How the grader's verdicts compare with the chosen options, an unclear answer being a wrong one."""
-    graded = [each for each in marks if each.verdict is not None]
+    """Compare the grader's verdicts with the chosen options. An unclear answer counts as a wrong choice."""
+    graded = [mark for mark in marks if mark.verdict is not None]
+    clear = [mark for mark in graded if mark.choice is not None]
+    unclear_credited = sum(mark.correct for mark in graded if mark.choice is None)
+    accuracy_without = _mean(mark.chose_right for mark in marks)
     return {
         "graded": len(graded),
-        "agreement": _mean(each.verdict == each.chose_right for each in graded),
-        "agreement_on_clear": _mean(each.verdict == each.chose_right for each in graded if each.choice is not None),
-        "unclear_credited": sum(each.correct for each in graded if each.choice is None),
-        "accuracy_without": _mean(each.chose_right for each in marks),
+        "agreement": _mean(mark.verdict == mark.chose_right for mark in graded),
+        "agreement_on_clear": _mean(mark.verdict == mark.chose_right for mark in clear),
+        "unclear_credited": unclear_credited,
+        "accuracy_without": accuracy_without,
     }
 
 
 def _mean(values: Iterable[float]) -> float | None:
-    found = list(values)
-    return math.fsum(found) / len(found) if found else None
+    numbers = list(values)
+    return math.fsum(numbers) / len(numbers) if numbers else None

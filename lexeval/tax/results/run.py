@@ -11,10 +11,11 @@ from lexeval._support.display import Table, percent
 from lexeval.results import notes
 from lexeval.results.record import Record
 from lexeval.results.run import Run
+from lexeval.tax.exams.generate import exam_of
 from lexeval.tax.exams.question import Question
 from lexeval.tax.grading.sources import cited_by
 from lexeval.tax.results import marks, tables
-from lexeval.tax.results.marks import Accuracy, Mark, MarkedExam, TaxScorer
+from lexeval.tax.results.marks import Accuracy, Mark, TaxScorer
 from lexeval.tax.setting import Setting
 
 if TYPE_CHECKING:
@@ -24,18 +25,23 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, repr=False, eq=False)
 class TaxRun(Run):
-    """Its answers are marked afresh, by their chosen option or by a grader."""
+    """A run of the tax exam. Each answer is scored by the option that it chooses, or by a grader."""
 
     @staticmethod
     def scorer(record: Record) -> TaxScorer:
         return TaxScorer(record)
 
     @cached_property
-    def script(self) -> MarkedExam:
-        """The marked answers, as the suite's tables and figures take them."""
+    def marked(self) -> dict[int, Mark]:
+        """The scored answers, by the position of their questions."""
         outputs = [None if output and output.failed else output for output in self.outputs[0]]
-        marked = self.scorer(self.record).marked(self.rows, outputs, self.verdicts[0])
-        return MarkedExam(self.record, self.setting, self.questions, marked, self.cost_usd)
+        return self.scorer(self.record).marked(self.rows, outputs, self.verdicts[0])
+
+    def marked_in(self, part: str | None = None) -> list[Mark]:
+        """Return all the scored answers, or those of the type or exam that `part` names."""
+        if not part:
+            return list(self.marked.values())
+        return [mark for mark in self.marked.values() if part in (mark.question.type, exam_of(mark.question.type))]
 
     @property
     def model(self) -> str:
@@ -54,41 +60,82 @@ class TaxRun(Run):
         return list(map(marks.question_of, self.rows))
 
     @property
+    def types(self) -> list[str]:
+        """The types of question in the run."""
+        return list(dict.fromkeys(question.type for question in self.questions))
+
+    @property
+    def exams(self) -> list[str]:
+        """Which of `cfr` and `usc` the questions belong to."""
+        return sorted(filter(None, set(map(exam_of, self.types))))
+
+    @property
+    def unreadable_verdicts(self) -> int:
+        """How many of the grader's replies give no verdict."""
+        return sum(mark.graded and mark.verdict is None for mark in self.marked_in())
+
+    @property
+    def grading(self) -> dict[str, Any] | None:
+        """How well the grader agrees with the chosen options. None without a grader."""
+        judge = self.record.judge
+        if not judge:
+            return None
+        agreement = marks.agreement(self.marked_in())
+        return {
+            "grader": judge.name,
+            "grade": judge.scope,
+            **agreement,
+            "unreadable_verdicts": self.unreadable_verdicts,
+        }
+
+    @property
+    def second_pass(self) -> dict[str, Any] | None:
+        """What the self-check changed. None without a self-check."""
+        return marks.self_check_changes(self.marked_in()) if self.setting.self_check else None
+
+    @property
     def accuracy(self) -> float | None:
-        """None if nothing is answered."""
+        """The share of right answers. None if nothing is answered."""
         return self.score().accuracy
 
     @property
     def by_type(self) -> dict[str, float | None]:
         """The accuracy on each type."""
-        return {kind: self.score(kind).accuracy for kind in self.script.types}
+        return {kind: self.score(kind).accuracy for kind in self.types}
 
     @property
     def hit_rate(self) -> float | None:
-        """The share of questions for which the search found the section that they turn on; None without a search."""
+        """The share of questions whose relevant section was found by the search. None without a search."""
         return self.sources()["shown_section"] if self.setting.context_from == "search" else None
 
     def score(self, part: str | None = None) -> Accuracy:
-        """Of all the answers, or those of one type or exam."""
-        return self.script.score(part)
+        """Return the accuracy of all the answers, or of those of the type or exam that `part` names."""
+        return marks.accuracy_of(self.marked_in(part))
 
     def sources(self, part: str | None = None) -> dict[str, float | None]:
         """The shares of questions for which the right law was shown, and was cited."""
-        return marks.sources(self.script.of(part))
+        return marks.sources(self.marked_in(part))
 
     def facts(self) -> list[str]:
-        said = [notes.how_read(self), *notes.doubtful_answers(self, "--grader MODEL")] if self.is_scored else []
-        if (rate := self.hit_rate) is not None:
+        messages = notes.doubtful_answers(self, "--grader MODEL") if self.is_scored else []
+        rate = self.hit_rate
+        if rate is not None:
             settings = self.record.settings
             query = "the model's own queries" if settings["rewrite"] else "the questions alone"
-            said.append(f"With {query}, {settings['retriever']} search found the cited section for {percent(rate)}%.")
-        return said
+            messages.append(
+                f"With {query}, {settings['retriever']} search found the cited section for {percent(rate)}%."
+            )
+        return messages
+
+    def detail_notes(self) -> list[str]:
+        return [notes.how_read(self)]
 
     def cautions(self) -> list[str]:
+        unclear = sum(mark.unclear and mark.verdict is None for mark in self.marked_in())
         counts = {
-            "have no clear choice, and count as wrong.": sum(m.unclear and m.verdict is None for m in self.script.of()),
-            "had their context cut to fit.": sum(self.truncated),
-            "have no readable verdict from the grader, and keep the mark of their chosen option.": self.script.unread,
+            "have no clear choice, and count as wrong.": unclear,
+            "had their context truncated to fit.": sum(self.truncated),
+            "have no readable verdict from the grader, and are scored by their choice.": self.unreadable_verdicts,
         }
         return [f"{count:,} of {self.n:,} {words}" for words, count in counts.items() if count]
 
@@ -98,20 +145,19 @@ class TaxRun(Run):
 
         if what != "examples":
             return super().to_pandas(what)
-        return pd.DataFrame(self._row(i, each) for i, each in self.script.marks.items())
+        return pd.DataFrame(self._row(i, each) for i, each in self.marked.items())
 
     def plot(self, kind: str = "types") -> Figure:
         """Accuracy by type, with intervals, beside chance and the paper's models."""
         from lexeval.tax.results.figures import run_figure
 
-        return run_figure(self.script) if kind == "types" else super().plot(kind)
+        return run_figure(self) if kind == "types" else super().plot(kind)
 
     def tables(self, *, details: bool = False) -> list[Table]:
-        said = [*notes.facts(self), *(f"Warning: {each}" for each in self.warnings), *notes.cost([self])]
-        return tables.of_run(self.script, [*said, f"Saved in {self.folder}"])
+        return tables.of_run(self, self.table_notes(details=details))
 
     def to_json(self) -> dict[str, Any]:
-        script, whole = self.script, self.score()
+        whole = self.score()
         return super().to_json() | {
             "model": self.model,
             "setting": str(self.setting),
@@ -119,12 +165,12 @@ class TaxRun(Run):
             "chance": whole.chance,
             "unclear": whole.unclear,
             "by_type": self.by_type,
-            "by_exam": {exam: self.score(exam).accuracy for exam in script.exams},
-            "types": {kind: {**asdict(self.score(kind)), "sources": self.sources(kind)} for kind in script.types},
+            "by_exam": {exam: self.score(exam).accuracy for exam in self.exams},
+            "types": {kind: {**asdict(self.score(kind)), "sources": self.sources(kind)} for kind in self.types},
             "sources": self.sources(),
             "hit_rate": self.hit_rate,
-            "grading": script.grading,
-            "second_pass": script.second_pass,
+            "grading": self.grading,
+            "second_pass": self.second_pass,
         }
 
     def _row(self, i: int, mark: Mark) -> dict[str, Any]:
