@@ -19,7 +19,7 @@ from lexeval.prompts import demos as demonstrations
 from lexeval.prompts.build import Builder, answer_schema
 from lexeval.prompts.prompt import Prompt, Window
 from lexeval.prompts.template import load_template
-from lexeval.prompts.truncate import cut
+from lexeval.prompts.truncate import truncate
 from lexeval.results.answers import CHANCES, SOURCE
 from lexeval.results.rows import Output
 from lexeval.tasks import NONE, Example, Task
@@ -160,7 +160,7 @@ def _demonstrations(
         return chosen
 
     def truncated(demo: Example) -> Example:
-        return replace(demo, text=cut(demo.text, limit, options.truncate, model.tokenizer))
+        return replace(demo, text=truncate(demo.text, limit, options.truncate, model.tokenizer))
 
     return [list(map(truncated, shown)) for shown in chosen]
 

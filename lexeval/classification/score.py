@@ -52,11 +52,11 @@ def rescored(options: ScoreOptions) -> ClassificationRun | RunSet:
     if options.target_accuracy is None:
         return scored
     if isinstance(scored, RunSet):
-        scored.runs = [aimed(run, options.target_accuracy) for run in scored.runs]
+        scored.runs = [with_target_accuracy(run, options.target_accuracy) for run in scored.runs]
         for run in scored.runs:
             _save_target(run)
         return scored
-    run = aimed(scored, options.target_accuracy)
+    run = with_target_accuracy(scored, options.target_accuracy)
     _save_target(run)
     return run
 
@@ -76,7 +76,7 @@ def _save_target(run: ClassificationRun) -> None:
         stored.updated(target_accuracy=run.record.target_accuracy).write(run.folder)
 
 
-def aimed(run: ClassificationRun, target: float | None) -> ClassificationRun:
+def with_target_accuracy(run: ClassificationRun, target: float | None) -> ClassificationRun:
     """The run with a threshold for this accuracy, if one is given."""
     if target is None:
         return run
@@ -166,7 +166,7 @@ def _of_file(path: Path, options: ScoreOptions) -> ClassificationRun:
         else:
             details = {} if chances is None else {CHANCES: chances}
             outputs.append(Output(text, confidence=confidence, details=details))
-    run = aimed(ClassificationRun(record, selection.rows(), [outputs]), options.target_accuracy)
+    run = with_target_accuracy(ClassificationRun(record, selection.rows(), [outputs]), options.target_accuracy)
     if not (options.out or options.reader):
         return run
     return folders.save(run, folders.place(options.out, f"{task.name}-{path.stem}", settings))

@@ -12,7 +12,7 @@ from lexeval.matching.markers import Markers
 from lexeval.matching.matchers import preload
 from lexeval.models.base import Message, Request
 from lexeval.prompts.jinja import shipped
-from lexeval.prompts.truncate import cut
+from lexeval.prompts.truncate import truncate
 from lexeval.results.marks import READER, Marks
 from lexeval.results.record import Record
 from lexeval.results.rows import Output, Row
@@ -108,7 +108,8 @@ class Reader:
 
     def _request(self, row: Row, answer: str, models: Roles) -> Request:
         tokenizer = models[READER].tokenizer
-        answer = cut(answer, _READ_TOKENS, "middle", tokenizer) if tokenizer.count(answer) > _READ_TOKENS else answer
+        if tokenizer.count(answer) > _READ_TOKENS:
+            answer = truncate(answer, _READ_TOKENS, "middle", tokenizer)
         offered = self.task.options(row.choices)
         shown = Markers([option.name for option in offered], row.prompt, counted=False).shown
         markers = {column: f"{marker.upper()}. " for marker, column in shown.items()}

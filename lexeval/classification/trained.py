@@ -131,13 +131,13 @@ def rows_digest(examples: Sequence[Example]) -> str:
 def _chance_baseline(kind: str, task: Task, options: RowOptions) -> ChanceBaseline:
     import numpy as np
 
-    from lexeval.scoring.chance_baselines import guesses
+    from lexeval.scoring.chance_baselines import expected_tallies
 
     counts = label_counts(task, options.data, options.train_data)
     known: dict[str, Any] = {}
     if counts:
         known = {"counts": counts.counts, "rows": counts.rows, "unlabelled": counts.unlabelled}
-    tallies = guesses(np.zeros((1, len(task.columns))), multi=task.kind == "multi", **known)
+    tallies = expected_tallies(np.zeros((1, len(task.columns))), multi=task.kind == "multi", **known)
     if kind not in tallies:
         raise InputError(f"baseline:{kind} needs the label rates of {task.name}. Add --train-data FILE, or drop it.")
     identity = {"model": kind, "seed": options.seed, "rates": tallies[kind].counts().predicted.tolist()}

@@ -13,7 +13,7 @@ from lexeval.classification.experiments import roles_of
 from lexeval.classification.lineage import read_pool, recall
 from lexeval.classification.options import ESCALATE_BELOW, REASONING_TOKENS, ClassifyOptions
 from lexeval.classification.run import ClassificationRun
-from lexeval.classification.score import aimed
+from lexeval.classification.score import with_target_accuracy
 from lexeval.classification.trained import for_task, from_run
 from lexeval.engine.experiment import PricedModel
 from lexeval.errors import InputError
@@ -30,7 +30,7 @@ from lexeval.tasks.examples import each_file
 from lexeval.tasks.layout import FileOptions
 from lexeval.tasks.own import UserData
 from lexeval.tasks.selection import read_training, train_pool
-from lexeval.tasks.task import lender
+from lexeval.tasks.task import task_given_as_labels
 from lexeval.tasks.unlabelled import task_of
 from lexeval.training.job import FineTuningOptions
 
@@ -118,7 +118,7 @@ def like_of(options: ClassifyOptions) -> Like:
         like = next(iter(each_file(options.train_data)))  # the labelled rows bring their labels
     if isinstance(like, str | PathLike) and len(Path(like).parts) > 1 and not Path(like).expanduser().exists():
         raise InputError(f"there is no run or task file {like}. Check the path.")
-    labels_task = lender(options.labels) if like is None else lender(like) or get_task(like)
+    labels_task = task_given_as_labels(options.labels) if like is None else task_given_as_labels(like) or get_task(like)
     if isinstance(labels_task, Task) and options.multi_label is None:
         task = labels_task
     else:
@@ -150,7 +150,7 @@ def _of_run(source: Run, options: ClassifyOptions) -> Like:
     if options.corrections:  # a sample of the corpus needs no confidences from the run
         run = replace(source, record=record.updated(target_accuracy=target))
     else:
-        run = aimed(replace(source), options.target_accuracy)
+        run = with_target_accuracy(replace(source), options.target_accuracy)
     if record.starts_with_baseline:
         refused = ["seed", *vars(FineTuningOptions())]
         if options.escalate_to is None and not record.settings.get("shots"):

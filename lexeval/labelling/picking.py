@@ -29,7 +29,7 @@ from lexeval.tasks.own import UserData
 from lexeval.tasks.reviewed import REVIEW, REVIEWED
 from lexeval.tasks.samples import DRAW, LABEL_SET, Draw, label_set_cell, spread
 from lexeval.tasks.tables import SheetRow
-from lexeval.tasks.task import Task, lender
+from lexeval.tasks.task import Task, task_given_as_labels
 from lexeval.tasks.unlabelled import task_of
 
 if TYPE_CHECKING:
@@ -78,7 +78,7 @@ def _task_of(options: ClassifyOptions) -> tuple[Scheme, str | None]:
         return run.task, run.record.lineage.text_column
     if like is None:
         return task_of(options.to(FileOptions), "sample"), None
-    task = lender(like) or get_task(like)
+    task = task_given_as_labels(like) or get_task(like)
     if isinstance(task, Task) and isinstance(task.source, UserData):
         return task, task.source.layout.text_column
     return task, None

@@ -23,7 +23,7 @@ class _NoRoomError(InputError):
     """The smallest context in which the prompt would fit."""
 
 
-def cut(text: str, tokens: int, side: Side, tokenizer: Tokenizer) -> str:
+def truncate(text: str, tokens: int, side: Side, tokenizer: Tokenizer) -> str:
     """Keep about `tokens` tokens of `text`, dropping its end, start or middle."""
     most_characters = tokens * _CHARACTERS_PER_TOKEN
     if side == "end":
@@ -31,7 +31,7 @@ def cut(text: str, tokens: int, side: Side, tokenizer: Tokenizer) -> str:
     if side == "start":
         return tokenizer.tail(text[-most_characters:], tokens)
     half = max((tokens - tokenizer.count(GAP)) // 2, 1)
-    return cut(text, half, "end", tokenizer) + GAP + cut(text, half, "start", tokenizer)
+    return truncate(text, half, "end", tokenizer) + GAP + truncate(text, half, "start", tokenizer)
 
 
 def fit(render: Callable[[str], str], document: str, tokenizer: Tokenizer, window: Window, *, shots: int = 0) -> Prompt:
@@ -58,7 +58,7 @@ def fit(render: Callable[[str], str], document: str, tokenizer: Tokenizer, windo
     fixed = tokenizer.count(render(""))
     keep = room - fixed
     while keep >= least:
-        truncated = cut(document, keep, window.truncate, tokenizer)
+        truncated = truncate(document, keep, window.truncate, tokenizer)
         text = render(truncated)
         tokens = tokenizer.count(text)
         if tokens <= room:

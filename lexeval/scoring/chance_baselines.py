@@ -35,12 +35,12 @@ def chance_baselines(
         paper: Whether to follow the scoring rules of Chalkidis (2023).
         texts: A number for each row, which is the same for copies of a text.
     """
-    expected = guesses(gold, multi=multi, counts=counts, rows=rows, unlabelled=unlabelled, paper=paper)
+    expected = expected_tallies(gold, multi=multi, counts=counts, rows=rows, unlabelled=unlabelled, paper=paper)
     texts = text_ids(texts, len(gold))
     return {name: measure(replace(tallies, texts=texts), metrics) for name, tallies in expected.items()}
 
 
-def guesses(
+def expected_tallies(
     gold: Matrix,
     *,
     multi: bool,

@@ -70,7 +70,7 @@ class Task(Scheme):
             spec = task_file.read(file, options.to(FileOptions))
         else:
             spec = task_file.TaskFile(file.stem, file, options.to(FileOptions))
-        layout = borrowing(spec.layout)
+        layout = resolve_task_labels(spec.layout)
         scheme, source = own.read(own.read_sheet(spec.data, layout), spec.name, layout)
         return Task.of(scheme, replace(source, train_data=spec.train_data), spec.template)
 
@@ -78,14 +78,15 @@ class Task(Scheme):
     @takes(_FromPandas)
     def from_pandas(options: _FromPandas) -> Task:
         """Your own task, from a `pandas.DataFrame`."""
-        return Task.of(*own.read(tables.from_pandas(options.frame), options.name, borrowing(options.to(FileOptions))))
+        layout = resolve_task_labels(options.to(FileOptions))
+        return Task.of(*own.read(tables.from_pandas(options.frame), options.name, layout))
 
     @staticmethod
     @takes(_FromDataset)
     def from_dataset(options: _FromDataset) -> Task:
         """Your own task, from one split of a `datasets.Dataset`."""
         table = tables.from_dataset(options.dataset, "the data set")
-        return Task.of(*own.read(table, options.name, borrowing(options.to(FileOptions))))
+        return Task.of(*own.read(table, options.name, resolve_task_labels(options.to(FileOptions))))
 
     @staticmethod
     def of(scheme: Scheme, source: RowSource, template: str = "") -> Task:
@@ -117,7 +118,7 @@ class Task(Scheme):
         return ZERO_SHOT if template == ZERO_SHOT or self.template == self.templates[ZERO_SHOT] else "few-shot"
 
 
-def lender(labels: LabelsLike | None) -> Scheme | None:
+def task_given_as_labels(labels: LabelsLike | None) -> Scheme | None:
     """If `labels` is a task or a task file, return that task. A task file that lists its labels needs no rows."""
     if not isinstance(labels, str | PathLike) or Path(labels).suffix.lower() != ".toml":
         return labels if isinstance(labels, Scheme) else None
@@ -128,9 +129,10 @@ def lender(labels: LabelsLike | None) -> Scheme | None:
     return Task(spec.name, spec.name, kind, read_labels(spec.layout.labels), template=spec.template)
 
 
-def borrowing(layout: FileOptions) -> FileOptions:
+def resolve_task_labels(layout: FileOptions) -> FileOptions:
     """If the layout's `labels` name a task, replace them by that task's labels, and take its kind too."""
-    if (task := lender(layout.labels)) is None:
+    task = task_given_as_labels(layout.labels)
+    if task is None:
         return layout
     if task.kind == "choice":
         raise InputError(

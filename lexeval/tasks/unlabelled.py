@@ -20,7 +20,7 @@ from lexeval.tasks.layout import FileOptions
 from lexeval.tasks.lexglue import LEXGLUE
 from lexeval.tasks.own import text_column
 from lexeval.tasks.tables import Sheet, SheetRow, Stream, fold
-from lexeval.tasks.task import Task, borrowing, lender
+from lexeval.tasks.task import Task, resolve_task_labels, task_given_as_labels
 
 Texts = Iterable[Any] | PathLike[str]
 """A list or series of texts, a data frame, a data set, a file, or a folder of documents."""
@@ -103,8 +103,8 @@ def _text_column_names(layout: FileOptions, usual: str | None, questions: bool) 
 def task_of(layout: FileOptions, name: str) -> Task:
     """A task with no rows. Where `layout.labels` names a task or its file, it has that task's template."""
     built_in = LEXGLUE.get(layout.labels.lower()) if isinstance(layout.labels, str) else None
-    labels_task = built_in or lender(layout.labels)
-    layout = borrowing(layout.updated(labels=labels_task or layout.labels))
+    labels_task = built_in or task_given_as_labels(layout.labels)
+    layout = resolve_task_labels(layout.updated(labels=labels_task or layout.labels))
     labels = read_labels(() if layout.labels is None else layout.labels)
     check_label_set(labels, "--labels", least=1 if layout.multi_label else 2)
     return Task(

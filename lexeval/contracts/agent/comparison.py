@@ -8,7 +8,7 @@ from lexeval.contracts.agent.prompts import render
 from lexeval.contracts.agent.summary import summarise
 from lexeval.contracts.amended import Unapplied
 from lexeval.engine.ask import Ask
-from lexeval.prompts.truncate import cut
+from lexeval.prompts.truncate import truncate
 
 SAME = "The wording is the same."
 _SLACK = 16
@@ -54,7 +54,7 @@ async def compare(caller: Caller, steps: Sequence[tuple[Version, Version]]) -> l
     caller.expect_texts(len(pairs) + len(long))
     summaries = await Ask.gather(summarise(caller, [text]) for text in long)
     condensed = {
-        text: cut(summary, room, "end", caller.tokenizer) for text, summary in zip(long, summaries, strict=True)
+        text: truncate(summary, room, "end", caller.tokenizer) for text, summary in zip(long, summaries, strict=True)
     }
     prompts = (_prompt(old, new, *(condensed.get(each.words, each.words) for each in (old, new))) for old, new in pairs)
     changes = dict(zip(pairs, await Ask.gather(map(caller.text, prompts)), strict=True))

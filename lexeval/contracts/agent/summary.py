@@ -10,7 +10,7 @@ from lexeval.contracts.names import name_key
 from lexeval.engine.ask import Ask
 from lexeval.errors import RequestError
 from lexeval.models.tokens import Tokenizer
-from lexeval.prompts.truncate import cut
+from lexeval.prompts.truncate import truncate
 
 _SLACK = 16
 """Tokens merge differently where two texts meet."""
@@ -76,7 +76,7 @@ def _facts(text: str, names: Sequence[str]) -> dict[str, None]:
 def _pieces(text: str, size: int, tokenizer: Tokenizer) -> Iterator[str]:
     start = 0
     while start < len(text):
-        end = start + max(len(cut(text[start : start + 16 * size], size, "end", tokenizer)), 1)
+        end = start + max(len(truncate(text[start : start + 16 * size], size, "end", tokenizer)), 1)
         if end < len(text):
             end = max((gap.end() for gap in _BREAK.finditer(text, (start + end) // 2, end)), default=end)
         yield text[start:end]

@@ -15,7 +15,7 @@ from lexeval.contracts.bench.queryset import DUE_WITHIN, Case
 from lexeval.contracts.extract.calendar import find_dates
 from lexeval.models.base import Message, Request
 from lexeval.models.reasoning import without_reasoning
-from lexeval.prompts.truncate import cut
+from lexeval.prompts.truncate import truncate
 
 SHOWN = 4
 _SLACK = 32
@@ -38,7 +38,7 @@ class Baseline:
         self._engine, self._store, self._seed = engine, engine.store, seed
         self._all, self._masters = self._store.ids(), self._store.ids(kind="master")
         self._cut: Callable[..., str] = lru_cache(maxsize=256)(
-            lambda id_, tokens, by: cut(self._store.text(id_), tokens, "end", by)
+            lambda id_, tokens, by: truncate(self._store.text(id_), tokens, "end", by)
         )
 
     async def probes(self, case: Case) -> list[Probe]:

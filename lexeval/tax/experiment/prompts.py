@@ -12,7 +12,7 @@ from lexeval.models.base import Message, Request
 from lexeval.models.ranking import Candidate, Cue, Ranking
 from lexeval.models.reasoning import without_reasoning
 from lexeval.prompts.jinja import Template, shipped
-from lexeval.prompts.truncate import LEAST_DOCUMENT, cut
+from lexeval.prompts.truncate import LEAST_DOCUMENT, truncate
 from lexeval.tax.exams.question import Question
 from lexeval.tax.experiment.contexts import Context
 from lexeval.tax.experiment.options import TaxOptions
@@ -53,7 +53,7 @@ class Prompter:
             self._held = 2 * options.output_limit + self.tokenizer.count(self.review) + self.tokenizer.framing(3)
         # Many questions share a provision.
         self._count = lru_cache(1024)(self.tokenizer.count)
-        self._cut = lru_cache(1024)(lambda text, tokens: cut(text, tokens, "end", self.tokenizer) + CUT)
+        self._cut = lru_cache(1024)(lambda text, tokens: truncate(text, tokens, "end", self.tokenizer) + CUT)
 
     @property
     def room(self) -> int:
@@ -111,7 +111,7 @@ class Prompter:
 
     def query(self, reply: str) -> str:
         """As much of a rewritten query as is searched for."""
-        return cut(without_reasoning(reply), QUERY_TOKENS, "end", self.tokenizer).strip()
+        return truncate(without_reasoning(reply), QUERY_TOKENS, "end", self.tokenizer).strip()
 
 
 def _fair_share(sizes: Sequence[int], total: int) -> int:
