@@ -1,20 +1,20 @@
-"""From a design to what the runner takes. Each suite makes its own experiments."""
+"""Turn a study's design into experiments for the engine. Each suite makes the experiments on its own tasks."""
 
 from __future__ import annotations
 
 import json
 import os
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import Field, fields, replace
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from lexeval import suites
 from lexeval.classification.experiments import PROMPT_OPTIONS, roles_of, workload_on
 from lexeval.classification.options import EvalOptions, RowOptions
-from lexeval.classification.selection import digest, select, tasks_of
+from lexeval.classification.selection import Selection, digest, select, tasks_of
 from lexeval.classification.trained import CHANCE_BASELINES, baseline_kind, share_of_own_file
 from lexeval.engine.experiment import Experiment, PricedModel
 from lexeval.errors import DataError, InputError, PriceError, unknown
@@ -26,166 +26,205 @@ from lexeval.results.rows import Row
 from lexeval.studies.design import Design, Keys, baseline_of, model_name, names_of, only, without
 from lexeval.training import TRAINERS
 
-Kind = TypeVar("Kind", bound=Options)
-
 
 class StudyPlan:
-    """Every arm on every task, by the place of its folder. Making it checks all that can be checked for free."""
+    """The experiment of every arm on every task. Making a plan checks all that can be checked without a request.
 
-    def __init__(self, design: Design, running: Keys, resources: ExitStack) -> None:
+    Attributes:
+        arms: One record for each arm on each task, in the order of the design's arms.
+        experiments: The experiments, by the name of their folder.
+        records: One record for each task, by the task's name.
+        hashes: A digest of each task's data, by the task's name.
+        skipped: Why each skipped task of a group cannot be scored.
+    """
+
+    def __init__(self, design: Design, run_options: Keys, resources: ExitStack) -> None:
         self.arms: list[ArmRecord] = []
         self.experiments: dict[str, Experiment[Any]] = {}
         self.records: dict[str, Record] = {}
-        """One for each task."""
         self.hashes: dict[str, str] = {}
         self.skipped: dict[str, str] = {}
-        self._running, self._resources, self._models = running, resources, dict[Any, PricedModel]()
-        self._named = dict(zip(names_of(design.arms), design.arms, strict=True))
-        self._check(design)
+        self._run_options = run_options
+        self._resources = resources
+        self._models: dict[Any, PricedModel] = {}
+        self._arms_by_name = dict(zip(names_of(design.arms), design.arms, strict=True))
+
+        _check_options(design)
         for task in design.tasks:
             suite_task = suites.study_task(task["name"])
             if suite_task:
                 self._add_suite_task(suite_task, task)
             else:
-                self._classification(task)
-        if idle := [name for name in self._named if all(arm.name != name for arm in self.arms)]:
-            raise InputError(f"{idle[0]} is for classification, and the study has no such task. Drop it.")
-        order = list(self._named)
-        self.arms.sort(key=lambda arm: order.index(arm.name))
+                self._add_classification_task(task)
 
-    def _check(self, design: Design) -> None:
-        """An option must be of use to one of the suites, since each is given only its own."""
-        kinds = [_option_class(task) for task in design.tasks]
-        known = {each.name: each for kind in kinds for each in fields(kind)}
-        for keys in [*design.tasks, *design.arms]:
-            for name, value in without(keys, ["name", "model"]).items():
-                if name not in known:
-                    raise InputError(unknown("option", name, known, hint="None of the study's tasks has it."))
-                _check_type(known[name], value)
-            if not re.fullmatch(r"[A-Z_][A-Z0-9_]*", key := keys.get("api_key_env", "_")) and key not in os.environ:
-                raise InputError("api_key_env is the name of a variable, such as MY_KEY, and never the key itself.")
+        names = list(self._arms_by_name)
+        used_names = {arm.name for arm in self.arms}
+        for name in names:
+            if name not in used_names:
+                raise InputError(f"{name} works only on classification tasks, and the study has none. Remove it.")
+        self.arms.sort(key=lambda arm: names.index(arm.name))
 
-    def _classification(self, keys: Keys) -> None:
-        own = without(keys, ["name"]) | {"task": keys["name"]}
-        tasks, group = tasks_of(rows := _made(RowOptions, own))
-        self.skipped |= group.skipped if group else {}
-        models = [arm.get(role) for arm in self._named.values() for role in ("model", "escalate_to")]
-        share = share_of_own_file(tasks[0], rows, models)
-        if share and "n" not in own:
-            own["n"] = share
-            rows = rows.updated(n=share)
-        asking = {}
-        for name, arm in self._named.items():
-            # A task's prompt options are for the arms that have a prompt.
-            task_keys = without(own, PROMPT_OPTIONS) if baseline_of(arm) else own
-            asking[name] = _made(EvalOptions, self._keys(arm) | task_keys)
-        # The pool of demonstrations may take rows from a user's file, and so takes them from every arm.
-        shots = max((each.shots for each in asking.values()), default=0)
-        selections = [select(task, rows, pool=shots, prompts=own.get("prompts")) for task in tasks]
-        for each in selections:
-            self._task(each.task.name, each.record("", {}), each.rows())
-            self.hashes |= {f"{each.task.name} demonstrations": each.pool.revision[:16]} if each.pool else {}
-        for names in self._alike():
-            models, options = [self._named[name]["model"] for name in names], asking[names[0]]
-            made = iter(workload_on(selections, self._roles(models, options), options).experiments)
-            for name in names:
-                for each in selections:
-                    self._add(name, each.task.name, next(made))
+    def _add_classification_task(self, task: Keys) -> None:
+        """Add every arm on a classification task, or on each task of a group such as `all`."""
+        task_options = without(task, ["name"]) | {"task": task["name"]}
+        row_options = RowOptions.of_shared(task_options)
+        tasks, group = tasks_of(row_options)
+        if group:
+            self.skipped |= group.skipped
+
+        models = [arm.get(role) for arm in self._arms_by_name.values() for role in ("model", "escalate_to")]
+        test_rows = share_of_own_file(tasks[0], row_options, models)
+        if test_rows and "n" not in task_options:
+            task_options["n"] = test_rows
+            row_options = row_options.updated(n=test_rows)
+
+        options_by_arm = {}
+        for name, arm in self._arms_by_name.items():
+            # A baseline has no prompt, so the task's prompt options do not apply to it.
+            applicable = without(task_options, PROMPT_OPTIONS) if baseline_of(arm) else task_options
+            options_by_arm[name] = EvalOptions.of_shared(self._options_of(arm) | applicable)
+
+        # Demonstrations may be taken from the user's file. Every arm leaves out those rows, so that the arms pair up.
+        shots = max((options.shots for options in options_by_arm.values()), default=0)
+        selections = [select(each, row_options, pool=shots, prompts=task_options.get("prompts")) for each in tasks]
+        for selection in selections:
+            self._record_task(selection.task.name, selection.record("", {}), selection.rows())
+            if selection.pool:
+                self.hashes[f"{selection.task.name} demonstrations"] = selection.pool.revision[:16]
+
+        for names in self._arms_that_share_prompts():
+            self._add_arms(names, selections, options_by_arm[names[0]])
+
+    def _add_arms(self, names: Sequence[str], selections: Sequence[Selection], options: EvalOptions) -> None:
+        """Add arms that differ only in their model. Their prompts are built once."""
+        models = [self._arms_by_name[name]["model"] for name in names]
+        experiments = iter(workload_on(selections, _price_models(models, options), options).experiments)
+        for name in names:
+            for selection in selections:
+                self._add_experiment(name, selection.task.name, next(experiments))
 
     def _add_suite_task(self, suite_task: suites.StudyTask, task: Keys) -> None:
-        """Add every arm on a task of one of the registry's suites."""
+        """Add every arm, except the baselines, on a task of one of the registry's suites."""
         task_name = task["name"].lower()
         variant = task_name.partition(":")[2]
         option_names = {declared.name for declared in fields(suite_task.options)}
         is_first = True
-        for name, arm in self._named.items():
+        for name, arm in self._arms_by_name.items():
             if baseline_kind(arm["model"]):
                 continue
-            given = only(self._keys(arm) | without(task, ["name"]), option_names)
-            made = suite_task.experiment(given, variant, self._resources)
+            values = only(self._options_of(arm) | without(task, ["name"]), option_names)
+            experiment = suite_task.experiment(values, variant, self._resources)
             if is_first:
-                self._task(task_name, made.record, made.rows)
+                self._record_task(task_name, experiment.record, experiment.rows)
                 is_first = False
-            self._add(name, task_name, made)
+            self._add_experiment(name, task_name, experiment)
 
-    def _keys(self, arm: Keys) -> Keys:
-        """An arm's options with those of the run. Only a model on a server has batches."""
-        remote = same_provider(arm["model"], arm["model"])
-        return without(arm, ["name"]) | without(self._running, ["out", "pilot", *(() if remote else ("batch", "wait"))])
+    def _options_of(self, arm: Keys) -> Keys:
+        """Return an arm's options, together with those that apply to the whole study."""
+        left_out = ["out", "pilot"]
+        is_on_a_server = same_provider(arm["model"], arm["model"])
+        if not is_on_a_server:
+            left_out += ["batch", "wait"]
+        return without(arm, ["name"]) | without(self._run_options, left_out)
 
-    def _alike(self) -> Iterator[list[str]]:
-        """The arms that differ only in a model of one provider, and so may share their prompts."""
-        left = dict(self._named)
-        while left:
-            first = left.pop(name := next(iter(left)))
-            same = [
-                other
-                for other, arm in left.items()
-                if same_provider(arm["model"], first["model"])
-                and without(arm, ["model", "name"]) == without(first, ["model", "name"])
-            ]
-            left = without(left, same)
-            yield [name, *same]
+    def _arms_that_share_prompts(self) -> list[list[str]]:
+        """Group the names of the arms that have the same provider and differ only in their model."""
+        groups: list[list[str]] = []
+        for name, arm in self._arms_by_name.items():
+            for group in groups:
+                if _differ_only_in_model(arm, self._arms_by_name[group[0]]):
+                    group.append(name)
+                    break
+            else:
+                groups.append([name])
+        return groups
 
-    @staticmethod
-    def _roles(models: Sequence[Any], options: EvalOptions) -> list[dict[str, PricedModel]]:
-        try:
-            return roles_of(models, options, options)
-        except PriceError:
-            for name in (model for model in models if model in (*CHANCE_BASELINES, *TRAINERS)):
-                raise InputError(f"{name} is not a model. For the baseline, write --model baseline:{name}.") from None
-            raise
-
-    def _task(self, task: str, record: Record, rows: Sequence[Row]) -> None:
+    def _record_task(self, task: str, record: Record, rows: Sequence[Row]) -> None:
         if task in self.records:
-            raise InputError(f"the study has two tasks named {task}. Give each once, or rename one of the files.")
+            raise InputError(f"the study has two tasks named {task}. Give each task once, or rename one of the files.")
         self.records[task] = record
         self.hashes[task] = record.data.revision[:16] or digest(row.fingerprint for row in rows)
 
-    def _add(self, name: str, task: str, made: Experiment[Any]) -> None:
-        main, record = made.models["main"], made.record.updated(name=name)
-        apart = [record.settings, record.matcher, record.judge and record.judge.name, main.identity or name]
-        place = self._place(name, task, record.settings if record.method == "trained" else apart)
-        models = {role: self._shared(priced) for role, priced in made.models.items()}
+    def _add_experiment(self, name: str, task: str, experiment: Experiment[Any]) -> None:
+        main = experiment.models["main"]
+        record = experiment.record.updated(name=name)
+        identity: Any = record.settings
+        if record.method != "trained":
+            identity = [record.settings, record.matcher, record.judge and record.judge.name, main.identity or name]
+        model = model_name(self._arms_by_name[name])
+        folder = _folder_name(task, model, identity)
+        self.arms.append(ArmRecord(name=name, model=model, task=task, place=folder))
+
+        models = {role: self._shared_model(priced) for role, priced in experiment.models.items()}
         setting = name.removeprefix(main.model.name).strip(", ")
-        self.experiments.setdefault(place, replace(made, record=record, place=place, models=models, setting=setting))
+        experiment = replace(experiment, record=record, place=folder, models=models, setting=setting)
+        self.experiments.setdefault(folder, experiment)
 
-    def _place(self, name: str, task: str, settings: Any) -> str:
-        """Named from what decides the answers, so that it stays when other arms come and go."""
-        model = model_name(self._named[name])
-        words = (re.sub(r"[^\w.]+", "-", each)[-50:].strip("-.") for each in (task, model))
-        place = "-".join([*filter(None, words), digest([json.dumps(settings, sort_keys=True)])[:8]])
-        self.arms.append(ArmRecord(name=name, model=model, task=task, place=place))
-        return place
-
-    def _shared(self, priced: PricedModel) -> PricedModel:
-        """One model is loaded once and has one rate limit, in however many arms it is."""
-        key = json.dumps(priced.settings(), sort_keys=True), priced.price, repr(priced.access.to(AccessOptions))
-        return self._models.setdefault(key, priced) if priced.identity and priced.model.uses_cache else priced
+    def _shared_model(self, priced: PricedModel) -> PricedModel:
+        """Return one object for all the arms that use a model, so that it is loaded once and has one rate limit."""
+        if not (priced.identity and priced.model.uses_cache):
+            return priced
+        key = (json.dumps(priced.settings(), sort_keys=True), priced.price, repr(priced.access.to(AccessOptions)))
+        return self._models.setdefault(key, priced)
 
 
-def check_hashes(wanted: Mapping[str, str], found: Mapping[str, str], file: Path) -> None:
-    """Refuse data that is not what the study's file was written for."""
-    for task in (task for task in wanted if wanted[task] != found.get(task, wanted[task])):
-        raise DataError(
-            f"the data of {task} is not what {file} was written for. Point --data at that data or, to go on with "
-            "this, delete the task's line under [hashes]."
-        )
+def check_hashes(expected: Mapping[str, str], actual: Mapping[str, str], file: Path) -> None:
+    """Raise an error if a task's data differs from the data that the study's file was written for."""
+    for task, expected_hash in expected.items():
+        if task in actual and actual[task] != expected_hash:
+            raise DataError(
+                f"the data of {task} differs from the data that {file} was written for. Point --data at the original "
+                "data. Or, to continue with this data, delete the task's line under [hashes] in that file."
+            )
 
 
-def _option_class(task: Keys) -> type[Options]:
-    suite_task = suites.study_task(task["name"])
-    return suite_task.options if suite_task else EvalOptions
-
-
-def _made(kind: type[Kind], keys: Keys, **more: Any) -> Kind:
-    return kind.of_shared(keys | more)
+def _check_options(design: Design) -> None:
+    """Raise an error for an option that none of the study's tasks has, because it would be ignored."""
+    known = {}
+    for task in design.tasks:
+        suite_task = suites.study_task(task["name"])
+        option_class: type[Options] = suite_task.options if suite_task else EvalOptions
+        known |= {declared.name: declared for declared in fields(option_class)}
+    for values in [*design.tasks, *design.arms]:
+        for name, value in without(values, ["name", "model"]).items():
+            if name not in known:
+                raise InputError(unknown("option", name, known, hint="None of the study's tasks has it."))
+            _check_type(known[name], value)
+        variable = values.get("api_key_env", "_")
+        if not re.fullmatch(r"[A-Z_][A-Z0-9_]*", variable) and variable not in os.environ:
+            raise InputError(
+                "api_key_env must be the name of an environment variable, such as MY_KEY, and never the key itself."
+            )
 
 
 def _check_type(declared: Field[Any], value: Any) -> None:
-    """Options check their numbers themselves. A file can also have a number or a list where a text belongs."""
-    if base_type(declared) in ("int", "float", "bool") or not (flag := declared.metadata.get("flag")):
+    """Raise an error for a number or a list where text belongs. The option classes check numbers themselves."""
+    flag = declared.metadata.get("flag")
+    if not flag or base_type(declared) in ("int", "float", "bool"):
         return
-    several = flag.many or flag.repeat or declared.name.endswith("price")
-    if isinstance(value, int | float) or (isinstance(value, list | dict) and not several):
-        raise InputError(f"{declared.name} must be a text in quotation marks, not {value!r}.")
+    takes_list = flag.many or flag.repeat or declared.name.endswith("price")
+    if isinstance(value, int | float) or (isinstance(value, list | dict) and not takes_list):
+        raise InputError(f"{declared.name} must be text in quotation marks, not {value!r}.")
+
+
+def _differ_only_in_model(arm: Keys, other: Keys) -> bool:
+    if not same_provider(arm["model"], other["model"]):
+        return False
+    return without(arm, ["model", "name"]) == without(other, ["model", "name"])
+
+
+def _price_models(models: Sequence[Any], options: EvalOptions) -> list[dict[str, PricedModel]]:
+    try:
+        return roles_of(models, options, options)
+    except PriceError:
+        for model in models:
+            if model in (*CHANCE_BASELINES, *TRAINERS):
+                raise InputError(f"{model} is not a model. For the baseline, write --model baseline:{model}.") from None
+        raise
+
+
+def _folder_name(task: str, model: str, identity: Any) -> str:
+    """Name an arm's folder from what decides its answers, so that adding or removing other arms does not change it."""
+    words = [re.sub(r"[^\w.]+", "-", text)[-50:].strip("-.") for text in (task, model)]
+    code = digest([json.dumps(identity, sort_keys=True)])[:8]
+    return "-".join([*filter(None, words), code])
