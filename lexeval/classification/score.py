@@ -178,8 +178,9 @@ def _read_by_model(scored: Scored, options: ScoreOptions) -> Scored:
         return scored
     _, reader = PricedModel.all([], options, judge=options.reader, judge_price=options.reader_price, part=READER)
     assert reader and scored.folder
-    experiments = [
-        Experiment(
+    experiments = []
+    for run in scored.runs if isinstance(scored, RunSet) else [scored]:
+        experiment = Experiment(
             record=run.record.updated(format=FORMAT, judge=JudgeRecord(name=reader.model.name)),
             examples=run.rows,
             rows=run.rows,
@@ -191,8 +192,7 @@ def _read_by_model(scored: Scored, options: ScoreOptions) -> Scored:
             judge=Reader(run.task, 0),
             place=run.folder.name if run.folder else "",
         )
-        for run in (scored.runs if isinstance(scored, RunSet) else [scored])
-    ]
+        experiments.append(experiment)
     group = read_record(scored.folder).updated(format=FORMAT)
     workload = Workload(
         experiments, options.updated(out=scored.folder), READER, group if isinstance(group, GroupRecord) else None

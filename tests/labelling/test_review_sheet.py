@@ -39,7 +39,7 @@ def save(rows, path="out.csv", labels=LABELS, command="classify", notes=(), **va
         answer = {"label": row["model"], "raw_answer": row["model"]} if "model" in row else {}
         own = SheetRow(number, {name: row[name] for name in columns})
         sheet.add(own, Example(0, row["text"], ()).fingerprint, added | answer)
-    sheet.save(Path(path), notes=notes)
+    sheet.save(Path(path), notes=lambda: notes)
     return sheet
 
 
