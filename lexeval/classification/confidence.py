@@ -71,17 +71,17 @@ class ConfidenceSolver:
             return output
         if output.labels is not None and CHANCES in output.details and (output.labels or item.task.kind == "multi"):
             return with_confidence(output, item, output.labels, output.details[CHANCES], self.source)
-        found = read(item, reply.text)
-        if found is None:
+        labels = read(item, reply.text)
+        if labels is None:
             return _without_confidence(output, "the answer does not name a label plainly")
         if reply.chances:
-            return with_confidence(output, item, found, reply.chances, self.source)
-        if self.source == LOGPROBS and (chances := _from_logprobs(item, reply, found)):
-            return with_confidence(output, item, found, chances, LOGPROBS)
+            return with_confidence(output, item, labels, reply.chances, self.source)
+        if self.source == LOGPROBS and (chances := _from_logprobs(item, reply, labels)):
+            return with_confidence(output, item, labels, chances, LOGPROBS)
         if self.source in (RANKING, PROBABILITIES) or self.samples < 2:
             return _without_confidence(output, "the model gave no probability for its answer")
         votes = votes or await ask.gather(self._votes(item, ask))
-        return with_confidence(output, item, found, _agreement(item, [reply, *votes]), AGREEMENT)
+        return with_confidence(output, item, labels, _agreement(item, [reply, *votes]), AGREEMENT)
 
     def _request(self, item: Item, models: Roles) -> Request:
         return item.request(models, self.role, logprobs=True if self.source == LOGPROBS else None)
@@ -133,20 +133,20 @@ class Cascade:
 
 def read(item: Item, text: str | None) -> tuple[int, ...] | None:
     """The labels that an answer gives in plain words; None if it leaves a doubt."""
-    found: Match = match(item.task, [Reply(text, item.example.choices, item.prompt.text)], embed=False)[0]
-    return found.labels if found.labels and not found.doubtful else None
+    reading: Match = match(item.task, [Reply(text, item.example.choices, item.prompt.text)], embed=False)[0]
+    return reading.labels if reading.labels and not reading.doubtful else None
 
 
 def with_confidence(
-    output: Output, item: Item, found: Sequence[int], chances: Mapping[str, float], source: str
+    output: Output, item: Item, labels: Sequence[int], chances: Mapping[str, float], source: str
 ) -> Output:
     """With several labels, a row's confidence is that of its least confident label."""
     if item.task.kind != "multi":
-        name = (item.example.choices or item.task.columns)[found[0]]
+        name = (item.example.choices or item.task.columns)[labels[0]]
         confidence = chances.get(name, chances.get(output.text))
         return replace(output, confidence=confidence, details={**output.details, SOURCE: source})
     own = [chances.get(label.name, 0.0) for label in item.task.labels]
-    least = min(chance if i in found else 1 - chance for i, chance in enumerate(own))
+    least = min(chance if i in labels else 1 - chance for i, chance in enumerate(own))
     kept = {label.name: chance for label, chance in zip(item.task.labels, own, strict=True) if chance}
     return replace(output, confidence=least, details={SOURCE: source, CHANCES: kept})
 
@@ -155,7 +155,7 @@ def _without_confidence(output: Output, reason: str) -> Output:
     return replace(output, details={NO_CONFIDENCE: reason})
 
 
-def _from_logprobs(item: Item, reply: Completion, found: Sequence[int]) -> dict[str, float] | None:
+def _from_logprobs(item: Item, reply: Completion, labels: Sequence[int]) -> dict[str, float] | None:
     """Each label's chance, from the tokens of the answer itself. None if those are missing or do not tell."""
     names = item.example.choices or item.task.columns
     codes = ascii_uppercase if item.example.choices else [label.code for label in item.task.labels]
@@ -165,15 +165,15 @@ def _from_logprobs(item: Item, reply: Completion, found: Sequence[int]) -> dict[
         return [names[column] for column in read(item, text) or ()]
 
     tokens = answer_tokens(reply.logprobs or (), reply.text, spellings, read_names)
-    given = [names[column] for column in found]
+    answered = [names[column] for column in labels]
     if not tokens:
         return None
     # A server may ignore the schema, and then its answer is not JSON.
     if item.options.structured and without_reasoning(reply.text).lstrip().startswith(("{", "```")):
-        return chances_under_schema(tokens, names, given)
+        return chances_under_schema(tokens, names, answered)
     if item.task.kind == "multi":
-        return chances_of(tokens, names, given)
-    return {given[0]: chance_of(tokens, spellings[given[0]])}
+        return chances_of(tokens, names, answered)
+    return {answered[0]: chance_of(tokens, spellings[answered[0]])}
 
 
 def _agreement(item: Item, replies: Sequence[Completion]) -> dict[str, float]:

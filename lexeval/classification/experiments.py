@@ -204,6 +204,7 @@ def _record(
         prompted = [item.escalated for item in prompted if item.escalated]
     builder = prompted[0].builder
     template = builder.template if builder else None
+    prompt_texts = digest(f"{item.prompt.text}{item.example.gold}{item.prompt.ranking}" for item in prompted)
     settings = {
         **main.settings(),
         "task": task.name,
@@ -214,10 +215,11 @@ def _record(
         "split": options.split or "test",
         **{name: getattr(options, name) for name in _SETTINGS},
         **options.stored(),
-        **({"cot": True} if options.cot else {}),
         **solver_settings,
-        "prompt texts": digest(f"{item.prompt.text}{item.example.gold}{item.prompt.ranking}" for item in prompted),
+        "prompt texts": prompt_texts,
     }
+    if options.cot:
+        settings["cot"] = True
     return selection.record(
         name,
         settings,

@@ -37,14 +37,17 @@ def lineage_of(
 ) -> Lineage:
     """The record of how a run was asked. The model was trained on the `learned` rows, or may be shown them."""
     train_data = [_absolute(path) for path in each_file(options.train_data)]
+    named_models = {role: (priced.named, _code(priced)) for role, priced in (models or {}).items()}
+    text_column = task.source.layout.text_column if isinstance(task.source, UserData) else None
+    fingerprints = {example.fingerprint for example in learned if example.provenance.corpus}
     return Lineage(
-        models={role: (each.named, _code(each)) for role, each in (models or {}).items()},
-        text_column=task.source.layout.text_column if isinstance(task.source, UserData) else None,
+        models=named_models,
+        text_column=text_column,
         template=task.template,
         data=_absolute(options.data) if options.data else None,
         train_data=train_data if len(train_data) > 1 else next(iter(train_data), None),
         gold=gold_record(task, options.task, options.to(FileOptions), options.data),
-        learned=sorted({example.fingerprint for example in learned if example.provenance.corpus}),
+        learned=sorted(fingerprints),
     )
 
 
@@ -71,8 +74,11 @@ def read_pool(folder: Path) -> list[Example]:
 
 def remember(models: Mapping[str, PricedModel]) -> None:
     """Keep how each model was reached. An address that may hold a secret is not kept."""
-    for each in (each for each in models.values() if each.named):
-        reach = {name: value for name in REACH if (value := getattr(each.access, name)) is not None}
+    for each in models.values():
+        if not each.named:
+            continue
+        access = vars(each.access)
+        reach = {name: access[name] for name in REACH if access[name] is not None}
         if set("?@") & set(reach.get("base_url", "")):
             del reach["base_url"]
         with suppress(InputError):

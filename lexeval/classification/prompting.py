@@ -184,7 +184,7 @@ def _bare_prompt(example: Example, model: ModelAdapter) -> Prompt:
 
 
 def temperature_if_sent(options: RequestOptions) -> list[str]:
-    """The option to refuse for a model that takes no temperature. Asking for none is harmless."""
+    """The option to refuse for a model that takes no temperature. A request for none is accepted."""
     return [] if options.temperature in (None, "none") else ["temperature"]
 
 

@@ -41,7 +41,9 @@ class Selection:
     @classmethod
     def of(cls, task: Task, split: Split, examples: Sequence[Example], name: str | None, **more: Any) -> Selection:
         """These rows of a split. `name` is None for a file of ready-made prompts or answers."""
-        source, ids, is_paper = task.source, [example.id for example in examples], None
+        source = task.source
+        ids = [example.id for example in examples]
+        is_paper = None
         if isinstance(source, LexGlue):
             whole_test = name == "test" and len(split.examples) == source.test_size
             same_ids = whole_test and set(ids) == {example.id for example in pick(split.examples, 1000, 42)}
@@ -62,6 +64,7 @@ class Selection:
 
 def _row_of(example: Example) -> Row:
     parts = (example.quoted or example.text, *example.choices, *example.parts)
+    identity = fingerprint(*(part.casefold() for part in parts)) if example.text else ""
     return Row(
         example.id,
         example.fingerprint if example.text else "",
@@ -70,7 +73,7 @@ def _row_of(example: Example) -> Row:
         prompt=example.text,
         span=span_of(example),
         fields=example.fields,
-        identity=fingerprint(*(part.casefold() for part in parts)) if example.text else "",
+        identity=identity,
         provenance=example.provenance,
     )
 
@@ -95,7 +98,9 @@ def tasks_of(options: RowOptions) -> tuple[Sequence[Task], TaskGroup | None]:
 
 def select(task: Task, options: RowOptions, *, pool: int = 0, prompts: str | PathLike[str] | None = None) -> Selection:
     """Read the rows, and draw those to evaluate, with a pool for so many demonstrations."""
-    data, train_data, size = options.data, options.train_data, options.size
+    data = options.data
+    train_data = options.train_data
+    size = options.size
     if prompts:
         split = read_prompts(task, prompts)
         examples = pick(split.examples, size if size and size < len(split.examples) else None, options.seed)

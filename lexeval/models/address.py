@@ -19,13 +19,14 @@ class Address:
     query: tuple[tuple[str, str], ...] = field(default=(), repr=False)
 
     @staticmethod
-    def of(given: str, ending: str) -> Address:
+    def of(typed_url: str, ending: str) -> Address:
         """`ending` matches what the client adds to the path, so that the endpoint's own address will do."""
-        if not (given := given.strip()):
+        typed_url = typed_url.strip()
+        if not typed_url:
             return Address()
         try:
-            parts = urlsplit(given)
-            if parts.scheme in ("http", "https") and parts.hostname and parts.port != 0 and given.isprintable():
+            parts = urlsplit(typed_url)
+            if parts.scheme in ("http", "https") and parts.hostname and parts.port != 0 and typed_url.isprintable():
                 path = re.sub(f"(?:{ending})$", "", parts.path.rstrip("/"))
                 shown, query = parts.netloc.rpartition("@")[2], tuple(parse_qsl(parts.query, keep_blank_values=True))
                 return Address(f"{parts.scheme}://{shown}{path}", f"{parts.scheme}://{parts.netloc}{path}", query)

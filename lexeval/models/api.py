@@ -122,8 +122,8 @@ class ApiModel(ModelAdapter):
         """A sentence if the provider has retired this model or, at its own address, will."""
         if self.seller not in (self.SELLER, None) or self.maker != self.SELLER:
             return ""
-        said, gone = profiles.retirement(self.name, self.profile)
-        return said if self._at_provider or gone or "answers under" in said else ""
+        notice, gone = profiles.retirement(self.name, self.profile)
+        return notice if self._at_provider or gone or "answers under" in notice else ""
 
     def check(self) -> str:
         """The API key, or an error that says what keeps a request from being sent."""
@@ -183,14 +183,14 @@ class ApiModel(ModelAdapter):
         return fault
 
     def broken(self, error: BaseException) -> Fault:
-        """The fault for a connection that failed. Only one that was never made is sure not to be billed."""
+        """The fault for a connection that failed. It may be billed, unless it was never made."""
         causes, cause = [], error
         while cause:
             causes.append(type(cause).__name__)
             cause = cause.__cause__  # type: ignore[assignment]
         if never := next((name for name in causes if name in _NEVER_SENT), None):
-            said = f"cannot reach {self.url} ({never}). Check the connection and --base-url."
-            return Fault(said, "retry", unreachable=True)
+            message = f"cannot reach {self.url} ({never}). Check the connection and --base-url."
+            return Fault(message, "retry", unreachable=True)
         late = any("Timeout" in name for name in causes)
         why = f"timed out; --timeout is {self._timeout:g} s" if late else causes[-1]
         return Fault(f"no whole reply came from {self.url} ({why}).", "retry", True, late=late)

@@ -124,8 +124,8 @@ class Completion:
         usage = self.usage and shallow(self.usage)
         logprobs = self.logprobs and [[each.token, each.logprob, dict(each.top)] for each in self.logprobs]
         stored = {**shallow(self), "logprobs": logprobs, "chances": self.chances and dict(self.chances)}
-        given = {name: value for name, value in stored.items() if value is not None and value is not False}
-        return {**given, "usage": usage, "parameters": dict(self.parameters)}
+        present = {name: value for name, value in stored.items() if value is not None and value is not False}
+        return {**present, "usage": usage, "parameters": dict(self.parameters)}
 
     @staticmethod
     def from_json(stored: Mapping[str, Any], usd: float) -> Completion | None:

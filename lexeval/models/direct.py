@@ -113,8 +113,8 @@ class DirectModel(ApiModel):
         if not reply.cut and response.finish_reason not in ("stop", "content_filter"):
             if not reply.usage:
                 return self._failed(None, wire, request)
-            said = f"the server broke off its reply ({reply.finish_reason or 'no reason given'})."
-            raise Fault(said, "retry", True, bill=reply)
+            message = f"the server broke off its reply ({reply.finish_reason or 'no reason given'})."
+            raise Fault(message, "retry", True, bill=reply)
         if not reply.filled_context:
             reply = replace(reply, finish_reason="length" if reply.cut else response.finish_reason)
         return self._completion(response, request, self._recorded(wire, request), reply)
@@ -129,16 +129,16 @@ class DirectModel(ApiModel):
         from pydantic_ai import exceptions
 
         if not wire:
-            said = quoted(self._without_keys(str(error)))
-            raise Fault(f"{self.name} cannot be asked with these settings ({said}).", "stop") from None
+            message = quoted(self._without_keys(str(error)))
+            raise Fault(f"{self.name} cannot be asked with these settings ({message}).", "stop") from None
         if error and (len(wire) < 2 or isinstance(error, exceptions.ModelConnectionError)):
             raise self.broken(error) from None
         response, body = wire[-1], getattr(error, "body", None)
         with suppress(ValueError, RuntimeError):
             body = response.json()
         if response.status_code == 200 and not (isinstance(body, dict) and body.get("error")):
-            said = "the server answered with status 200, but not with a whole reply. Check --base-url."
-            raise Fault(said, "retry", True) from None
+            message = "the server answered with status 200, but not with a whole reply. Check --base-url."
+            raise Fault(message, "retry", True) from None
         refusal = self.refusal(
             500 if response.is_success else response.status_code, body, retry_after(response.headers)
         )

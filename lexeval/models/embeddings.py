@@ -36,7 +36,7 @@ _CHARS_PER_TOKEN = 32
 class _Loaded(NamedTuple):
     encode: Callable[[list[str]], Any]
     """From texts to unit rows."""
-    cuts: Callable[[str], bool]
+    truncates: Callable[[str], bool]
     tokens: int
 
     def start(self, text: str) -> str:
@@ -71,11 +71,11 @@ def embed(texts: Iterable[str], *, model: str = DEFAULT, progress: bool = False)
     return np.array([rows[text] for text in kept or [""]], np.float32)[: len(kept)]
 
 
-def cuts(text: str, *, model: str = DEFAULT) -> bool:
+def truncates(text: str, *, model: str = DEFAULT) -> bool:
     """Whether the model stops reading before the end of this text."""
     with _lock:
         loaded = _load(model)
-        return loaded.cuts(loaded.start(text))
+        return loaded.truncates(loaded.start(text))
 
 
 def preload(texts: Sequence[str] = ()) -> None:
@@ -113,7 +113,7 @@ def _open(name: str) -> _Loaded:
             files = _exported("tokenizer.json"), _exported("onnx/model.onnx")
             with _starting:
                 onnx = _Onnx(*files)
-            return _Loaded(onnx.encode, onnx.cuts, TOKENS)
+            return _Loaded(onnx.encode, onnx.truncates, TOKENS)
         except Exception:
             if not _cached(name, "model.safetensors"):  # an offline machine may have only the original
                 raise
@@ -141,7 +141,7 @@ class _Onnx:
         options.add_session_config_entry("session.disable_prepacking", "1")  # loads in about half the time
         self._session = onnxruntime.InferenceSession(weights, options, providers=["CPUExecutionProvider"])
 
-    def cuts(self, text: str) -> bool:
+    def truncates(self, text: str) -> bool:
         return bool(self._tokenizer.encode(text).overflowing)
 
     def encode(self, texts: list[str]) -> NDArray[np.float32]:
@@ -167,8 +167,8 @@ class _Onnx:
 def _cached(repo: str, file: str, revision: str | None = None) -> str | None:
     from huggingface_hub import try_to_load_from_cache
 
-    found = try_to_load_from_cache(repo, file, revision=revision)
-    return found if isinstance(found, str) else None
+    path = try_to_load_from_cache(repo, file, revision=revision)
+    return path if isinstance(path, str) else None
 
 
 def _exported(file: str) -> str:

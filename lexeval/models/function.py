@@ -27,8 +27,8 @@ class FunctionModel(ModelAdapter):
             answer = await asyncio.to_thread(self.function, prompt)
             answer = await answer if inspect.isawaitable(answer) else answer
         except Exception as error:
-            said = quoted(without_keys(str(error)))
-            raise Fault(f"{self.name} raised {type(error).__name__}: {said}.", "skip", billed=True) from error
+            message = quoted(without_keys(str(error)))
+            raise Fault(f"{self.name} raised {type(error).__name__}: {message}.", "skip", billed=True) from error
         if answer is not None and not isinstance(answer, str):
             raise InputError(f"the model {self.name} returned a {type(answer).__name__}. Return the answer as a str.")
         return Completion(answer or "", model=self.name)

@@ -13,7 +13,7 @@ from lexeval.models.tokens import billed_tokens, most_tokens
 
 _SCHEMA_FRAMING = 64
 _MARGIN, _SURPRISE = 4, 8192
-"""Times the worst case, and further output tokens, that are held where the bound is in doubt."""
+"""Where the bound is in doubt, this multiple of the worst case and these further output tokens are reserved."""
 
 
 class Excess(NamedTuple):
@@ -41,7 +41,7 @@ class Meter:
 
     @property
     def unbounded(self) -> bool:
-        """Whether the model is known to bill reasoning past its allowance."""
+        """Whether the model is known to bill reasoning past its output token limit."""
         return self.model.bounded is False and not self.price.is_free
 
     def prompt_tokens(self, request: Request) -> int:
@@ -52,7 +52,7 @@ class Meter:
         return text + schema + tokenizer.framing(len(request.messages))
 
     def likely_tokens(self, request: Request) -> int:
-        """What a rate limit counts: the prompt and the whole allowance."""
+        """What a rate limit counts: the prompt and the whole output token limit."""
         tokenizer = self.model.tokenizer
         text = sum(message.tokens or tokenizer.count(message.content) for message in request.messages)
         return billed_tokens(tokenizer, text) + tokenizer.framing(len(request.messages)) + request.max_output
@@ -66,21 +66,21 @@ class Meter:
         return self.excess.rate * self.price.most(tokens, request.max_output + self.excess.output)
 
     def hold(self, request: Request, prompt_tokens: int, *, alone: bool) -> float:
-        """What to hold back. Where the bound is in doubt, requests go together only while far more is left."""
+        """The money to reserve. If the bound is in doubt, requests go together only while far more is left."""
         most = self.most(request, prompt_tokens)
         return most if alone or not self.wary else _MARGIN * most + self.price.most(0, _SURPRISE)
 
     def charge(self, reply: Completion, worst: float) -> float:
         """A reply's cost: as it states it, or by its tokens, tier and region, or else the worst case."""
         if reply.usd is not None:
-            self._doubted = True  # the next reply may come from a dearer seller
+            self._doubted = True  # the next reply may come from a more expensive seller
             return reply.usd
         if reply.usage is None:
             return worst
         return self.price.cost(reply.usage) * self._tier_rate(reply.tier, reply.usage) * (reply.surcharge or 1)
 
     def learn(self, request: Request, prompt_tokens: int, reply: Completion) -> bool:
-        """Take in what was billed: a server may add a system prompt, reason past the allowance, or charge more."""
+        """Learn from a bill. A server may add a system prompt, reason past the token limit, or charge more."""
         if not (usage := reply.usage) or not (listed := self.price.cost(usage)):
             return False
         rate = round((reply.usd or 0) / listed, 6)

@@ -14,26 +14,33 @@ _EFFECTS = {
 
 def unheeded_in(sent: Mapping[str, Any]) -> list[str]:
     """A sentence for each setting that these `Completion.parameters` list as `dropped` or `ignored`."""
-    said = [(name, f"does not take {name}, so none was sent") for name in sent.get("dropped", ())]
-    said += [(name, f"ignores {name}") for name in sent.get("ignored", ())]
-    return [f"The model {what}{f', and {_EFFECTS[name]}' if name in _EFFECTS else ''}." for name, what in said]
+    problems = [(name, f"does not take {name}, so none was sent") for name in sent.get("dropped", ())]
+    problems += [(name, f"ignores {name}") for name in sent.get("ignored", ())]
+    sentences = []
+    for name, problem in problems:
+        effect = f", and {_EFFECTS[name]}" if name in _EFFECTS else ""
+        sentences.append(f"The model {problem}{effect}.")
+    return sentences
 
 
 def of_replies(parameters: Iterable[Mapping[str, Any]]) -> list[str]:
-    """The warnings for replies with these `Completion.parameters`."""
-    said: dict[str, None] = {}
-    allowances, efforts = set(), set()
+    """The warnings for replies with these `Completion.parameters`, each only once."""
+    warnings = []
+    output_limits = set()
+    efforts = set()
     for sent in parameters:
-        said.update(dict.fromkeys(unheeded_in(sent)))
-        lost = {*sent.get("dropped", ()), *sent.get("ignored", ())}
-        if limits := [sent[name] for name in LIMITS if name in sent]:
-            allowances.add(limits[0])
-            if "reasoning_effort" not in lost:
-                efforts.add(str(sent.get("reasoning_effort", "the default")))
-            if "temperature" not in {*sent, *lost}:
-                said["No temperature was sent, so the run is not deterministic."] = None
-    if len(allowances) > 1:
-        said[f"Replies were given from {min(allowances):,} to {max(allowances):,} tokens."] = None
+        warnings += unheeded_in(sent)
+        limits = [sent[name] for name in LIMITS if name in sent]
+        if not limits:
+            continue
+        output_limits.add(limits[0])
+        without_effect = {*sent.get("dropped", ()), *sent.get("ignored", ())}
+        if "reasoning_effort" not in without_effect:
+            efforts.add(str(sent.get("reasoning_effort", "the default")))
+        if "temperature" not in sent and "temperature" not in without_effect:
+            warnings.append("No temperature was sent, so the run is not deterministic.")
+    if len(output_limits) > 1:
+        warnings.append(f"Replies were given from {min(output_limits):,} to {max(output_limits):,} tokens.")
     if len(efforts) > 1:
-        said[f"The answers were made with more than one reasoning effort: {', '.join(sorted(efforts))}."] = None
-    return list(said)
+        warnings.append(f"The answers were made with more than one reasoning effort: {', '.join(sorted(efforts))}.")
+    return list(dict.fromkeys(warnings))

@@ -1,4 +1,4 @@
-"""How many tokens a reply is given, where the user named no number: more, in fixed steps, while replies are cut.
+"""The output token limit, where the user gave none. It rises in fixed steps while replies are incomplete.
 
 The steps are the same in every run, so a rerun finds the saved replies by looking at each.
 """
@@ -19,16 +19,20 @@ RECENT = 12
 
 
 class OutputLimits:
-    """What one model's cut replies have shown."""
+    """What one model's incomplete replies have shown."""
 
     def __init__(self, steps: tuple[int, ...]) -> None:
         self._steps = steps
         self._outgrown = 0
+        """The highest limit that has proved too low so often that it is now skipped."""
         self._recent: deque[bool] = deque(maxlen=RECENT)
-        self._endless = self._helped = 0
+        self._endless = 0
+        """How many replies were still incomplete at the highest limit."""
+        self._helped = 0
+        """How many replies a higher limit has completed."""
 
     def ladder(self, request: Request) -> list[Request]:
-        """The request, and the same with each larger allowance that it may get."""
+        """The request, and the same with each higher output token limit that it may get."""
         grows = request.grows and not request.ranking
         return [request] + [replace(request, max_output=n) for n in self._steps if grows and n > request.max_output]
 
@@ -38,7 +42,7 @@ class OutputLimits:
         return next(worth, ladder[-1])
 
     def note(self, request: Request, reply: Completion) -> Completion:
-        """Learn from a fresh reply, and mark it if it is cut and more tokens are not worth trying."""
+        """Learn from a new reply. Mark it as final if it is incomplete and more tokens are not worth trying."""
         if not request.grows or request.ranking:
             return reply
         if reply.filled_context:

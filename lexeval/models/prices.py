@@ -66,7 +66,7 @@ FREE = Price(0, 0, origin="runs on this machine")
 
 def dollars(usd: float) -> str:
     """A sum as people read it, with enough places that a small one is not shown as nothing."""
-    usd = max(0, round(usd, 12))  # a sum held and given back leaves a rounding error
+    usd = max(0, round(usd, 12))  # a sum that is reserved and then released leaves a rounding error
     places = 2 if usd == 0 or usd >= 1 else min(2 - math.floor(math.log10(usd)), 8)
     whole, _, fraction = f"{usd:,.{places}f}".partition(".")
     return f"${whole}.{fraction.rstrip('0'):0<2}"
@@ -98,7 +98,7 @@ def given(price: str | Sequence[float] | Price, *, batch: bool = False) -> Price
 
 
 def look_up(model: str, *, provider: str | None = None, batch: bool = False) -> Price:
-    """A model's price at that seller; the dearest, where it varies over the day."""
+    """A model's price at that seller. If it varies over the day, this is the highest."""
     import genai_prices
 
     for seller, info in _listings(model, provider):

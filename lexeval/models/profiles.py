@@ -45,11 +45,11 @@ def profile_of(source: str, model: str) -> Profile:
     with suppress(LexevalError):
         if saved := next((line[name] for line in read_journal(path) if name in line), None):
             return dict(saved)
-    found = dict(pkgutil.resolve_name(source)(model) or {})
-    found["deprecation"] = found.get("deprecation") and vars(found["deprecation"])
-    if source == SOURCES["openai"] and not found["deprecation"]:
-        found["deprecation"] = {"retirement_date": _shutdown(model)}
-    profile: Profile = json.loads(json.dumps(found, default=_plain))
+    fields = dict(pkgutil.resolve_name(source)(model) or {})
+    fields["deprecation"] = fields.get("deprecation") and vars(fields["deprecation"])
+    if source == SOURCES["openai"] and not fields["deprecation"]:
+        fields["deprecation"] = {"retirement_date": _shutdown(model)}
+    profile: Profile = json.loads(json.dumps(fields, default=_plain))
     with suppress(LexevalError, OSError):
         path.parent.mkdir(0o700, parents=True, exist_ok=True)
         append_journal(path, {name: profile})
@@ -72,19 +72,19 @@ def retirement(model: str, profile: Profile) -> tuple[str, bool]:
     if not (day := notice.get("retirement_date")):
         return "", False
     past = day <= date.today().isoformat()
-    said = f"{model} {'was' if past else 'will be'} retired on {day}"
+    sentence = f"{model} {'was' if past else 'will be'} retired on {day}"
     if past and notice.get("rerouted_to"):
-        return f"{said}, and {notice['rerouted_to']} answers under its name.", False
+        return f"{sentence}, and {notice['rerouted_to']} answers under its name.", False
     instead = f" Its provider recommends {notice['replacement']}." if notice.get("replacement") else ""
-    return f"{said}.{instead} `lexeval estimate TASK` lists current models.", past
+    return f"{sentence}.{instead} `lexeval estimate TASK` lists current models.", past
 
 
 def _shutdown(model: str) -> str | None:
     """OpenAI's SDK documents the day on which an alias such as gpt-4o goes, where the profiles have only snapshots."""
     text = pkgutil.get_data("openai", "types/chat/completion_create_params.py") or b""
     notice_pattern = rf'"{re.escape(model)}"[^:]*: Announced shutdown date: (\d{{4}}-\d\d-\d\d)'
-    found = re.search(notice_pattern, " ".join(text.decode().split()))
-    return found[1] if found else None
+    match = re.search(notice_pattern, " ".join(text.decode().split()))
+    return match[1] if match else None
 
 
 def _find(model: str | None, url: str | None) -> str | None:

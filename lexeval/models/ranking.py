@@ -50,10 +50,10 @@ class Ranking:
     def decision(self, answer: str, chances: Mapping[str, float], count: int) -> Decision | None:
         """A ranked reply as a decision on the first `count` candidates. None if it names something else."""
         names = [candidate.answer for candidate in self.candidates]
-        given = [answer] if answer in names else answer.split("\n")
-        if not set(given) <= set(names):
+        answered = [answer] if answer in names else answer.split("\n")
+        if not set(answered) <= set(names):
             return None
-        positions = sorted(names.index(name) for name in given)
+        positions = sorted(names.index(name) for name in answered)
         probabilities = [chances.get(name, 0.0) for name in names[:count]]
         return Decision([position for position in positions if position < count], probabilities)
 

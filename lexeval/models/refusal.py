@@ -22,8 +22,8 @@ _OUT_OF_RANGE = {"invalid_value", "integer_above_max_value", "integer_below_min_
 _WORDS = {
     "too long": r"maximum context length|prompt is too long|exceeds? (the )?(available )?context (size|limit|window)"
     r"|longer than the (maximum model|model's context) length|input token count.* exceeds the maximum",
-    "allowance spent": r"output limit was reached",
-    "allowance below thinking": r"greater than\W+thinking\.budget_tokens",
+    "output limit reached": r"output limit was reached",
+    "output limit below thinking": r"greater than\W+thinking\.budget_tokens",
     "flagged": r"flagged|moderation",
     "out of range": r"range|too large|less than|greater than|between|at most|maximum",
     "api version": r"api.versions?\b",
@@ -113,43 +113,45 @@ class Refusal:
             return Completion("", "filtered", Usage() if self.status == 403 else None)  # Azure bills its 400
         if self.of_the_request and self._says("too long"):
             return too_long
-        if self.of_the_request and (self._says("allowance spent") or self._says("allowance below thinking")):
-            return Completion("", "blank", None if self._says("allowance spent") else Usage(), "length")
+        if self.of_the_request and (self._says("output limit reached") or self._says("output limit below thinking")):
+            return Completion("", "blank", None if self._says("output limit reached") else Usage(), "length")
         return None
 
     def culprit(self, suspects: Iterable[str]) -> str:
         """The parameter that is refused: as `param` has it, or else the first of these that the message names."""
         if not self.of_the_request or self.param:
             return self.param.partition(".")[0] if self.of_the_request else ""
-        found = {
+        matches = {
             name: re.search(_SPELLINGS.get(name, rf"\b{re.escape(name)}\b"), self.message, re.I) for name in suspects
         }
-        return min(((hit.start(), name) for name, hit in found.items() if hit), default=(0, ""))[1]
+        return min(((hit.start(), name) for name, hit in matches.items() if hit), default=(0, ""))[1]
 
     def fault(self, model: str, key_advice: str, culprit: str = "") -> Fault:
         """What to do about it."""
-        said = self._said()
+        explanation = self._said()
         if self.status == 402 or {self.code, self.type} & _NO_CREDIT:
-            return Fault(f"the account's quota is used up ({said}). Add credit, or raise its billing limit.", "stop")
+            return Fault(
+                f"the account's quota is used up ({explanation}). Add credit, or raise its billing limit.", "stop"
+            )
         if self.status in (401, 403):
-            return Fault(f"the server refuses access to {model} ({said}). {key_advice}", "stop")
+            return Fault(f"the server refuses access to {model} ({explanation}). {key_advice}", "stop")
         if self.status in (404, 405) or self.code == "model_not_found" or 300 <= self.status < 400:
-            return Fault(f"the server has no model {model!r} ({said}). Check --model and --base-url.", "stop")
+            return Fault(f"the server has no model {model!r} ({explanation}). Check --model and --base-url.", "stop")
         if self.limited:
             fix = "Lower --context or --max-output" if self.status == 413 else "Set --rpm or --tpm"
-            message = f"the server answered {said}. {fix} to fit the account's limit."
+            message = f"the server answered {explanation}. {fix} to fit the account's limit."
             return Fault(message, "retry", retry_after=self.wait, limited=True)
         if self.status in (408, 409) or self.status >= 500:
             late = self.status in (408, 504, 524)
             # A gateway's error says nothing of what the model behind it went on to do.
             billed = late or self.status in (502, 520)
-            return Fault(f"the server answered {said}.", "retry", billed, self.wait, late=late)
+            return Fault(f"the server answered {explanation}.", "retry", billed, self.wait, late=late)
         if culprit:
             fix = f"Change or drop {FLAGS.get(culprit, f'--param {quoted(culprit)}')}."
-            return Fault(f"the server rejects {quoted(culprit)} ({said}). {fix}", "stop")
+            return Fault(f"the server rejects {quoted(culprit)} ({explanation}). {fix}", "stop")
         if self._says("api version"):
-            return Fault(f"the server rejects the API version ({said}). Change or drop --api-version.", "stop")
-        return Fault(f"the server rejected the request ({said}).", "skip")
+            return Fault(f"the server rejects the API version ({explanation}). Change or drop --api-version.", "stop")
+        return Fault(f"the server rejected the request ({explanation}).", "skip")
 
     def _says(self, what: str) -> bool:
         return bool(re.search(_WORDS[what], self.message, re.IGNORECASE))

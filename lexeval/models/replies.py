@@ -65,8 +65,8 @@ def read_bill(body: Any) -> Completion:
 def believable(reply: Completion) -> Completion:
     """The reply, unless it reports a bill that no request can have."""
     if (reply.usage and reply.usage.input + reply.usage.output > _MOST_TOKENS) or (reply.usd or 0) > _MOST_USD:
-        said = "the server reports an impossible number of tokens or dollars for one reply, so no cap can be kept."
-        raise Fault(f"{said} Check --base-url, or have the server fixed.", "stop", True)
+        message = "the server reports an impossible number of tokens or dollars for one reply, so no cap can be kept."
+        raise Fault(f"{message} Check --base-url, or have the server fixed.", "stop", True)
     return reply
 
 
@@ -89,11 +89,11 @@ def _usage(usage: Any) -> Usage | None:
 
 def _chances(choice: Any) -> tuple[TokenChance, ...] | None:
     with suppress(KeyError, TypeError, ValueError, AttributeError, OverflowError):
-        found = []
+        tokens = []
         for each in choice["logprobs"]["content"]:
             top = {str(other["token"]): float(other["logprob"]) for other in each.get("top_logprobs") or ()}
-            found.append(TokenChance(str(each["token"]), float(each["logprob"]), top))
-        return tuple(found) or None
+            tokens.append(TokenChance(str(each["token"]), float(each["logprob"]), top))
+        return tuple(tokens) or None
     return None
 
 

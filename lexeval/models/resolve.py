@@ -57,13 +57,15 @@ def access_for(model: ModelLike, main: ModelLike, access: AccessOptions) -> Acce
     if _provider(model) and (same_provider(model, main) or not _provider(main)):
         return access
     away = access.updated(base_url=None, api_key_env=None, api_version=None, param=None)
-    return away if _provider(model) else replace(away, rpm=None, tpm=None, batch=False, wait=False)
+    if _provider(model):
+        return away
+    return away.updated(rpm=None, tpm=None, batch=False, wait=False)
 
 
 def destination(model: ModelLike, access: AccessOptions) -> tuple[str, str] | None:
     """The variable whose key is sent ("" for none) and the host that gets it; None for a model in this process."""
-    found = _api_model(model, access) if isinstance(model, str) and _provider(model) else model
-    return (found.key_variable, found.address.host) if isinstance(found, ApiModel) else None
+    reached = _api_model(model, access) if isinstance(model, str) and _provider(model) else model
+    return (reached.key_variable, reached.address.host) if isinstance(reached, ApiModel) else None
 
 
 def resolve(model: ModelLike, access: AccessOptions) -> tuple[ModelAdapter, prices.Price]:
@@ -121,9 +123,10 @@ def _api_model(given: str, access: AccessOptions, *, needs_key: bool = True) -> 
 
 
 def _priced(model: ApiModel, given: prices.Price | None, *, batch: bool) -> prices.Price:
-    """The price, and first what the user should know before paying it."""
-    if not (given and given.is_free) and (said := model.retirement()):
-        warnings.warn(said, LexevalWarning, stacklevel=1)
+    """Find the model's price, and warn of anything that the user should know before paying it."""
+    retirement = "" if given and given.is_free else model.retirement()
+    if retirement:
+        warnings.warn(retirement, LexevalWarning, stacklevel=1)
     try:
         price = given or model.list_price(batch=batch)
     except PriceError as error:

@@ -24,7 +24,7 @@ _CLAUDE_SCALE = 1.35
 
 
 class Tokenizer(Protocol):
-    """A model's way of counting. `head` and `tail` never cut inside a character."""
+    """A model's way of counting. `head` and `tail` never split a character."""
 
     @property
     def name(self) -> str:
@@ -74,12 +74,12 @@ class Tiktoken:
         return 5 * messages + 3 + 128 * (self.name == "o200k_harmony")
 
     def _decode(self, tokens: Sequence[int]) -> str:
-        return self.encoding.decode(tokens, errors="ignore")  # drops a character that the cut split
+        return self.encoding.decode(tokens, errors="ignore")  # drops a character that the truncation split
 
 
 @dataclass(frozen=True, slots=True)
 class Approximate:
-    """Stands in for a vocabulary that cannot be had. It is meant to count English legal text a little high."""
+    """Stands in for a vocabulary that is not available. It is meant to count English legal text a little high."""
 
     scale: float = 1.0
     """The model's real tokens for each one counted here. Only `billed_tokens` applies it, because the plain count
@@ -124,8 +124,10 @@ def tokenizer_for(model: str) -> Tokenizer:
 
     with suppress(KeyError):
         return _vocabulary(tiktoken.encoding_name_for_model(model))
-    if _FAMILY.match(model) and isinstance(found := _vocabulary("o200k_base"), Tiktoken):
-        return replace(found, exact=False)
+    if _FAMILY.match(model):
+        family = _vocabulary("o200k_base")
+        if isinstance(family, Tiktoken):
+            return replace(family, exact=False)
     if "claude" in model.lower() and not _EARLIER_CLAUDE.search(model.lower()):
         return Approximate(_CLAUDE_SCALE)
     return Approximate()

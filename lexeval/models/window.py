@@ -27,12 +27,12 @@ class ServerWindow:
         # Contexts are multiples of 1,024, and prompts of different lengths do not share the highest count by chance.
         at_ceiling = (reported + _SLACK) % 1024 <= 2 * _SLACK
         at_ceiling |= reported == self._most and abs(words - self._words) > words / 10
-        cut = reported < words * (_LIKELY if at_ceiling else _CERTAIN)
-        if cut and at_ceiling:
+        truncated = reported < words * (_LIKELY if at_ceiling else _CERTAIN)
+        if truncated and at_ceiling:
             self._known.add(reported)
         if reported > self._most:
             self._most, self._words = reported, words
-        return cut or reported in self._known
+        return truncated or reported in self._known
 
 
 def reached_context(request: Request, reply: Completion, stated_context: int | None) -> bool:

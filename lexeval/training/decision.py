@@ -33,10 +33,10 @@ class Decider:
 
     def given(self, scores: Matrix) -> NDArray[np.bool_]:
         """Whether each row gets each label."""
-        given = scores > self.threshold if self.several else np.zeros(scores.shape, dtype=bool)
+        chosen = scores > self.threshold if self.several else np.zeros(scores.shape, dtype=bool)
         if self.always:
-            given[np.arange(len(scores)), scores.argmax(axis=1)] = True
-        return given
+            chosen[np.arange(len(scores)), scores.argmax(axis=1)] = True
+        return chosen
 
     def chances(self, scores: Matrix) -> Matrix:
         """The probability that each label applies."""
@@ -45,9 +45,9 @@ class Decider:
 
     def label(self, scores: Matrix, truncated: Sequence[bool]) -> Iterator[Decision]:
         """Each row's labels, with the probability that they are all right and that none is missing."""
-        for given, chances, is_truncated in zip(self.given(scores), self.chances(scores), truncated, strict=True):
-            confidence = np.where(given, chances, 1 - chances).prod() if self.several else chances.max()
-            yield Decision(tuple(np.flatnonzero(given).tolist()), chances.tolist(), float(confidence), is_truncated)
+        for chosen, chances, is_truncated in zip(self.given(scores), self.chances(scores), truncated, strict=True):
+            confidence = np.where(chosen, chances, 1 - chances).prod() if self.several else chances.max()
+            yield Decision(tuple(np.flatnonzero(chosen).tolist()), chances.tolist(), float(confidence), is_truncated)
 
 
 @dataclass(frozen=True, slots=True)
@@ -80,8 +80,8 @@ def tune(job: Job, scores: Matrix, thresholds: Iterable[float] = (0.0,)) -> Tune
     none = range(len(task.labels), len(task.columns))
     gold = [row.gold or none for row in job.rows.validation]
     for threshold in thresholds:
-        given = [np.flatnonzero(row).tolist() or none for row in decider(job, threshold).given(scores)]
-        tallies = Tallies.of_labels(gold, given, len(task.columns))
+        predicted = [np.flatnonzero(row).tolist() or none for row in decider(job, threshold).given(scores)]
+        tallies = Tallies.of_labels(gold, predicted, len(task.columns))
         tried.append(Tuned(threshold, value(tallies, "micro_f1"), value(tallies, "macro_f1")))
     return max(tried, key=lambda each: each.merit)
 
@@ -100,8 +100,8 @@ def calibrated(job: Job, scores: Matrix, threshold: float) -> Decider:
 
     def loss(values: Matrix) -> float:
         chances = scaled(values).chances(scores).clip(1e-12, 1 - 1e-12)
-        said = chances if rule.several else chances.max(axis=1)
-        return -float(np.mean(wanted * np.log(said) + (1 - wanted) * np.log1p(-said)))
+        stated = chances if rule.several else chances.max(axis=1)
+        return -float(np.mean(wanted * np.log(stated) + (1 - wanted) * np.log1p(-stated)))
 
     start = [[0.0, 0.0], [1.0, 0.0], [0.0, -1.0]]
     bounds = [(-3, 6), (None, None)]

@@ -45,7 +45,7 @@ def train(job: Job) -> Account:
 def scorer(kept: weights.Weights) -> Scoring:
     """The cosine of each text with each label, or with each of its choices."""
     cosines = partial(_cosines, kept.arrays["labels"])
-    return lambda rows: (cosines(rows), [embeddings.cuts(row.text) for row in rows])
+    return lambda rows: (cosines(rows), [embeddings.truncates(row.text) for row in rows])
 
 
 def _cosines(labels: Vectors, rows: Sequence[Example], *, progress: bool = False) -> Matrix:

@@ -52,7 +52,7 @@ def scorer(kept: weights.Weights) -> Scoring:
     """The logit of each label."""
     chosen, settings = hardware.choose(), kept.about.settings
     network, size = rebuild(kept.arrays, settings["max_length"]).to(chosen.device), settings["batch_size"]
-    return lambda rows: (_logits(network, chosen, rows, size), [*map(network.cuts, rows)])
+    return lambda rows: (_logits(network, chosen, rows, size), [*map(network.truncates, rows)])
 
 
 class Tuner:

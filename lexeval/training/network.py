@@ -43,7 +43,7 @@ class Classifier(torch.nn.Module):
         logits: torch.Tensor = self.head(self.dropout((states * mask).sum(1) / mask.sum(1).clamp(min=1)))
         return logits.reshape(len(rows), -1).float()
 
-    def cuts(self, row: Example) -> bool:
+    def truncates(self, row: Example) -> bool:
         """Whether some of the row is not read."""
         return any(len(ids) > self.max_length for ids in self._tokenise([row], self.max_length + 1)["input_ids"])
 

@@ -56,7 +56,7 @@ class Encoder:
 
         turns = [{"role": message.role, "content": message.content} for message in messages]
         try:
-            # Left to think aloud, a reasoning model spends a short allowance before it answers.
+            # Left to think aloud, a reasoning model uses up a low output token limit before it answers.
             options = {"tokenize": False, "add_generation_prompt": True, "enable_thinking": False}
             return str(self.tokenizer.apply_chat_template(turns, **options))
         except TemplateError as error:

@@ -17,7 +17,7 @@ from lexeval.models.local.network import quiet
 BATCH_TOKENS = 8192
 """The most tokens, padding and answers included, in one batch; this bounds its memory."""
 PADDING = 0.25
-"""The most that a prompt is padded, as a share of the batch's longest, unless its answer allowance is more."""
+"""The most that a prompt is padded, as a share of the batch's longest, unless its output token limit is more."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,7 +42,7 @@ class Generator:
         network.generation_config = GenerationConfig(**settings)  # type: ignore[no-untyped-call]
 
     def job(self, request: Request) -> Generation:
-        """Tokenise a request. Its allowance is 0 if the prompt leaves no room."""
+        """Tokenise a request. Its output token limit is 0 if the prompt leaves no room."""
         prompt = self._encoder.chat(request.messages) or (self._pad,)
         return Generation(request, prompt, max(min(request.max_output, self._context_limit - len(prompt)), 0))
 

@@ -28,7 +28,7 @@ def choose(*, int8: bool = False) -> Hardware:
     import torch
 
     present = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available(), "cpu": True}
-    devices = [name for name, found in present.items() if found]
+    devices = [name for name, is_present in present.items() if is_present]
     device = _setting("device", devices) or devices[0]
     precisions = [*PRECISIONS, *(["int8"] if device == "cpu" else []), *(["int7"] if _has(device, "avx2") else [])]
     return Hardware(device, _setting("precision", precisions) or _precision(device, int8))

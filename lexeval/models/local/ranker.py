@@ -108,11 +108,10 @@ class Ranker:
         if not trunk:
             raise RequestError("there is no text to rank the labels after. Give the row its text.")
         ends = [_shared(encode(start), trunk[:-1]) if start else 0 for start in (ranking.instructions, shown)]
-        return Tokenised(
-            [trunk[start:end] for start, end in pairwise([0, ends[0], max(ends), len(trunk)])],
-            [whole[len(trunk) :] for whole in wholes],
-            [self._spellings(ranking, cue) for cue in ranking.cues],
-        )
+        parts = [trunk[start:end] for start, end in pairwise([0, ends[0], max(ends), len(trunk)])]
+        cues = [whole[len(trunk) :] for whole in wholes]
+        spellings = [self._spellings(ranking, cue) for cue in ranking.cues]
+        return Tokenised(parts, cues, spellings)
 
     def _spellings(self, ranking: Ranking, cue: Cue) -> list[Tokens]:
         space = " " if cue.before.endswith(" ") else ""  # a space belongs to the word after it
@@ -145,7 +144,10 @@ def _firsts(paths: Paths) -> Scores:
 
 
 def _totals(paths: Paths) -> Scores:
-    return np.array([[sum(node.log_prob for node in path) for path in cue] for cue in paths])
+    totals = []
+    for cue in paths:
+        totals.append([sum(node.log_prob for node in path) for path in cue])
+    return np.array(totals)
 
 
 def _pool(ranking: Ranking, scores: Scores) -> Scores:

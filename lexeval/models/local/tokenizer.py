@@ -60,7 +60,7 @@ class LocalTokenizer:
         return text if tokens >= len(offsets) else text[offsets[-tokens - 1][1] :]
 
     def framing(self, messages: int) -> int:
-        # An allowance: rendering the chat template takes transformers, and with it torch.
+        # This is an estimate, because rendering the chat template needs transformers, and with it torch.
         return 8 * messages + 32
 
     def _encode(self, text: str) -> Any:

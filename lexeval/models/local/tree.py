@@ -124,11 +124,13 @@ class TreeReader(PlainReader):
             sees[slot - past, list(node.slots)] = True
         device, dtype = self.network.device, self.network.dtype
         mask = torch.zeros(sees.shape, dtype=dtype).masked_fill(~sees, torch.finfo(dtype).min)
+        tokens = [*prompt, *(node.token for node in nodes)]
+        positions = [*range(past, first), *(node.position for node in nodes)]
         logits = self._forward(
-            [*prompt, *(node.token for node in nodes)],
+            tokens,
             len(nodes),
             attention_mask=mask[None, None].to(device),
-            position_ids=torch.tensor([[*range(past, first), *(node.position for node in nodes)]], device=device),
+            position_ids=torch.tensor([positions], device=device),
             use_cache=True,
             **{"cache" if "cache" in self._takes else "past_key_values": self._cache},  # renamed in transformers 5
         )

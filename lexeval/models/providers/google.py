@@ -75,9 +75,9 @@ class GeminiModel(DirectModel):
         return self._finished(reply, request, sent, ignored)
 
 
-def _chances(found: Any) -> tuple[TokenChance, ...] | None:
+def _chances(logprobs: Any) -> tuple[TokenChance, ...] | None:
     with suppress(KeyError, TypeError):
-        chosen, places = found["chosen_candidates"], found["top_candidates"] or ()
+        chosen, places = logprobs["chosen_candidates"], logprobs["top_candidates"] or ()
         tops = [{each["token"]: each["log_probability"] or 0.0 for each in place["candidates"]} for place in places]
         return tuple(
             TokenChance(each["token"], each["log_probability"] or 0.0, tops[at] if at < len(tops) else {})

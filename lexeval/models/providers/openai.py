@@ -65,7 +65,7 @@ class OpenAIModel(ApiModel):
 
     @property
     def reasons(self) -> bool:
-        """Whether the model is known to be one that can use up its allowance on reasoning."""
+        """Whether the model is known to be one that can use up its output token limit on reasoning."""
         return self._reasons or bool(self._refused) or bool(self._least_effort)
 
     @property
@@ -82,7 +82,8 @@ class OpenAIModel(ApiModel):
 
     def list_price(self, *, batch: bool = False) -> prices.Price:
         price = super().list_price(batch=batch)
-        regional = (found := _AT_OPENAI.fullmatch(self.url)) and found[1] and not _BEFORE_MARCH_2026.match(self.name)
+        address = _AT_OPENAI.fullmatch(self.url)
+        regional = address and address[1] and not _BEFORE_MARCH_2026.match(self.name)
         return price.times(REGIONAL_RATE, "regional") if regional else price
 
     def serves(self, name: str) -> bool:
@@ -110,7 +111,7 @@ class OpenAIModel(ApiModel):
             "reasoning_effort": effort,
             "response_format": "json_schema" if request.schema else None,
             "logprobs": True if request.logprobs and samples else None,
-            # With none, the project's own tier applies, which may be a dearer one.
+            # With none, the project's own tier applies, which may be more expensive.
             "service_tier": "default" if (self._is_openais or self._other_tier) and not (batch or self.tier) else None,
         }
         if "store" not in self.param and self._may_be_stored:
@@ -147,8 +148,9 @@ class OpenAIModel(ApiModel):
             refusal = self.refusal(500, {"error": error})
             if refusal.code in ("401", "402", "403", "429"):
                 refusal = self.refusal(int(refusal.code), {"error": error})
-            if found := refusal.completion():
-                return replace(found, parameters=recorded(sent))
+            completion = refusal.completion()
+            if completion:
+                return replace(completion, parameters=recorded(sent))
             fault = self.fault(refusal)
             raise replace(
                 fault, message=fault.message.replace("HTTP 500", "status 200 with an error"), bill=read_bill(body)

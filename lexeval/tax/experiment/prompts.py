@@ -45,7 +45,7 @@ class Prompter:
             )
         self.setting, self._options, self._template = setting, options, template
         self.tokenizer = model.tokenizer
-        self.ranks = model.decides and not setting.needs_text
+        self.ranks = model.ranks and not setting.needs_text
         self.window = options.window(model)
         self.review = shipped("tax/check").render().strip()
         self._held = (_RANKED_TOKENS if self.ranks else options.output_limit) + self.tokenizer.framing(1)
