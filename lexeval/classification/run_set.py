@@ -60,14 +60,12 @@ class RunSet(RunGroup[ClassificationRun], Mapping[str, ClassificationRun]):
         return [*tables, self._lexglue_table()]
 
     def to_json(self) -> dict[str, Any]:
-        result = {
-            "n": sum(run.n for run in self.runs),
-            "answered": sum(run.answered for run in self.runs),
-            "answers_cut": sum(run.answers_cut for run in self.runs),
-            **self.means.get("arithmetic", dict.fromkeys(_MEANS)),
-            "means": self.means,
-            **super().to_json(),
-        }
+        result = super().to_json()
+        result["n"] = sum(run.n for run in self.runs)
+        result["answered"] = sum(run.answered for run in self.runs)
+        result["answers_cut"] = sum(run.answers_cut for run in self.runs)
+        result |= self.means.get("arithmetic", dict.fromkeys(_MEANS))
+        result["means"] = self.means
         result["tasks"] = {run.task.name: run.to_json() for run in self.runs}
         if self._by_category:
             result |= {"categories": self.categories, "skipped": dict(self.skipped), "form": self._form}

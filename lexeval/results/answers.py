@@ -24,8 +24,8 @@ ESCALATED = "the escalation model"
 _UNREAD = {
     "refused": "the model refused",
     "filtered": "the provider filtered it",
-    "cut": "the answer was cut off",
-    "blank": "the answer was cut off",
+    "cut": "the reply was incomplete",
+    "blank": "the reply was blank",
 }
 _PROMPT_SETTINGS = ("template", "system", "shots", "demos", "demo_tokens", "train_data", "cot", "structured")
 
@@ -127,7 +127,7 @@ def doubt(output: Output, match: Match, truncated: bool) -> str:
         else:
             reasons.append("the answer does not name the label plainly")
     if truncated:
-        reasons.append("the document was cut")
+        reasons.append("the document was truncated")
     return "; ".join(reasons)
 
 

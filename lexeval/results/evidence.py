@@ -123,8 +123,8 @@ class Evidence:
         if answer.text not in self.labelled:
             return None
         labels = self.run.task.labels
-        given = {labels[column].name for column in answer.labels if column < len(labels)}
-        return given == set(self.labelled[answer.text])
+        predicted = {labels[column].name for column in answer.labels if column < len(labels)}
+        return predicted == set(self.labelled[answer.text])
 
     def mismatch(self, population: Population) -> str:
         """Why this evidence says nothing about the answers on a corpus, and what to do. It is empty if it does."""
@@ -167,13 +167,17 @@ class Evidence:
         """What a guarantee rests on."""
         task = self.run.task
         gold = "".join(sorted(f"{labelled.answer.text}{labelled.gold}" for labelled in self.rows))
+        labels = []
+        if task.kind != "choice":
+            labels = [task.columns[column] for column in sorted(self.labels)]
+        models = [self.models[escalated] for escalated in sorted(self.models)]
         return {
-            "models": [self.models[escalated] for escalated in sorted(self.models)],
+            "models": models,
             "prompt": self.prompt,
             "gold": hashlib.sha256(gold.encode()).hexdigest()[:16],
             "origin": self.run.record.data.origin,
             "distinct_texts": len(self.texts),
-            "labels": [] if task.kind == "choice" else [task.columns[column] for column in sorted(self.labels)],
+            "labels": labels,
             "drawn": sorted({row.provenance.kind for row in self.run.rows}),
             "corpus": self.corpus.name if self.corpus else None,
             "arms_compared": self.rivals,
@@ -210,7 +214,7 @@ def _mixed_models(answers: Sequence[ScoredAnswer]) -> str:
 
 
 def _rivals(run: Run) -> int:
-    """An arm of a study has its folder inside that of the study."""
+    """Count the arms that were compared on these rows. An arm's folder is inside the folder of its study."""
     if run.folder is None:
         return 1
     folder = run.folder.resolve()

@@ -62,11 +62,14 @@ def gold_record(task: Task, named: Any, layout: FileOptions, data: Data = None) 
         file = Path(named)
     else:
         layout = source.layout
+    labels = None
+    if layout.labels is not None and task.kind != "choice":
+        labels = [label.name for label in task.labels]
     return GoldRecord(
         file=_absolute(file),
         text_column=layout.text_column,
         label_column=layout.label_column,
-        labels=[label.name for label in task.labels] if layout.labels is not None and task.kind != "choice" else None,
+        labels=labels,
         multi_label=layout.multi_label,
         corrections=[_absolute(path) for path in each_file(layout.corrections)],
     )
@@ -81,7 +84,7 @@ def current_gold(run: Run) -> CurrentGold:
         return CurrentGold(run, problem=_removed(gold.removed, run.record.data.origin))
 
     file = _locate(gold.file, run)
-    score_again = f"`lexeval score FILE {run.folder or 'RUN'} --target-accuracy SHARE` names the file to use."
+    score_again = f"Name the labelled file with `lexeval score FILE {run.folder or 'RUN'} --target-accuracy SHARE`."
     if file is not None:
         options = gold.model_dump(include={"text_column", "label_column", "labels", "multi_label"})
         corrections = [_locate(path, run) or path for path in gold.corrections]
@@ -175,11 +178,12 @@ def _gold_of_an_earlier_version(run: Run) -> GoldRecord | None:
         return GoldRecord(file=str(file))  # reading it again reports the error
     # The rows kept every column but those of the text and the label.
     others = [name for name in table.columns if name not in run.rows[0].fields and name != table.find(text_column)]
+    labels = None if record.task.kind == "choice" else [label.name for label in record.task.labels]
     return GoldRecord(
         file=str(file),
         text_column=record.lineage.text_column,
         label_column=others[0] if len(others) == 1 else None,
-        labels=None if record.task.kind == "choice" else [label.name for label in record.task.labels],
+        labels=labels,
         multi_label=record.task.kind == "multi" or None,
         corrections=[sheet.rpartition(". ")[2] for sheet in sheets],
         is_stored=not was_reviewed,

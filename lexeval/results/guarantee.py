@@ -205,15 +205,15 @@ def _for_each_label(evidence: Evidence, target: float, risk: float) -> Guarantee
     choosing = [place for place, row in enumerate(rows) if int(row.answer.text, 16) % 3]
     reporting = sorted(set(range(len(rows))).difference(choosing))
 
-    gold, given = np.zeros((2, len(choosing), len(names)))
+    gold, predicted = np.zeros((2, len(choosing), len(names)))
     confidence = np.full(gold.shape, math.nan)
     for number, place in enumerate(choosing):
         answer = rows[place].answer
         gold[number, [column for column in rows[place].gold if column < len(names)]] = 1
-        given[number, [column for column in answer.labels if column < len(names)]] = 1
+        predicted[number, [column for column in answer.labels if column < len(names)]] = 1
         if answer.decisions and not answer.doubt:
             confidence[number] = answer.decisions
-    chosen = replace(tallies.only(choosing), gold=gold, predicted=given)
+    chosen = replace(tallies.only(choosing), gold=gold, predicted=predicted)
     thresholds = dict(zip(names, label_thresholds(chosen, confidence, target, risk=risk), strict=True))
 
     answers = [rows[place].answer for place in reporting]

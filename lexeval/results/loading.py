@@ -18,49 +18,70 @@ RunsLike = RunLike | Iterable[RunLike]
 
 
 def load_run(path: str | PathLike[str], *, matcher: str | None = None) -> Run | Any:
-    """The run or group of runs in a folder, of any suite, finished or not, under another matcher if one is named."""
+    """Open a stored run or group of runs, of any suite, whether or not it is finished. This sends no request.
+
+    Args:
+        path: The folder of the run or the group.
+        matcher: Score the answers with this matcher, in place of the one that the run used.
+    """
     folder = Path(path).expanduser()
     record = read_record(folder)
     if _is_unlabelled(record):
-        raise DataError(f"{folder} holds answers that have no gold to score, as `classify` gives. Use a run of `eval`.")
+        raise DataError(f"{folder} is a run of `classify`, so it has no gold to score against. Use a run of `eval`.")
     if record.suite not in suites.SUITES:
         raise DataError(f"{folder} is a run of an unknown kind, {record.suite!r}. Upgrade lexeval.")
     kind = suites.run_class(record.suite)
-    found = kind.read(folder, record, one_run) if isinstance(record, GroupRecord) else kind.read(folder, record)
-    if matcher and isinstance(found, RunGroup):
-        found.runs = [run.rescore(matcher) for run in found.runs]
-    return found.rescore(matcher) if matcher and isinstance(found, Run) else found
+    if isinstance(record, Record):
+        run = kind.read(folder, record)
+        return run.rescore(matcher) if matcher else run
+    group = kind.read(folder, record, one_run)
+    if matcher:
+        group.runs = [run.rescore(matcher) for run in group.runs]
+    return group
 
 
 def one_run(run: RunLike) -> Run:
-    """A run, or the one in a folder."""
-    found = run if isinstance(run, Run | RunGroup) else load_run(run)
-    if isinstance(found, RunGroup):
-        raise InputError(f"{found.folder} holds several runs. Name one, such as {found.runs[0].folder}.")
-    return found
+    """Return the run, or open it if it is a folder. A group of runs is refused."""
+    result = run if isinstance(run, Run | RunGroup) else load_run(run)
+    if isinstance(result, RunGroup):
+        example = f", such as {result.runs[0].folder}" if result.runs else ""
+        raise InputError(f"{result.folder or 'this group'} holds several runs. Name one{example}.")
+    return result
 
 
 def opened(runs: RunsLike) -> list[Run | RunGroup[Any]]:
-    """Runs and groups of runs. A folder of run folders stands for all of them."""
-    given = [runs] if isinstance(runs, Run | RunGroup | str | PathLike) else list(runs)
-    if wrong := [each for each in given if not isinstance(each, Run | RunGroup | str | PathLike)]:
-        raise InputError(f"a {type(wrong[0]).__name__} is not a run. Pass runs, or their folders.")
-    if not given:
+    """Return the runs and groups, opening those that are folders. A folder of run folders stands for all of them."""
+    arguments = [runs] if isinstance(runs, Run | RunGroup | str | PathLike) else list(runs)
+    if not arguments:
         raise InputError("no run was given. Pass at least one run, or its folder.")
-    return [run for each in given for run in ([each] if isinstance(each, Run | RunGroup) else _inside(Path(each)))]
+    results: list[Run | RunGroup[Any]] = []
+    for argument in arguments:
+        if isinstance(argument, Run | RunGroup):
+            results.append(argument)
+        elif isinstance(argument, str | PathLike):
+            results += _runs_in(Path(argument).expanduser())
+        else:
+            raise InputError(f"a {type(argument).__name__} is not a run. Pass runs, or their folders.")
+    return results
 
 
 def all_runs(runs: RunsLike) -> list[Run]:
-    """Each run once. A group stands for its runs."""
-    listed = [run for each in opened(runs) for run in (each.runs if isinstance(each, RunGroup) else [each])]
-    return list({(run.folder.resolve(), run.record.created) if run.folder else id(run): run for run in listed}.values())
+    """Return each run once. A group stands for its runs."""
+    distinct: dict[object, Run] = {}
+    for result in opened(runs):
+        members = result.runs if isinstance(result, RunGroup) else [result]
+        for run in members:
+            identity = (run.folder.resolve(), run.record.created) if run.folder else id(run)
+            distinct[identity] = run
+    return list(distinct.values())
 
 
-def _inside(folder: Path) -> list[Run | Any]:
-    folder = folder.expanduser()
-    inside = [] if (folder / RECORD).exists() else [*folder.glob(f"*/{RECORD}"), *folder.glob(f"*/*/{RECORD}")]
-    scored = sorted(each.parent for each in inside if not _is_unlabelled(read_record(each.parent)))
-    return [load_run(each) for each in scored or [folder]]
+def _runs_in(folder: Path) -> list[Run | Any]:
+    if (folder / RECORD).exists():
+        return [load_run(folder)]
+    inside = sorted(path.parent for path in (*folder.glob(f"*/{RECORD}"), *folder.glob(f"*/*/{RECORD}")))
+    scored = [path for path in inside if not _is_unlabelled(read_record(path))]
+    return [load_run(path) for path in scored or [folder]]  # with no run inside, `load_run` gives the error
 
 
 def _is_unlabelled(record: Record | GroupRecord) -> bool:

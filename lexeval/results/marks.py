@@ -1,4 +1,4 @@
-"""What a scorer makes of raw outputs. It is a pure function of them, so it can be redone for free."""
+"""Scored answers. They depend only on the raw outputs, so they can be computed again at no cost."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import product
 from typing import Protocol
 
 from lexeval.matching import Match
@@ -40,45 +41,53 @@ class Marks:
     @property
     def read(self) -> dict[str, int]:
         """How many answers were read in each way."""
-        counted = Counter(READER if found.rule == READER else found.method for found in self.matches)
+        counted = Counter(READER if match.rule == READER else match.method for match in self.matches)
         return {way: counted[way] for way in ("exact", "rule", "embedding", READER, "none")}
 
     @property
     def doubtful(self) -> list[bool]:
         """For each row, whether its answer may have been misread."""
-        return [found.doubtful and found.rule != READER for found in self.matches]
+        return [match.doubtful and match.rule != READER for match in self.matches]
 
     def doubt_range(self, metric: str) -> Interval:
         """The score if every doubtful answer were wrong, and if every one were right."""
-        doubtful, tallies, found = self.doubtful, self.tallies, []
+        doubtful = self.doubtful
+        tallies = self.tallies
+        scores = [value(tallies, metric)]
         for right in (0, 1):
-            credit, predicted = tallies.credit.copy(), None
+            credit = tallies.credit.copy()
             credit[doubtful] = right
+            predicted = None
             if tallies.gold is not None and tallies.predicted is not None:
                 predicted = tallies.predicted.copy()
-                predicted[doubtful] = (tallies.gold if right else predicted * (1 - tallies.gold))[doubtful]
-            found.append(value(replace(tallies, credit=credit, predicted=predicted), metric))
-        return min(*found, own := value(tallies, metric)), max(*found, own)
+                replacement = tallies.gold if right else predicted * (1 - tallies.gold)
+                predicted[doubtful] = replacement[doubtful]
+            scores.append(value(replace(tallies, credit=credit, predicted=predicted), metric))
+        return min(scores), max(scores)
 
     def only(self, places: Sequence[int]) -> Marks:
-        """Those of these rows that are scored, in this order."""
+        """Return the marks at these places, in this order. A place that is not scored is skipped."""
         index = {place: i for i, place in enumerate(self.places)}
         kept = [index[place] for place in places if place in index]
         matches, golds = [self.matches[i] for i in kept], [self.golds[i] for i in kept]
         return Marks([self.places[i] for i in kept], matches, golds, self.tallies.only(kept), self.columns)
 
     def joined(self, other: Marks) -> Marks:
-        """These rows and those, in the run's order."""
+        """Return these marks together with the other ones, in the order of the run's rows."""
         places, tallies = [*self.places, *other.places], self.tallies.joined(other.tallies)
         both = Marks(places, [*self.matches, *other.matches], [*self.golds, *other.golds], tallies, self.columns)
         return both.only(sorted(places))
 
     def confusions(self) -> Counter[tuple[str, str]]:
         """How often a gold label was missed, and another given wrongly in the same answer."""
-        names, pairs = self.columns, Counter[tuple[str, str]]()
-        for found, gold in zip(self.matches, self.golds, strict=True) if names else ():
-            wrong = [names[i] for i in found.labels if i not in gold] if found.labels else [UNANSWERED]
-            pairs.update((names[i], given) for i in gold if i not in found.labels for given in wrong)
+        names = self.columns
+        pairs: Counter[tuple[str, str]] = Counter()
+        if not names:
+            return pairs
+        for match, gold in zip(self.matches, self.golds, strict=True):
+            missed = [names[i] for i in gold if i not in match.labels]
+            wrong = [names[i] for i in match.labels if i not in gold] if match.labels else [UNANSWERED]
+            pairs.update(product(missed, wrong))
         return pairs
 
 

@@ -1,4 +1,4 @@
-"""The same documents in two runs, on one gold, though labels were corrected, renamed or added in between."""
+"""Pair the same documents in two runs, even if labels were corrected, renamed or added between the runs."""
 
 from __future__ import annotations
 
@@ -27,17 +27,20 @@ class Pairing(Generic[R]):
 
 
 def pair(a: R, b: R) -> Pairing[R]:
-    """Where their gold differs, the earlier run is put on that of the later one."""
-    pairs, notes = partners(a.record, a.rows, b.record, b.rows), []
+    """Pair the scored examples of two runs. If their gold labels differ, those of the later run are used."""
+    pairs = partners(a.record, a.rows, b.record, b.rows)
+    notes = []
     same_labels = sorted(a.task.columns) == sorted(b.task.columns)
     if a.record.task.kind != b.record.task.kind or a.record.suite != b.record.suite or not (same_labels or pairs):
         raise InputError(f"{a.task.name} and {b.task.name} have different labels. Compare runs of one task.")
-    shorter = range(min(a.n, b.n))  # a file of answers may have its documents cut, or none at all
+    shorter = range(min(a.n, b.n))  # a file of answers may have its documents truncated, or none at all
     from_file = a.record.task.kind != "credit" and None in (a.record.data.split, b.record.data.split)
     if from_file and len(pairs) < len(shorter) and not changed_gold(a, b, [(i, i) for i in shorter]):
-        pairs, notes = [(i, i) for i in shorter], ["Rows are paired by their order, in which their gold labels agree."]
+        pairs = [(i, i) for i in shorter]
+        notes.append("Rows are paired by their order, in which their gold labels agree.")
     scored = set(a.marks().places), set(b.marks().places)
-    if not (pairs := [(i, j) for i, j in pairs if i in scored[0] and j in scored[1]]):
+    pairs = [(i, j) for i, j in pairs if i in scored[0] and j in scored[1]]
+    if not pairs:
         raise InputError("the runs have no scored example in common. Run both with the same --data, -n and --seed.")
     if max(map(len, scored)) > len(pairs):
         notes.append(
@@ -47,12 +50,15 @@ def pair(a: R, b: R) -> Pairing[R]:
     if a.task.columns == b.task.columns and not changed_gold(a, b, pairs):
         return Pairing(a, b, pairs, notes)
     if a.record.created < b.record.created:
-        a, said = regold(a, b.record, b.rows, pairs)
-        pairs, later = [(k, j) for k, (_, j) in enumerate(pairs)], "B"
+        later = "B"
+        a, changes = regold(a, b.record, b.rows, pairs)
+        pairs = [(k, j) for k, (_, j) in enumerate(pairs)]
     else:
-        b, said = regold(b, a.record, a.rows, [(j, i) for i, j in pairs])
-        pairs, later = [(i, k) for k, (i, _) in enumerate(pairs)], "A"
-    notes += [f"Both are scored on the gold of {later}, the later run: {said}."] if said else []
+        later = "A"
+        b, changes = regold(b, a.record, a.rows, [(j, i) for i, j in pairs])
+        pairs = [(i, k) for k, (i, _) in enumerate(pairs)]
+    if changes:
+        notes.append(f"Both are scored on the gold of {later}, the later run: {changes}.")
     return Pairing(a, b, pairs, notes)
 
 
@@ -61,15 +67,15 @@ def partners(ours: Record, rows: Sequence[Row], theirs: Record, others: Sequence
     keys: list[Callable[[Record, Row], Hashable]] = [lambda record, row: (row.fingerprint, _gold(record, row))]
     if ours.data.revision != theirs.data.revision:
         keys.append(lambda _, row: row.fingerprint)
-    found: dict[int, int] = {}
+    partner_of: dict[int, int] = {}
     for key in keys:
-        waiting, taken = defaultdict[Hashable, deque[int]](deque), set(found.values())
+        waiting, taken = defaultdict[Hashable, deque[int]](deque), set(partner_of.values())
         for j in sorted(set(range(len(others))) - taken, key=lambda j: others[j].id):
             waiting[key(theirs, others[j])].append(j)
-        for i in sorted(set(range(len(rows))) - found.keys(), key=lambda i: rows[i].id):
+        for i in sorted(set(range(len(rows))) - partner_of.keys(), key=lambda i: rows[i].id):
             if rows[i].fingerprint and (same := waiting.get(key(ours, rows[i]))):
-                found[i] = same.popleft()
-    return sorted(found.items())
+                partner_of[i] = same.popleft()
+    return sorted(partner_of.items())
 
 
 def changed_gold(a: Run, b: Run, pairs: Pairs) -> int:
@@ -78,12 +84,16 @@ def changed_gold(a: Run, b: Run, pairs: Pairs) -> int:
 
 
 def regold(run: R, today: Record, rows: Sequence[Row], pairs: Pairs) -> tuple[R, str]:
-    """The paired rows of a run with the labels and gold of `today`, and what that changed."""
+    """Return the paired rows of a run with the labels and gold of `today`, and a description of what changed."""
     golds = [(_gold(run.record, run.rows[i]), _gold(today, rows[j])) for i, j in pairs]
     old, new = run.task.columns, today.task.task().columns
     renamed = _renamed(golds, set(old) - set(new))
-    columns = [new.index(name) if (name := renamed.get(each, each)) in new else None for each in old]
-    if asked := run.record.asked:
+    columns: list[int | None] = []
+    for name in old:
+        current_name = renamed.get(name, name)
+        columns.append(new.index(current_name) if current_name in new else None)
+    asked = run.record.asked
+    if asked:
         columns = [None if column is None else columns[column] for column in asked.columns]
     kept = [replace(run.rows[i], gold=rows[j].gold, provenance=rows[j].provenance) for i, j in pairs]
     data = run.record.data.updated(revision=today.data.revision, row_ids=[row.id for row in kept])
@@ -92,13 +102,14 @@ def regold(run: R, today: Record, rows: Sequence[Row], pairs: Pairs) -> tuple[R,
         record = record.updated(
             asked=AskedLabels(task=asked.task if asked else run.record.task, columns=tuple(columns))
         )
-    outputs, verdicts = ([[each[i] for i, _ in pairs] for each in kind] for kind in (run.outputs, run.verdicts))
-    said = [f"{before!r} is read as {after!r}" for before, after in renamed.items()]
+    outputs = [[repeat[i] for i, _ in pairs] for repeat in run.outputs]
+    verdicts = [[repeat[i] for i, _ in pairs] for repeat in run.verdicts]
+    changes = [f"{before!r} is read as {after!r}" for before, after in renamed.items()]
     if corrected := sum({renamed.get(name, name) for name in before} != after for before, after in golds):
-        said.append(f"the gold of {corrected:,} of {len(pairs):,} examples has changed")
+        changes.append(f"the gold of {corrected:,} of {len(pairs):,} examples has changed")
     if added := [repr(name) for name in new if name not in old and name not in renamed.values()]:
-        said.append(f"{run.name} was not offered {', '.join(added)}")
-    return replace(run, record=record, rows=kept, outputs=outputs, verdicts=verdicts, _marks={}), "; ".join(said)
+        changes.append(f"{run.name} was not offered {', '.join(added)}")
+    return replace(run, record=record, rows=kept, outputs=outputs, verdicts=verdicts, _marks={}), "; ".join(changes)
 
 
 def _gold(record: Record, row: Row) -> frozenset[str]:
@@ -106,11 +117,11 @@ def _gold(record: Record, row: Row) -> frozenset[str]:
 
 
 def _renamed(golds: Sequence[tuple[frozenset[str], frozenset[str]]], gone: set[str]) -> dict[str, str]:
-    """A label that is gone has become the one that most of its rows have gained."""
-    found = {}
+    """Return the new name of each label that is gone: the label that most of its rows have gained."""
+    new_names = {}
     for name in sorted(gone):
         own = [after - before for before, after in golds if name in before]
         for gained, count in Counter(label for labels in own for label in labels).most_common(1):
             if 2 * count > len(own):
-                found[name] = gained
-    return found
+                new_names[name] = gained
+    return new_names

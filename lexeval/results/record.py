@@ -173,11 +173,12 @@ class StudyRecord(Stored):
     at_least: float | None = None
 
     def by_task(self, runs: Mapping[str, T]) -> dict[str, dict[str, T]]:
-        """Runs by their place, as runs by their task and their arm's name."""
-        found: dict[str, dict[str, T]] = {}
-        for arm in (arm for arm in self.arms if arm.place in runs):
-            found.setdefault(arm.task, {})[arm.name] = runs[arm.place]
-        return found
+        """Regroup runs that are keyed by their folder's name: first by task, then by the arm's name."""
+        by_task: dict[str, dict[str, T]] = {}
+        for arm in self.arms:
+            if arm.place in runs:
+                by_task.setdefault(arm.task, {})[arm.name] = runs[arm.place]
+        return by_task
 
 
 class GroupRecord(Head):
@@ -195,7 +196,7 @@ class Record(Head):
     method: Literal["generated", "ranked", "trained", "given"] = "generated"
     matcher: str = "strict"
     metric: str | None = None
-    """The one that a study goes by, in place of the task's main one."""
+    """The metric that a study ranks its arms by, if it is not the task's main metric."""
     task: TaskRecord
     asked: AskedLabels | None = None
     data: DataRecord
@@ -207,7 +208,7 @@ class Record(Head):
     target_accuracy: float | None = None
     training: dict[str, Any] | None = None
     notes: list[str] = []
-    """What must be said beside its score."""
+    """Warnings to show beside its score."""
     files: dict[str, str] = {}
     """The digest of each further file that the suite wrote in the folder."""
     price: Price | None = None

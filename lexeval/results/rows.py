@@ -71,11 +71,12 @@ def text_numbers(rows: Iterable[Row]) -> Texts:
 
 @dataclass(frozen=True, slots=True)
 class Output:
-    """What a solver made of one example: its answer's `text`. The runner adds the model, the cost and the time."""
+    """A solver's answer to one example, as `text`. The runner adds the model, the cost and the time."""
 
     text: str
     outcome: str = "ok"
-    """Or `refused`, `filtered`, `cut` or `blank` by the allowance, `failed` with an `error`, or `null` in a file."""
+    """One of `ok`, `refused`, `filtered`, `cut` (an incomplete reply), `blank` (the output token limit was reached
+    before any text), `failed` (see `error`) and `null` (a file of answers has none for this row)."""
     labels: Sequence[int] | None = None
     """The labels, where they need no reading from the text."""
     confidence: float | None = None
@@ -90,12 +91,12 @@ class Output:
     """Any further models that its replies name, such as the second model of a cascade."""
     parameters: Mapping[str, Any] = field(default_factory=dict)
     usd: float | None = None
-    """What its replies cost when they were bought, by this run or an earlier one."""
+    """What its replies cost when they were paid for, by this run or an earlier one."""
     seconds: float | None = None
 
     @classmethod
     def of(cls, reply: Completion, **more: Any) -> Output:
-        """One reply as the answer. A refusal stays a refusal, and a fragment is marked as `cut`."""
+        """One reply as the answer. A refusal stays a refusal, and an incomplete reply gets the outcome `cut`."""
         return cls(reply.text, "cut" if reply.outcome == "ok" and reply.cut else reply.outcome, **more)
 
     @property

@@ -1,4 +1,4 @@
-"""What a run's confidences are worth."""
+"""How reliable a run's confidences are."""
 
 from __future__ import annotations
 
@@ -34,7 +34,7 @@ class Trust:
 
 
 def trust_of(run: Run) -> Trust | None:
-    """None for a run with neither confidences nor a target."""
+    """Measure a run's confidences. Return None if it has neither confidences nor a target accuracy."""
     target = run.record.target_accuracy
     if not (target or has_confidences(run)) or not run.is_scored:
         return None

@@ -21,7 +21,7 @@ _TEXT_SHOWN = 60
 
 
 def figure(confidence: float) -> str:
-    """With enough digits to tell apart confidences near 1."""
+    """Format a confidence, with enough digits to tell apart values near 1."""
     digits = next((digits for digits in range(2, 15) if 1 - confidence >= 10.0 ** (1 - digits)), 2)
     return f"{confidence:.{digits}f}"
 
@@ -44,7 +44,8 @@ def tables(run: Run) -> list[Table]:
     if guarantee and guarantee.by_label:
         pairs = [(name, *_side(pair.given), *_side(pair.withheld)) for name, pair in guarantee.by_label.items()]
         header = ("Label", "Given", "Threshold", "Not given", "Threshold")
-        shown.append(Table("Thresholds for each label", header, pairs, ["The counts are of the rows that chose them."]))
+        note = "Each count is the number of labelled rows that the threshold was chosen on."
+        shown.append(Table("Thresholds for each label", header, pairs, [note]))
     return shown + blocker_tables(guarantee)
 
 
@@ -75,9 +76,11 @@ def sentences(trust: Trust) -> list[str]:
     if (error := trust.calibration.error) is not None:
         lines.append(f"On average, confidence and accuracy are {percent(error)} points apart.")
     if always := trust.curve.n - int(trust.curve.rows.max(initial=0)):
-        lines.append(f"Never accepted: {always:,} row(s) with a cut document, a doubtful answer or no confidence.")
+        lines.append(
+            f"{always:,} row(s) always need review, for a truncated document, an unclear answer or no confidence."
+        )
     if not trust.guarantee:
-        lines.append("--target-accuracy 0.9 finds the threshold from which answers can go unread.")
+        lines.append("Add --target-accuracy 0.9 to find the confidence above which answers need no review.")
     return lines
 
 
@@ -141,7 +144,7 @@ def _band(band: Band) -> tuple[str, str, str]:
     return f"{band.rows:,}", percent(band.coverage), percent(band.accuracy, band.accuracy_ci)
 
 
-def _side(found: Threshold) -> tuple[str, str]:
-    if found.value is not None:
-        return f"{found.n:,}", figure(found.value)
-    return f"{found.n:,}", f"none (needs {found.rows_needed:,})" if found.rows_needed else "none"
+def _side(threshold: Threshold) -> tuple[str, str]:
+    if threshold.value is not None:
+        return f"{threshold.n:,}", figure(threshold.value)
+    return f"{threshold.n:,}", f"none (needs {threshold.rows_needed:,})" if threshold.rows_needed else "none"

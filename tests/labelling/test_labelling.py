@@ -148,7 +148,7 @@ def test_a_cut_document_or_a_guess_is_marked_without_a_threshold(monkeypatch):
         result = lexeval.classify(rows, LABELS, model=lambda prompt: said[prompt.split('"')[1][0]], context=400)
     assert result.labels == ["Term", None, "Term", "Term"]
     assert result.statuses == ["review", "review", "unchecked", "review"]
-    assert list(result.to_pandas()["reason"])[::3] == ["the model only guessed", "the document was cut"]
+    assert list(result.to_pandas()["reason"])[::3] == ["the model only guessed", "the document was truncated"]
 
 
 def test_a_folder_of_documents_whole_or_as_clauses(cli, server):

@@ -54,36 +54,38 @@ class BenchResult(Run):
 
     @cached_property
     def trials(self) -> list[Trial]:
-        """What came of each query that is answered."""
+        """The outcome of each answered query."""
         pairs = zip(self.outputs[0], self.verdicts[0], strict=True)
         return [trial_of(output, verdict) for output, verdict in pairs if output and not output.failed]
 
     @property
     def encoder(self) -> str | None:
-        """What BERTScore was measured with."""
-        said = (verdict.text for verdict in self.verdicts[0] if verdict)
-        return next(said, self.record.judge.name if self.record.judge else None)
+        """The model that BERTScore was measured with."""
+        names = (verdict.text for verdict in self.verdicts[0] if verdict)
+        return next(names, self.record.judge.name if self.record.judge else None)
 
     def facts(self) -> list[str]:
         return ["Accuracy is the mean of the agent's hit rate on retrieval queries and its BERTScore F1 on the others."]
 
     def cautions(self) -> list[str]:
         unscored = sum(each.task not in RETRIEVAL and not each.reference for each in self.trials)
-        said = f"Analytical queries left out, as their script got no text to score against: {unscored:,}."
-        return [said] if unscored and said not in self.record.notes else []
+        warning = f"Analytical queries left out, as their script got no text to score against: {unscored:,}."
+        return [warning] if unscored and warning not in self.record.notes else []
 
     def means(self, task: Task, system: str = "agent") -> dict[str, Mean]:
-        """By metric, for `agent`, `baseline`, `agent_on_known` or `script_on_known`."""
+        """Return a system's mean of each metric: `agent`, `baseline`, `agent_on_known` or `script_on_known`."""
         trials = [trial for trial in self.trials if trial.task == task and getattr(trial, system)]
         marks = [getattr(trial, system) for trial in trials]
         texts = np.unique([" ".join(trial.question.casefold().split()) for trial in trials], return_inverse=True)[1]
         # Rates vary no more than ones and zeros with the same mean. A bootstrap would give 20 hits no width at all.
-        found = {
-            "hit_rate": _score([mark.tally and mark.tally.hit_rate for mark in marks], texts, credit_interval),
-            "precision": _score([mark.tally and mark.tally.precision for mark in marks], texts, credit_interval),
+        hit_rates = [mark.tally and mark.tally.hit_rate for mark in marks]
+        precisions = [mark.tally and mark.tally.precision for mark in marks]
+        means = {
+            "hit_rate": _score(hit_rates, texts, credit_interval),
+            "precision": _score(precisions, texts, credit_interval),
             "bertscore_f1": _score([mark.f1 for mark in marks], texts, _bootstrap),
         }
-        return {metric: score for metric, score in found.items() if score}
+        return {metric: mean for metric, mean in means.items() if mean}
 
     @property
     def repairs(self) -> Counter[tuple[str, str]]:
@@ -101,32 +103,35 @@ class BenchResult(Run):
         }
 
     def tables(self, *, details: bool = False) -> list[Table]:
-        """Scores, scores on the known facts, and repairs with their cost."""
-        retrieval = [task for task in self._tasks if task in RETRIEVAL]
-        analytical = [task for task in self._tasks if task not in RETRIEVAL]
-        both, published = ("agent", "baseline"), ["LAW", "its baseline"]
-        rates, known = ("hit_rate", "precision"), ("agent_on_known", "script_on_known")
+        """Return the scores, the scores against the known facts, and the repairs with their cost."""
+        rates = ("hit_rate", "precision")
+        retrieval_rows = []
+        analysis_rows = []
+        known_rows = []
+        for task in self._tasks:
+            published = [percent(score) for score in PUBLISHED.get(task, _UNPUBLISHED)]
+            if task not in RETRIEVAL:
+                analysis_rows.append(self._row(task, ("agent", "baseline"), ["bertscore_f1"]) + published)
+                continue
+            retrieval_rows.append(self._row(task, ("agent", "baseline"), rates) + published)
+            if self.means(task, "script_on_known"):
+                known_rows.append(self._row(task, ("agent_on_known", "script_on_known"), rates))
+
         tables = [
             Table(
                 f"Retrieval with {self.name}, against the scripts",
-                ["task", "n", "agent: hit rate", "precision", "baseline: hit rate", "precision", *published],
-                [
-                    [*self._row(task, both, rates), *map(percent, PUBLISHED.get(task, _UNPUBLISHED))]
-                    for task in retrieval
-                ],
+                ["task", "n", "agent: hit rate", "precision", "baseline: hit rate", "precision", "LAW", "its baseline"],
+                retrieval_rows,
             ),
             Table(
                 f"Analysis with {self.name}: BERTScore F1 by {self.encoder}, against the scripts",
-                ["task", "n", "agent", "baseline", *published],
-                [
-                    [*self._row(task, both, ["bertscore_f1"]), *map(percent, PUBLISHED.get(task, _UNPUBLISHED))]
-                    for task in analytical
-                ],
+                ["task", "n", "agent", "baseline", "LAW", "its baseline"],
+                analysis_rows,
             ),
             Table(
                 "Retrieval against the generator's known facts",
                 ["task", "n", "agent: hit rate", "precision", "script: hit rate", "precision"],
-                [self._row(task, known, rates) for task in retrieval if self.means(task, "script_on_known")],
+                known_rows,
             ),
         ]
         return [*(table for table in tables if table.rows), self._effort_table()]
@@ -143,9 +148,10 @@ class BenchResult(Run):
     def _effort(self, task: Task) -> dict[str, Any]:
         trials = [trial for trial in self.trials if trial.task == task]
         answered = [trial for trial in trials if trial.status == "answered"]
+        repaired = sum(bool(trial.repairs) for trial in answered)
         return {
-            "first_attempt": sum(not trial.repairs for trial in answered),
-            "repaired": sum(bool(trial.repairs) for trial in answered),
+            "first_attempt": len(answered) - repaired,
+            "repaired": repaired,
             "no_answer": len(trials) - len(answered),
             "agent_usd": math.fsum(trial.agent.usd for trial in trials),
             "baseline_usd": math.fsum(trial.baseline.usd for trial in trials if trial.baseline),
@@ -162,26 +168,23 @@ class BenchResult(Run):
         }
 
     def _effort_table(self) -> Table:
-        rows = [
-            [
-                task.replace("_", " "),
-                *(dollars(n) if key.endswith("usd") else f"{n:,}" for key, n in self._effort(task).items()),
-            ]
-            for task in self._tasks
-        ]
+        rows = []
+        for task in self._tasks:
+            cells = [dollars(n) if key.endswith("usd") else f"{n:,}" for key, n in self._effort(task).items()]
+            rows.append([task.replace("_", " "), *cells])
         counts = "; ".join(
             f"{kind.replace('_', ' ')} ({check}) {n:,}" for (check, kind), n in self.repairs.most_common()
         )
-        said = [
+        messages = [
             f"Failed programs: {counts or 'none'}.",
-            "Brackets hold 95% intervals. LAW and its baseline are the figures of Watson et al. 2025 on their own "
-            "contracts and model. The table also prices replies that came from the cache.",
+            "Brackets are 95% intervals. LAW and its baseline are the figures of Watson et al. 2025 on their own "
+            "contracts and model. The costs in the table include what cached replies cost when they were paid for.",
             *(f"Warning: {each}" for each in self.warnings),
             *notes.cost([self]),
             f"{len(self.trials):,} of {self.n:,} queries are saved in {self.folder}",
         ]
-        header = ["task", "ran at once", "repaired", "no answer", "agent's cost", "baseline's cost"]
-        return Table("Programs and cost", header, rows, said)
+        header = ["task", "ran first time", "repaired", "no answer", "agent's cost", "baseline's cost"]
+        return Table("Programs and cost", header, rows, messages)
 
 
 def _score(
