@@ -244,7 +244,7 @@ class ApiModel(ModelAdapter):
         """The reply with the parameters that had an effect, and without the key if the server echoed it."""
         self._accepted |= sent.keys() | self.param.keys()
         self._longest = max(self._longest, request.max_output)
-        whole = reply.outcome == "ok" and not reply.cut and bool(reply.text)
+        whole = reply.outcome == "ok" and not reply.incomplete and bool(reply.text)
         unheeded = {
             *ignored,
             *(["response_format"] if whole and "response_format" in sent and not _is_json(reply.text) else []),

@@ -110,7 +110,7 @@ class Completion:
     """The server's count of that prompt, where it states that too."""
 
     @property
-    def cut(self) -> bool:
+    def incomplete(self) -> bool:
         """Whether the reply stopped at a limit, so that the text is at best a fragment."""
         return stopped_at_limit(self.finish_reason) or self.outcome == "blank"
 

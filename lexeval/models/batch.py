@@ -299,7 +299,7 @@ class BatchClient(Client):
                 continue
             reply = self._save(ticket, request, reply, meter)
             charges.append(Charge(ticket, reply.usd or 0.0, billed=True))
-            outcomes["incomplete" if reply.cut else reply.outcome] += 1
+            outcomes["incomplete" if reply.incomplete else reply.outcome] += 1
             if payer and meter is self.meter:
                 self._review(ticket, request, reply, payer)
             elif payer:  # a bill at another price must not be taken for a surcharge on this one

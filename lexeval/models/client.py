@@ -236,7 +236,7 @@ class Client:
             if earlier and reply.model not in earlier:
                 raise Fault(self.saved.changed_model_message(min(earlier)), "stop", True, bill=reply)
             self._model_was_named = True
-        if self._window.was_cut(request, reply.usage.input):
+        if self._window.was_truncated(request, reply.usage.input):
             return replace(reply, text="", outcome="too_long", finish_reason=None, logprobs=None)
         return reply
 
@@ -263,7 +263,7 @@ class Client:
         finally:
             outgoing.ledger.settle(ticket, cost, reply)
         self._review(ticket, outgoing.request, reply, outgoing.ledger, tokens)
-        self._throttle.worked(useful=not reply.cut and reply.outcome != "too_long", wary=self.meter.wary)
+        self._throttle.worked(useful=not reply.incomplete and reply.outcome != "too_long", wary=self.meter.wary)
 
     def _review(
         self, ticket: Ticket, request: Request | None, reply: Completion, ledger: Ledger, tokens: int = 0

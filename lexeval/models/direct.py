@@ -110,13 +110,13 @@ class DirectModel(ApiModel):
         except Exception as error:  # an SDK that is given a body of another shape raises whatever it runs into
             return self._failed(error, wire, request)
         reply = replace(_read(response), surcharge=self._surcharge(wire[-1]))
-        if not reply.cut and response.finish_reason not in ("stop", "content_filter"):
+        if not reply.incomplete and response.finish_reason not in ("stop", "content_filter"):
             if not reply.usage:
                 return self._failed(None, wire, request)
             message = f"the server broke off its reply ({reply.finish_reason or 'no reason given'})."
             raise Fault(message, "retry", True, bill=reply)
         if not reply.filled_context:
-            reply = replace(reply, finish_reason="length" if reply.cut else response.finish_reason)
+            reply = replace(reply, finish_reason="length" if reply.incomplete else response.finish_reason)
         return self._completion(response, request, self._recorded(wire, request), reply)
 
     def _recorded(self, wire: list[Any], request: Request) -> Sent:

@@ -48,16 +48,16 @@ class OutputLimits:
         if reply.filled_context:
             return replace(reply, final=True)
         grown = request.max_output in self._steps
-        if not reply.cut:
+        if not reply.incomplete:
             self._helped += grown and reply.outcome != "too_long"
         thinks = reply.outcome == "blank" or bool(reply.usage and reply.usage.reasoning)
         top = self._steps[-1] if thinks else min(LONGEST_TEXT, self._steps[-1])
-        if reply.cut and (request.max_output >= top or self._hopeless):
+        if reply.incomplete and (request.max_output >= top or self._hopeless):
             self._endless += request.max_output >= top
             return replace(reply, final=True)
         if request.max_output > self._outgrown:
-            self._recent.append(reply.cut)
-            if sum(self._recent) >= FEW and reply.cut:
+            self._recent.append(reply.incomplete)
+            if sum(self._recent) >= FEW and reply.incomplete:
                 self._outgrown = request.max_output
                 self._recent.clear()
         return reply

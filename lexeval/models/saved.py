@@ -199,7 +199,7 @@ class SavedReplies:
                 usd += reply.usd or 0
                 if incomplete and reply.outcome == "too_long":  # The context has no room for a longer reply.
                     return replace(incomplete, usd=usd)
-                if not reply.cut or reply.final or step is ladder[-1]:
+                if not reply.incomplete or reply.final or step is ladder[-1]:
                     return replace(reply, usd=usd)
                 incomplete = reply
                 untried = ladder[position + 1 :]

@@ -19,7 +19,7 @@ class ServerWindow:
         self._known: set[int] = set()
         self._most, self._words = 0, 0
 
-    def was_cut(self, request: Request, reported: int) -> bool:
+    def was_truncated(self, request: Request, reported: int) -> bool:
         """Whether the server read only a part of this request."""
         if reported < _SMALLEST:
             return False
@@ -40,7 +40,7 @@ def reached_context(request: Request, reply: Completion, stated_context: int | N
 
     Stopping short of the output token limit is not enough to go by, as some servers leave reasoning out of the count.
     """
-    if not reply.cut or not reply.usage or reply.usage.output >= request.max_output:
+    if not reply.incomplete or not reply.usage or reply.usage.output >= request.max_output:
         return False
     total = reply.usage.input + reply.usage.output
     if stated_context:

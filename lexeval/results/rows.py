@@ -97,7 +97,7 @@ class Output:
     @classmethod
     def of(cls, reply: Completion, **more: Any) -> Output:
         """One reply as the answer. A refusal stays a refusal, and an incomplete reply gets the outcome `cut`."""
-        return cls(reply.text, "cut" if reply.outcome == "ok" and reply.cut else reply.outcome, **more)
+        return cls(reply.text, "cut" if reply.outcome == "ok" and reply.incomplete else reply.outcome, **more)
 
     @property
     def failed(self) -> bool:

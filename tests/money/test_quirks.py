@@ -332,4 +332,4 @@ def test_a_server_that_cuts_prompts_silently_is_noticed(bench, server, context):
 
 def test_whole_prompts_are_not_taken_for_cut_ones(shared):
     window, prompts = ServerWindow(), lexeval.preview("all", model="gpt-5.2", data=shared / "lexglue", n=100)
-    assert not any(window.was_cut(Request((Message("user", p["prompt"]),)), p["prompt_tokens"]) for p in prompts)
+    assert not any(window.was_truncated(Request((Message("user", p["prompt"]),)), p["prompt_tokens"]) for p in prompts)

@@ -138,7 +138,7 @@ class Answerer:
         if reply.outcome in ("refused", "filtered"):
             raise NoReplyError(f"the model gave no program ({reply.outcome}). Reword the question.")
         turn.code = checks.program_in(reply)
-        cut_off = reply.cut and reply.text.count("```") < 2
+        cut_off = reply.incomplete and reply.text.count("```") < 2
         turn.code = checks.checked(turn.code, self.toolbox, cut_off=cut_off, has_previous=turn.earlier is not None)
         desk = self._desk(turn, caller, self.limits.tool_seconds)
         earlier = turn.earlier if checks.uses_previous(turn.code) else None

@@ -73,7 +73,7 @@ class Caller:
         if reply.outcome != "ok" or not reply.text.strip():
             why = "empty" if reply.outcome == "ok" else reply.outcome
             raise NoReplyError(f"the model wrote no text ({why}). Try a higher --max-output, or another model.")
-        return f"{reply.text.strip()} [cut off at --max-output]" if reply.cut else reply.text.strip()
+        return f"{reply.text.strip()} [cut off at --max-output]" if reply.incomplete else reply.text.strip()
 
 
 class Rehearsal(Ask):

@@ -94,7 +94,7 @@ class BenchSolver:
         caller = self.engine.caller(ask)
         replies = await Ask.gather(map(caller.send, self.baseline.requests(case.query, probes, caller)))
         if case.query.task in RETRIEVAL:
-            texts = ["" if reply.cut else reply.text for reply in replies]
+            texts = ["" if reply.incomplete else reply.text for reply in replies]
             return Response(marked(case.query.task, probes, texts), usd=caller.list_usd)
         return Response(text=replies[0].text, usd=caller.list_usd)
 

@@ -90,7 +90,7 @@ class GapSolver:
 
     async def solve(self, example: Gaps, ask: Ask) -> Output:
         reply = await ask(self._request(example, ask.models["main"]))
-        return Output(reply.text, "cut" if reply.cut else reply.outcome)
+        return Output(reply.text, "cut" if reply.incomplete else reply.outcome)
 
     def _request(self, gaps: Gaps, role: Role) -> Request:
         facts, tokenizer = "\n".join(f"- {fact}: {FACTS[fact].question}" for fact in gaps.facts), role.tokenizer
