@@ -129,7 +129,7 @@ class Experiment(Generic[R_co]):
     examples: Sequence[Any]
     rows: Sequence[Row]
     order: Sequence[int]
-    """The rows' positions in the order of asking, chosen so that a run which stops early is a fair sample."""
+    """The rows' positions in the order they are asked, such that a run which stops early is a fair sample."""
     solver: Solver[Any] | None
     """None where a judge is added to answers that are stored already."""
     models: Mapping[str, PricedModel]
