@@ -6,12 +6,13 @@ An entry refers to code as `module:name`, so a suite is imported only when one o
 from __future__ import annotations
 
 import pkgutil
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from lexeval.options import Options
+from lexeval.options import Options, option
 
 Json = dict[str, Any]
 
@@ -83,6 +84,24 @@ SUITES = {
     ),
 }
 """The suites, by the `suite` of a folder's `run.json`."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class SuiteOptions(Options):
+    """The tasks tax and contracts.
+
+    These options of the suites are also flags and keywords of a study. The others are set in a study's file.
+    """
+
+    context_from: str | Sequence[str] | None = option(
+        None, "where the law in a tax prompt comes from: none, search, gold or notes; may be repeated"
+    )
+    law: str | PathLike[str] | None = option(None, "the folder of the indexed law, for the tax task", "DIR")
+    store: str | PathLike[str] | None = option(None, "the store for the contracts task (default: the sample)", "DIR")
+
+
+SUITE_GRID = {"context_from", "self_check", "retriever", "k", "rewrite", "notes", "attempts", "model_calls"}
+"""The suites' options that change what a model is asked. In a study, each value in a list gives an arm."""
 
 
 def run_class(suite: str) -> Any:

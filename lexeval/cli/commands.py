@@ -35,8 +35,8 @@ _EVAL_EXAMPLES = """examples:
   Score an API model on your own labelled file, and spend at most $0.25:
     lexeval eval clauses.csv --model gpt-6-luna --budget 0.25"""
 
-_STUDY_EXAMPLES = """Each combination of a model and its settings is called an arm. Repeat a flag
-to try several values.
+_STUDY_EXAMPLES = """Each combination of a model and its settings is called an arm. To try
+several values, repeat --model or any flag that changes the requests.
 
 examples:
   Compare two models, each with and without demonstrations:

@@ -149,8 +149,8 @@ class Estimate(Displayable):
             notes.append(self._growing_limit_note())
         if any(cost.approximate for cost in self.costs):
             notes.append(
-                "~ marks approximate token counts, because the model's tokenizer is not available. 'At most' may then "
-                "be 3 to 5 times too high."
+                "~ marks approximate token counts, because the model's tokenizer is not available. A related "
+                "model's tokenizer is used if there is one. If there is none, 'At most' is 3 to 5 times too high."
             )
         prices = [*self.prices.values(), *(price for _, price in self.helpers.values())]
         origins = dict.fromkeys(price.origin.partition(":")[0] for price in prices)

@@ -105,7 +105,7 @@ def design_of(tasks: Any, arms: Sequence[Mapping[str, Any]], shared: Mapping[str
     """Pass each shared option to the tasks or arms that it applies to, and expand the grids."""
     named = [dict(each) if isinstance(each, Mapping) else {"name": each} for each in listed(tasks)]
     if not named or not all("name" in task for task in named):
-        raise InputError("a study needs one task or more, each with a name, such as ledgar, tax or a file of your own.")
+        raise InputError("a study needs at least one task. Give each a name, such as ledgar or the path of your file.")
     for task in named:
         _refuse_misplaced(task, {*SERVER, *DECIDING, *RUNNING, "model"}, "a task")
         for name, value in only(task, StudyOptions.GRID).items():

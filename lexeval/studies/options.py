@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 from lexeval.classification.options import CLASSIFIER_HELP, EvalOptions
 from lexeval.options import Options, option
+from lexeval.suites import SUITE_GRID, SuiteOptions
 from lexeval.training.job import FineTuningOptions
 
 if TYPE_CHECKING:
@@ -27,14 +28,14 @@ class DecisionOptions(Options):
 
 
 @dataclass(frozen=True, kw_only=True)
-class StudyOptions(DecisionOptions, EvalOptions):
+class StudyOptions(DecisionOptions, SuiteOptions, EvalOptions):
     """The study."""
 
     GRID: ClassVar[Collection[str]] = frozenset(
         {"shots", "template", "demos", "demo_tokens", "truncate", "cot", "structured", "repeats", "generate"}
         | {"context", "max_output", "temperature", "reasoning_effort", "system"}
         | {"confidence", "samples", "escalate_to", "escalate_below", "reader"}
-        | {"context_from", "self_check", "retriever", "k", "rewrite", "notes", "attempts", "model_calls"}
+        | SUITE_GRID
         | {declared.name for declared in fields(FineTuningOptions)}
     )
     """The options that change what a model is asked, or how it is trained. Each value in a list gives an arm."""
@@ -54,11 +55,6 @@ class StudyOptions(DecisionOptions, EvalOptions):
         "IN,OUT",
         repeat=True,
     )
-    context_from: str | Sequence[str] | None = option(
-        None, "where the law in a tax prompt comes from: none, search, gold or notes; may be repeated"
-    )
-    law: str | PathLike[str] | None = option(None, "the folder of the indexed law, for the tax task", "DIR")
-    store: str | PathLike[str] | None = option(None, "the store for the contracts task (default: the sample)", "DIR")
     arms: Sequence[Mapping[str, Any]] = ()
     """Further arms. Each is a dict of its `model` and its own options, as in a study's file."""
     estimate: bool = option(False, "only estimate the cost, and send nothing")
