@@ -1,4 +1,4 @@
-"""From examples to prompts that fit."""
+"""Build the prompt for each example, so that it fits the model's context."""
 
 from __future__ import annotations
 
@@ -33,7 +33,7 @@ class Builder:
 
 
 def answer_schema(task: Task, choices: Sequence[str]) -> dict[str, Any]:
-    """A JSON schema that allows the task's labels alone."""
+    """A JSON schema that allows only the task's labels."""
     label = {"type": "string", "enum": list(dict.fromkeys(option.name for option in task.options(choices)))}
     field = {"labels": {"type": "array", "items": label}} if task.kind == "multi" else {"label": label}
     return {"type": "object", "properties": field, "required": list(field), "additionalProperties": False}

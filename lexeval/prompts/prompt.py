@@ -1,4 +1,4 @@
-"""A prompt ready to send, and the room it has."""
+"""A prompt that is ready to send, and the limits on its size."""
 
 from __future__ import annotations
 
@@ -12,7 +12,13 @@ Side = Literal["end", "start", "middle"]
 
 @dataclass(frozen=True, slots=True)
 class Window:
-    """Prompt, chat framing and `max_output` share `context` tokens; `truncate` is the part of a document dropped."""
+    """The limits on a prompt's size.
+
+    Attributes:
+        context: The tokens that the prompt, the chat framing and the answer must fit in together.
+        max_output: The tokens to leave for the answer.
+        truncate: The part of a document to drop if it is too long.
+    """
 
     context: int = 4096
     max_output: int = 100

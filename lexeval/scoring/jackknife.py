@@ -21,7 +21,7 @@ class Jackknife:
 
     value: float
     pulls: Matrix
-    """Each text's pull on the value, divided by its share of the rows. For accuracy, its credit less the mean."""
+    """Each text's pull on the value, divided by its share of the rows. For accuracy, its credit minus the mean."""
     copies: Matrix
     """How many rows each text has."""
     step: float
@@ -61,7 +61,7 @@ class Jackknife:
 
     @property
     def rows(self) -> float:
-        """Of a score: how many independent right-or-wrong rows would tell as much as these do.
+        """For a score: the effective sample size, in independent right-or-wrong rows.
 
         For accuracy without copies, it is their number.
         """
@@ -72,7 +72,7 @@ class Jackknife:
 
     @property
     def variance(self) -> float:
-        """Of a gap. Each side is given one more win (Bonett and Price, 2012), so that full agreement has a width."""
+        """For a gap: its variance. Each side gets one extra win (Bonett and Price, 2012), so that it is never 0."""
         return self._seen_variance + 2 * self.step**2 + (_UNSEEN_GAP * self.unseen) ** 2
 
     @property
@@ -85,11 +85,11 @@ class Jackknife:
 
     @property
     def least(self) -> float:
-        """Of a gap: its value, less what rarer labels may take from it."""
+        """For a gap: its value, minus what it may lose when more rows bring in rarer labels."""
         return self.value + min(self.drift, 0) - _UNSEEN_GAP * self.unseen
 
 
 def gap_interval(value: float, drift: float, variance: float, level: float) -> Interval:
-    """Around a gap, and stretched to where more rows are expected to take it."""
+    """Return the interval around a gap, widened in the direction in which more rows are expected to move it."""
     reach = z_of(level) * math.sqrt(variance)
     return max(value + min(drift, 0) - reach, -1.0), min(value + max(drift, 0) + reach, 1.0)

@@ -1,4 +1,4 @@
-"""Read a review sheet as it comes back: give each row its own key, and say what in it could not be used."""
+"""Read a review sheet as it comes back: give each row its own key, and report the edits that could not be used."""
 
 from __future__ import annotations
 
@@ -49,7 +49,7 @@ _PROBLEMS = {
     "no label": "are confirmed but have no label, and do not count as reviewed. Fill in the label.",
     "misplaced": "have a confirmation outside the status column, and do not count as reviewed. Write it as the status.",
     "note": "have a note as their reason, and do not count as reviewed. Change the label, or write ok as the status.",
-    "held": "have a changed label and the status review, and do not count as reviewed. Write ok as the status.",
+    "still review": "have a changed label and the status review, and do not count as reviewed. Write ok as the status.",
     "suggestion": "have ok beside a suggestion, so they keep their label and the suggestion is not taken. Write "
     f"'{USE_SUGGESTED}' as the status to take it, or '{KEEP}' if the label is right.",
     "no key": f"have lost their {KEY}, so it is not known whether their labels were changed. Write ok as the status "
@@ -156,7 +156,7 @@ class ReturnedSheet:
             if status not in STATUSES:
                 return "status", typed
         if not key.has_label(label):
-            return "held", label
+            return "still review", label
         for name, cell in changed.items():
             if status_word(cell) in CONFIRMED and (name in review.roles or not review.was_written(name, key)):
                 return "misplaced", cell

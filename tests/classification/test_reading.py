@@ -32,7 +32,7 @@ def test_a_result_counts_each_way_of_reading_and_gives_the_range_of_the_doubtful
     assert result["read"] == {"exact": 1, "rule": 2, "embedding": 1, "reader": 0, "none": 2}
     assert result["doubtful"] == 3
     assert result["doubt_range"]["accuracy"] == pytest.approx([2 / 6, 5 / 6])
-    assert "the 3 doubtful went either way" in " ".join(cli("score", "ledgar", answers).out.split())
+    assert "3 answers were unclear" in " ".join(cli("score", "ledgar", answers).out.split())
 
 
 def test_a_reader_is_sent_only_the_doubtful_answers_and_is_paid_once(cli, server, answers):
