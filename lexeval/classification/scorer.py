@@ -13,6 +13,7 @@ from lexeval.matching.matchers import preload
 from lexeval.models.base import Message, Request
 from lexeval.prompts.jinja import shipped
 from lexeval.prompts.truncate import truncate
+from lexeval.results.answers import CHANCES
 from lexeval.results.marks import READER, Marks
 from lexeval.results.record import Record
 from lexeval.results.rows import Output, Row
@@ -69,6 +70,8 @@ class LabelScorer:
 
     def _settled(self, row: Row, output: Output, verdict: Output | None) -> Match | None:
         """Return the labels of an answer that needs no matcher, because the model or the reader gave them directly."""
+        if self.name == "paper" and CHANCES in output.details:
+            return None  # That matcher finds labels inside the gold's names, so it must read a decision's names too.
         if output.labels is not None:
             return Match(gold_columns(self._offered, output.labels, row.choices), "exact")
         if not verdict or verdict.outcome != "ok" or not self.doubts(row, output):

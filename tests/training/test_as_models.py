@@ -7,6 +7,7 @@ import pytest
 import lexeval
 from lexeval import training
 from lexeval.labelling import parts
+from lexeval.models.base import Completion
 from lexeval.tasks import get_task
 from lexeval.training.job import WEIGHTS
 from tests.helpers import read_jsonl
@@ -123,3 +124,18 @@ def test_what_a_baseline_cannot_do_is_refused(cli, clauses, flags, message):
     result = cli("eval", clauses(), *flags)
     assert result.code == 2
     assert message in result.err
+
+
+def test_the_papers_matcher_scores_a_ranked_label_as_it_scores_the_same_text():
+    class Ranker:
+        name, ranks = "ranker", True
+
+        async def complete(self, request):
+            return Completion("No Waivers", chances={"No Waivers": 1.0})  # this name contains the label Waivers
+
+    options = {"data": "sample", "matcher": "paper"}
+    ranked = lexeval.evaluate("ledgar", model=Ranker(), **options)
+    written = lexeval.evaluate("ledgar", model=lambda prompt: "No Waivers", **options)
+    assert ranked.predictions == written.predictions
+    assert ranked.predictions[0] == ["No Waivers", "Waivers"]
+    assert ranked.rescore("strict").predictions[0] == ["No Waivers"]
