@@ -2,6 +2,7 @@ import random
 
 import pytest
 
+from lexeval import training
 from tests.helpers import write_jsonl
 
 CUES = {"Notices": "notice mail address", "Taxes": "tax levy duty", "Term": "expire renew year"}
@@ -41,6 +42,14 @@ def holdings():
         return "data"
 
     return make
+
+
+@pytest.fixture
+def jobs(monkeypatch):
+    """What each training was given."""
+    seen, train = [], training.train
+    monkeypatch.setattr(training, "train", lambda name, job: seen.append(job) or train(name, job))
+    return seen
 
 
 @pytest.fixture(scope="session")

@@ -5,7 +5,6 @@ from pathlib import Path
 import pytest
 
 import lexeval
-from lexeval import training
 from lexeval.labelling import parts
 from lexeval.models.base import Completion
 from lexeval.tasks import get_task
@@ -13,14 +12,6 @@ from lexeval.training.job import WEIGHTS
 from tests.helpers import read_jsonl
 
 NEW_TEXTS = ["the tax levy", "mail any notice", "the party shall"]
-
-
-@pytest.fixture
-def jobs(monkeypatch):
-    """What each training was given."""
-    seen, train = [], training.train
-    monkeypatch.setattr(training, "train", lambda name, job: seen.append(job) or train(name, job))
-    return seen
 
 
 def learned_texts(job):

@@ -6,16 +6,8 @@ import pytest
 from sklearn.metrics import f1_score
 
 import lexeval
-from lexeval import baselines, training
+from lexeval import baselines
 from tests.helpers import read_jsonl, write, write_jsonl
-
-
-@pytest.fixture
-def jobs(monkeypatch):
-    """What each trainer was given."""
-    seen, train = [], training.train
-    monkeypatch.setattr(training, "train", lambda name, job: seen.append(job) or train(name, job))
-    return seen
 
 
 def test_json_has_each_guesser_and_nothing_else(cli):
