@@ -25,13 +25,14 @@ class StoreOnce(argparse.Action):
         if self.nargs == 0:
             value = _is_switched_on(flag)
         typed = vars(namespace).setdefault("_typed", {})
-        if typed.setdefault(self.dest, value) != value:
+        if self.dest in typed and typed[self.dest] != value:
             from lexeval.studies.options import StudyOptions
 
             fix = "Give it once."
             if self.dest == "model" or self.dest in StudyOptions.GRID:
                 fix += " To compare several values, use `lexeval study`."
             raise InputError(f"{flag} was given more than once, but it takes one value here. {fix}")
+        typed[self.dest] = value
         setattr(namespace, self.dest, value)
 
 
