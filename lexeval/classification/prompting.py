@@ -14,7 +14,7 @@ from lexeval.matching import Reply, gold_columns, match
 from lexeval.models.access import RequestOptions
 from lexeval.models.adapter import ModelAdapter
 from lexeval.models.base import Completion, Message, Request
-from lexeval.models.decision import Decision, Demonstration, Option, Question
+from lexeval.models.decision import Demonstration, LabelDecision, LabelQuestion, Option
 from lexeval.prompts import demos as demonstrations
 from lexeval.prompts.build import Builder, answer_schema
 from lexeval.prompts.prompt import Prompt, Window
@@ -42,7 +42,7 @@ class Item:
     builder: Builder | None = None
     escalated: Item | None = None
     """The same row as a cascade's second model is given it."""
-    question: Question | None = None
+    question: LabelQuestion | None = None
     """What a decision model is asked, unless that model reads prompts."""
 
     def request(self, models: Roles, role: str = "main", **changes: Any) -> Request:
@@ -94,7 +94,7 @@ class Item:
     def _label_names(self) -> Sequence[str]:
         return self.example.choices or [label.name for label in self.task.labels]
 
-    def _decision(self, reply: Completion) -> Decision | None:
+    def _decision(self, reply: Completion) -> LabelDecision | None:
         if self.prompt.ranking:
             return self.prompt.ranking.decision(reply.text, reply.chances or {}, len(self._label_names()))
         return reply.decision
@@ -174,7 +174,7 @@ def _questions(
     for example, shown in zip(rows.examples, demos, strict=True):
         offered = tuple(map(Option, example.choices)) or labels
         solved = tuple(Demonstration(demo.text, tuple(task.names(demo.gold, demo.choices))) for demo in shown)
-        question = Question(example.text, task.kind, offered, solved)
+        question = LabelQuestion(example.text, task.kind, offered, solved)
         made.append(Item(task, example, _bare_prompt(example, model), options, shown, question=question))
     return made
 

@@ -18,7 +18,7 @@ from lexeval.tasks import Example, Task
 from lexeval.tasks.own import UserData
 from lexeval.tasks.selection import label_counts
 from lexeval.training import TRAINERS
-from lexeval.training.baseline import Baseline, ChanceBaseline, TrainedBaseline
+from lexeval.training.baseline import BaselineModel, ChanceBaseline, TrainedBaseline
 from lexeval.training.job import FineTuningOptions, Job
 from lexeval.training.rows import Rows, learning_rows
 
@@ -34,7 +34,7 @@ _IDENTITY = ("model", "embedding", *vars(FineTuningOptions()), "revision", "seed
 """The settings of a run that may belong to its baseline."""
 
 
-class NamedBaseline(Baseline):
+class NamedBaseline(BaselineModel):
     """A baseline that has no task yet. `for_task` replaces it before anything is asked."""
 
     def __init__(self, kind: str) -> None:
@@ -94,7 +94,7 @@ def from_run(
 def keep_weights(models: Mapping[str, PricedModel], folder: Path) -> None:
     """Have each baseline keep its weights in a run's folder. A cascade's second model gets a folder inside it."""
     for role, priced in models.items():
-        if isinstance(priced.model, Baseline):
+        if isinstance(priced.model, BaselineModel):
             priced.model.keep_in(folder / role if role == ESCALATION else folder)
 
 
@@ -102,7 +102,7 @@ def learned_rows(models: Mapping[str, PricedModel]) -> list[Example]:
     """The rows that the baselines among the models are trained or tuned on."""
     rows: list[Example] = []
     for priced in models.values():
-        if isinstance(priced.model, Baseline):
+        if isinstance(priced.model, BaselineModel):
             rows += priced.model.learned
     return rows
 

@@ -92,6 +92,8 @@ class Reviews:
         pool, earlier = self._like.pool, self._like.run
         if pool and any(each.provenance.corpus and each.fingerprint in self._sample for each in pool.examples):
             return True
+        if self._record and not self._sample.keys().isdisjoint(self._record.lineage.learned):
+            return True  # a baseline was trained for this very labelling
         if earlier is None:
             return False
         if not self._sample.keys().isdisjoint(earlier.record.lineage.learned):

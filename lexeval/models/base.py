@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol, runtime_checkable
 
 from lexeval._support.files import shallow
-from lexeval.models.decision import Decision, Question
+from lexeval.models.decision import LabelDecision, LabelQuestion
 from lexeval.models.ranking import Ranking
 from lexeval.models.reasoning import without_reasoning
 
@@ -45,7 +45,7 @@ class Request:
     """A JSON schema that the answer must follow."""
     ranking: Ranking | None = None
     """Candidates to rank by likelihood instead of generating; for in-process models alone."""
-    question: Question | None = None
+    question: LabelQuestion | None = None
     """What a decision model is asked."""
     repeat: int = 0
     """Tells apart requests that are the same on purpose. It is never sent."""
@@ -96,7 +96,7 @@ class Completion:
     logprobs: tuple[TokenChance, ...] | None = None
     chances: Mapping[str, float] | None = None
     """Each candidate answer's probability, where they were ranked."""
-    decision: Decision | None = None
+    decision: LabelDecision | None = None
     """A decision model's answer to `Request.question`."""
     tier: str | None = None
     """The service tier that the server says it billed."""
@@ -134,7 +134,7 @@ class Completion:
             return None
         usage = Usage(**stored["usage"]) if stored["usage"] else None
         logprobs = tuple(TokenChance(*each) for each in stored.get("logprobs") or ()) or None
-        decision = Decision(*stored["decision"]) if stored.get("decision") else None
+        decision = LabelDecision(*stored["decision"]) if stored.get("decision") else None
         return Completion(**{**stored, "usage": usage, "logprobs": logprobs, "decision": decision, "usd": usd})
 
 

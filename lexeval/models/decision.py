@@ -20,7 +20,7 @@ class Demonstration(NamedTuple):
     labels: tuple[str, ...]
 
 
-class Question(NamedTuple):
+class LabelQuestion(NamedTuple):
     """Which of the options apply to a text? All of a question is part of its request's cache key.
 
     Attributes:
@@ -33,7 +33,7 @@ class Question(NamedTuple):
     demonstrations: tuple[Demonstration, ...] = ()
 
 
-class Decision(NamedTuple):
+class LabelDecision(NamedTuple):
     """A decision model's answer. It needs no matcher.
 
     Attributes:

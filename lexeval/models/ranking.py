@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from lexeval.models.decision import Decision
+from lexeval.models.decision import LabelDecision
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,7 +47,7 @@ class Ranking:
     margin: float | None = None
     """Every candidate within this many nats of the best is an answer. None gives the best alone."""
 
-    def decision(self, answer: str, chances: Mapping[str, float], count: int) -> Decision | None:
+    def decision(self, answer: str, chances: Mapping[str, float], count: int) -> LabelDecision | None:
         """A ranked reply as a decision on the first `count` candidates. None if it names something else."""
         names = [candidate.answer for candidate in self.candidates]
         answered = [answer] if answer in names else answer.split("\n")
@@ -55,7 +55,7 @@ class Ranking:
             return None
         positions = sorted(names.index(name) for name in answered)
         probabilities = [chances.get(name, 0.0) for name in names[:count]]
-        return Decision([position for position in positions if position < count], probabilities)
+        return LabelDecision([position for position in positions if position < count], probabilities)
 
     def answer(self, scores: Sequence[float]) -> str:
         """The answers that these scores, one a candidate, stand for: best first, one a line."""

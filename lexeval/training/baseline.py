@@ -15,7 +15,7 @@ from lexeval import training
 from lexeval._support.files import private_folder, write_text
 from lexeval.models.adapter import ModelAdapter
 from lexeval.models.base import Completion, Request
-from lexeval.models.decision import Decision, Question
+from lexeval.models.decision import LabelDecision, LabelQuestion
 from lexeval.models.resolve import BASELINE_PREFIX
 from lexeval.tasks import Example, Task
 from lexeval.training.job import CHECKPOINT, WEIGHTS, Job
@@ -28,7 +28,7 @@ STATUS = "baseline.training.json"
 _STATUS_FORMAT = 1
 
 
-class Baseline(ModelAdapter):
+class BaselineModel(ModelAdapter):
     """A free decision model in this process.
 
     Its answers stay out of the answer cache, because the same training can give other weights in another folder.
@@ -56,7 +56,7 @@ class Baseline(ModelAdapter):
         """Name the folder for its weights, if it has any. The first folder that is named is used."""
 
 
-class ChanceBaseline(Baseline):
+class ChanceBaseline(BaselineModel):
     """Draws each answer from the `rates` of its identity, without regard to what the text says."""
 
     def __init__(self, kind: str, identity: Mapping[str, Any], task: Task) -> None:
@@ -79,10 +79,10 @@ class ChanceBaseline(Baseline):
         elif rates.any():
             rates = rates / rates.sum()
             labels = [int(generator.choice(len(rates), p=rates))]
-        return Completion("", decision=Decision(labels, rates.tolist()))
+        return Completion("", decision=LabelDecision(labels, rates.tolist()))
 
 
-class TrainedBaseline(Baseline):
+class TrainedBaseline(BaselineModel):
     """Trains on its `job` just before its first request. With no job, it reads the weights in its folder."""
 
     states_confidence = True
@@ -93,7 +93,7 @@ class TrainedBaseline(Baseline):
         self._job = job
         self._folder: Path | None = None
         self._labeller: Labeller | None = None
-        self._waiting: list[tuple[Question, asyncio.Future[Decision]]] = []
+        self._waiting: list[tuple[LabelQuestion, asyncio.Future[LabelDecision]]] = []
 
     @property
     def learned(self) -> Sequence[Example]:
@@ -115,7 +115,7 @@ class TrainedBaseline(Baseline):
     async def complete(self, request: Request) -> Completion:
         """Requests that arrive together are scored together, which is many times faster."""
         assert request.question
-        answer: asyncio.Future[Decision] = asyncio.get_running_loop().create_future()
+        answer: asyncio.Future[LabelDecision] = asyncio.get_running_loop().create_future()
         self._waiting.append((request.question, answer))
         if len(self._waiting) == 1:
             asyncio.get_running_loop().call_soon(self._answer_waiting)
@@ -162,7 +162,7 @@ def _read_status(folder: Path) -> dict[str, Any]:
     return {}
 
 
-def _example_of(question: Question) -> Example:
+def _example_of(question: LabelQuestion) -> Example:
     if question.kind != "choice":
         return Example(0, question.text, ())
     return Example(0, question.text, (), tuple(option.name for option in question.options))

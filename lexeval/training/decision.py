@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit, softmax
 
-from lexeval.models.decision import Decision
+from lexeval.models.decision import LabelDecision
 from lexeval.scoring.metrics import Matrix, Tallies, matrix, value
 from lexeval.tasks import Example, Task
 from lexeval.training.job import Job
@@ -43,11 +43,13 @@ class Decider:
         odds = self.slope * scores.astype(np.float64).clip(-_LARGEST_SCORE, _LARGEST_SCORE) + self.offset
         return np.asarray(expit(odds) if self.several else softmax(odds, axis=1))
 
-    def label(self, scores: Matrix, truncated: Sequence[bool]) -> Iterator[Decision]:
+    def label(self, scores: Matrix, truncated: Sequence[bool]) -> Iterator[LabelDecision]:
         """Each row's labels, with the probability that they are all right and that none is missing."""
         for chosen, chances, is_truncated in zip(self.given(scores), self.chances(scores), truncated, strict=True):
             confidence = np.where(chosen, chances, 1 - chances).prod() if self.several else chances.max()
-            yield Decision(tuple(np.flatnonzero(chosen).tolist()), chances.tolist(), float(confidence), is_truncated)
+            yield LabelDecision(
+                tuple(np.flatnonzero(chosen).tolist()), chances.tolist(), float(confidence), is_truncated
+            )
 
 
 @dataclass(frozen=True, slots=True)

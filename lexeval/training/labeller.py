@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import islice
 
 from lexeval.errors import DataError
-from lexeval.models.decision import Decision
+from lexeval.models.decision import LabelDecision
 from lexeval.scoring.metrics import Matrix
 from lexeval.tasks import Example, Task
 from lexeval.training.decision import Decider
@@ -26,7 +26,7 @@ class Labeller:
     rule: Decider
     score: Scoring
 
-    def label(self, texts: Iterable[str | Example]) -> Iterator[Decision]:
+    def label(self, texts: Iterable[str | Example]) -> Iterator[LabelDecision]:
         """A decision for each text, in order. Only one batch is in memory at a time."""
         rows = map(self._example, texts)
         while batch := list(islice(rows, BATCH)):

@@ -378,3 +378,5 @@ def test_a_sample_that_was_tuned_or_trained_on_gives_no_guarantee():
     assert_withheld(classify("new.csv", corrections=sample), "--split test")
     lexeval.baselines(Task.from_file(labelled(40)), train="svm", train_data=sample, out="svm")
     assert_withheld(lexeval.classify("new.csv", like="svm", corrections=sample, target_accuracy=0.9), "was trained")
+    trained_now = {"model": "baseline:svm", "train_data": sample, "corrections": sample, "target_accuracy": 0.9}
+    assert_withheld(lexeval.classify("new.csv", **trained_now), "was trained")
