@@ -19,7 +19,7 @@ from lexeval.tasks.own import UserData
 from lexeval.tasks.selection import label_counts
 from lexeval.training import TRAINERS
 from lexeval.training.baseline import BaselineModel, ChanceBaseline, TrainedBaseline
-from lexeval.training.job import FineTuningOptions, Job
+from lexeval.training.job import FineTuningOptions, TrainingJob
 from lexeval.training.rows import Rows, learning_rows
 
 if TYPE_CHECKING:
@@ -156,7 +156,7 @@ def _trained_baseline(kind: str, task: Task, evaluated: Sequence[Example], optio
     identity["labels"] = digest(map(repr, task.labels))
     identity["train"] = rows_digest(rows.train)
     identity["tune"] = rows_digest(rows.validation)
-    job = Job(task, rows, options.seed, fine_tuning=fine_tuning, progress=options.progress)
+    job = TrainingJob(task, rows, options.seed, fine_tuning=fine_tuning, progress=options.progress)
     return TrainedBaseline(kind, identity, task, job)
 
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from lexeval._support.extras import require_torch
 from lexeval.tasks import Task
-from lexeval.training.job import Job
+from lexeval.training.job import TrainingJob
 
 if TYPE_CHECKING:
     from lexeval.training.labeller import Labeller
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 TRAINERS = ("svm", "encoder", "embedding")
 
 
-def train(trainer: str, job: Job) -> dict[str, Any]:
+def train(trainer: str, job: TrainingJob) -> dict[str, Any]:
     """Train one of `TRAINERS`, and keep its weights in the job's folder.
 
     Returns:

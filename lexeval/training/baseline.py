@@ -18,7 +18,7 @@ from lexeval.models.base import Completion, Request
 from lexeval.models.decision import LabelDecision, LabelQuestion
 from lexeval.models.resolve import BASELINE_PREFIX
 from lexeval.tasks import Example, Task
-from lexeval.training.job import CHECKPOINT, WEIGHTS, Job
+from lexeval.training.job import CHECKPOINT, WEIGHTS, TrainingJob
 
 if TYPE_CHECKING:
     from lexeval.training.labeller import Labeller
@@ -87,7 +87,7 @@ class TrainedBaseline(BaselineModel):
 
     states_confidence = True
 
-    def __init__(self, kind: str, identity: Mapping[str, Any], task: Task, job: Job | None = None) -> None:
+    def __init__(self, kind: str, identity: Mapping[str, Any], task: Task, job: TrainingJob | None = None) -> None:
         super().__init__(kind, identity)
         self._task = task
         self._job = job
@@ -137,7 +137,7 @@ class TrainedBaseline(BaselineModel):
         for (_, answer), decision in zip(waiting, decisions, strict=True):
             answer.set_result(decision)
 
-    def _train_once(self, job: Job) -> dict[str, Any]:
+    def _train_once(self, job: TrainingJob) -> dict[str, Any]:
         """Train, unless the folder has the finished weights of this very baseline. Return the account of it."""
         status = _read_status(job.folder)
         if status and status.get("identity") != self.identity:

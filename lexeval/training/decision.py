@@ -12,7 +12,7 @@ from scipy.special import expit, softmax
 from lexeval.models.decision import LabelDecision
 from lexeval.scoring.metrics import Matrix, Tallies, matrix, value
 from lexeval.tasks import Example, Task
-from lexeval.training.job import Job
+from lexeval.training.job import TrainingJob
 
 _LARGEST_SCORE = 1e3
 """Stands for an infinite score, which an SVM gives to a label that no training row has."""
@@ -71,12 +71,12 @@ def targets(task: Task, rows: Sequence[Example]) -> Matrix:
     return matrix([row.gold for row in rows], len(task.labels))
 
 
-def decider(job: Job, threshold: float) -> Decider:
+def decider(job: TrainingJob, threshold: float) -> Decider:
     """The rule with this threshold. It gives no label only if a training row has none."""
     return Decider(job.task.kind == "multi", all(row.gold for row in job.rows.train), threshold)
 
 
-def tune(job: Job, scores: Matrix, thresholds: Iterable[float] = (0.0,)) -> Tuned:
+def tune(job: TrainingJob, scores: Matrix, thresholds: Iterable[float] = (0.0,)) -> Tuned:
     """The first of the best thresholds for these scores of the validation rows."""
     task, tried = job.task, []
     none = range(len(task.labels), len(task.columns))
@@ -88,7 +88,7 @@ def tune(job: Job, scores: Matrix, thresholds: Iterable[float] = (0.0,)) -> Tune
     return max(tried, key=lambda each: each.merit)
 
 
-def calibrated(job: Job, scores: Matrix, threshold: float) -> Decider:
+def calibrated(job: TrainingJob, scores: Matrix, threshold: float) -> Decider:
     """The rule whose confidences fit these scores of the validation rows best, by Platt scaling."""
     from scipy.optimize import minimize
 

@@ -14,7 +14,7 @@ from lexeval.scoring.metrics import Matrix
 from lexeval.tasks import Example
 from lexeval.training import weights
 from lexeval.training.decision import calibrated, decider, tune
-from lexeval.training.job import Account, Job
+from lexeval.training.job import Account, TrainingJob
 from lexeval.training.labeller import Scoring
 
 _THRESHOLDS = tuple(step / 100 for step in range(100, -1, -1))
@@ -22,7 +22,7 @@ _SLOPE = 20.0
 """What the model multiplied cosines by in its own training. It serves where there are no rows to calibrate on."""
 
 
-def train(job: Job) -> Account:
+def train(job: TrainingJob) -> Account:
     """Where several labels may apply, the cosine that a label needs is tuned on the validation rows, if any."""
     task, model = job.task, embeddings.DEFAULT.partition("/")[2]
     labels = vectors([": ".join(filter(None, (label.name, label.description))) for label in task.labels])

@@ -19,7 +19,7 @@ from lexeval.scoring.metrics import Matrix
 from lexeval.tasks import Example
 from lexeval.training import checkpoint, weights
 from lexeval.training.decision import Tuned, calibrated, targets, tune
-from lexeval.training.job import WEIGHTS, Account, Job
+from lexeval.training.job import WEIGHTS, Account, TrainingJob
 from lexeval.training.labeller import Scoring
 from lexeval.training.network import Classifier, pretrained, rebuild
 
@@ -30,7 +30,7 @@ _THRESHOLDS = (0.0, -0.5, 0.5, -1.0, -1.5, -2.0)
 _BATCHES_SORTED_TOGETHER = 16
 
 
-def train(job: Job) -> Account:
+def train(job: TrainingJob) -> Account:
     """Train for every epoch that is not in the folder's checkpoint yet."""
     options, chosen = job.fine_tuning, hardware.choose()
     with torch.random.fork_rng(devices=range(torch.cuda.device_count()) if chosen.device == "cuda" else []):
@@ -58,7 +58,7 @@ def scorer(kept: weights.Weights) -> Scoring:
 class Tuner:
     """AdamW with a linear warm-up and decay. Each epoch has its own seed, so a resumed run equals an unbroken one."""
 
-    def __init__(self, job: Job, chosen: hardware.Hardware) -> None:
+    def __init__(self, job: TrainingJob, chosen: hardware.Hardware) -> None:
         self.job, self.options, self.hardware = job, job.fine_tuning, chosen
         outputs = 1 if job.task.kind == "choice" else len(job.task.labels)
         self.network = Classifier(*pretrained(self.options.encoder), outputs, self.options.max_length)

@@ -37,7 +37,7 @@ class FineTuningOptions(Options):
 
 
 @dataclass(frozen=True, slots=True)
-class Job:
+class TrainingJob:
     """One baseline on one task. It never sees the evaluated rows."""
 
     task: Task

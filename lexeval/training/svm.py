@@ -21,7 +21,7 @@ from lexeval.scoring.metrics import Matrix
 from lexeval.tasks import Example
 from lexeval.training import weights
 from lexeval.training.decision import calibrated, targets, tune
-from lexeval.training.job import Account, Job
+from lexeval.training.job import Account, TrainingJob
 from lexeval.training.labeller import Scoring
 
 MIN_DF = 5
@@ -42,7 +42,7 @@ class Penalty:
 GRID = tuple(Penalty(c, balanced) for c, balanced in product((1.0, 10.0, 0.1), (False, True)))
 
 
-def train(job: Job) -> Account:
+def train(job: TrainingJob) -> Account:
     """Try each setting on the validation rows. Rows that were held out for that are learnt from afterwards."""
     rows, tried = job.rows, {}
     learnt = rows.train
@@ -128,7 +128,7 @@ class Machine(NamedTuple):
         return np.asarray(features @ self.planes.T + self.offsets).reshape(rows, -1)
 
 
-def _fit(job: Job, features: Any, rows: Sequence[Example], setting: Penalty) -> Machine:
+def _fit(job: TrainingJob, features: Any, rows: Sequence[Example], setting: Penalty) -> Machine:
     wanted = targets(job.task, rows).reshape(features.shape[0], -1)
     planes = [_separate(features, column, setting, job.seed) for column in wanted.T]
     return Machine(*(np.array(part, dtype=np.float32) for part in zip(*planes, strict=True)))

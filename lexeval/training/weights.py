@@ -17,7 +17,7 @@ from lexeval._support.files import replacing
 from lexeval.errors import DataError, InputError
 from lexeval.tasks import Task
 from lexeval.training.decision import Decider
-from lexeval.training.job import WEIGHTS, Job
+from lexeval.training.job import WEIGHTS, TrainingJob
 
 FORMAT = 1
 
@@ -40,7 +40,7 @@ class Weights:
     arrays: Mapping[str, NDArray[Any]]
 
 
-def write(job: Job, trainer: Any, rule: Decider, arrays: Mapping[str, NDArray[Any]], **settings: Any) -> None:
+def write(job: TrainingJob, trainer: Any, rule: Decider, arrays: Mapping[str, NDArray[Any]], **settings: Any) -> None:
     """Keep a baseline in the job's folder."""
     about = About(trainer=trainer, kind=job.task.kind, labels=_names(job.task), rule=rule, settings=settings)
     content = save(
