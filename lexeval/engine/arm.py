@@ -26,7 +26,7 @@ from lexeval.results.run import Run, unrecorded
 R = TypeVar("R", bound=Run)
 
 
-class Job(NamedTuple):
+class RowJob(NamedTuple):
     """A row that still needs an answer or a verdict."""
 
     priority: tuple[bool, int, float]
@@ -36,7 +36,7 @@ class Job(NamedTuple):
     position: int
 
 
-def jobs_of(arms: Sequence[Arm[Any]], upto: int | None, *, retry_failed: bool = True) -> list[Job]:
+def jobs_of(arms: Sequence[Arm[Any]], upto: int | None, *, retry_failed: bool = True) -> list[RowJob]:
     """The jobs in the first `upto` rows of each arm. The arms take turns, so a budget leaves the same share of each."""
     jobs = [job for arm in arms for job in arm.jobs(upto, retry_failed=retry_failed)]
     return sorted(jobs, key=lambda job: job.priority)
@@ -106,7 +106,7 @@ class Arm(Generic[R]):
         """How many answers the first `upto` rows need, over all the repeats."""
         return len(self.experiment.order[:upto]) * len(self.outputs)
 
-    def jobs(self, upto: int | None, *, retry_failed: bool) -> Iterator[Job]:
+    def jobs(self, upto: int | None, *, retry_failed: bool) -> Iterator[RowJob]:
         """A job for each of the first `upto` rows that has work left."""
         order = self.experiment.order
         # Failed rows go last, in a new order each time, so that a few that always fail do not block the rest.
@@ -117,9 +117,9 @@ class Arm(Generic[R]):
                     continue
                 output = outputs[position]
                 if output is None or not output.failed:
-                    yield Job((False, repeat, turn / len(order)), self, repeat, position)
+                    yield RowJob((False, repeat, turn / len(order)), self, repeat, position)
                 elif retry_failed:
-                    yield Job((True, repeat, shuffler.random()), self, repeat, position)
+                    yield RowJob((True, repeat, shuffler.random()), self, repeat, position)
 
     def wants_answer(self, repeat: int, position: int) -> bool:
         """Whether the solver has yet to answer a row."""

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from lexeval._support.progress import progress_bar
-from lexeval.engine.arm import Arm, Job, jobs_of
+from lexeval.engine.arm import Arm, RowJob, jobs_of
 from lexeval.errors import InputError, ServerError, StoppedError
 from lexeval.models.batch import Pending
 from lexeval.models.batch_rounds import advance_batches
@@ -26,7 +26,7 @@ class WorkerPool:
         self._session = session
         self._arms = arms
         self._label = label
-        self._waiting: list[Job] = []
+        self._waiting: list[RowJob] = []
         """The jobs that need a reply from a batch, and are done again once it has ended."""
 
     async def run(self, upto: int | None = None, *, retry_failed: bool = True) -> StoppedError | None:
@@ -71,7 +71,7 @@ class WorkerPool:
         show = self._session.access.progress and left > 0 and not in_batches
         return progress_bar(self._label, total, done=total - left, show=show)
 
-    async def _work(self, queue: Iterator[Job], bar: Any) -> None:
+    async def _work(self, queue: Iterator[RowJob], bar: Any) -> None:
         """One worker, which takes jobs from the queue that all of them share."""
         for job in queue:
             try:
