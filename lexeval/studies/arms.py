@@ -180,7 +180,7 @@ def check_hashes(expected: Mapping[str, str], actual: Mapping[str, str], file: P
 
 def _check_options(design: Design) -> None:
     """Raise an error for an option that none of the study's tasks has, because it would be ignored."""
-    known = {}
+    known: dict[str, Field[Any]] = {}
     for task in design.tasks:
         suite_task = suites.study_task(task["name"])
         option_class: type[Options] = suite_task.options if suite_task else EvalOptions

@@ -36,7 +36,7 @@ def test_exit_codes(ask, server):
     unknown = ask("Find the parties of Alderney", "--json")
     assert (unknown.code, unknown.json["closest"][0]["name"]) == (2, TRUST)
     assert [ask().code, ask("x", "--task", "explore").code, ask(QUESTION, "--model", "gpt-4o-mini").code] == [2, 2, 2]
-    assert ask(QUESTION, *FLAGS, "--budget", "0.0001").code == 3
+    assert ask(QUESTION, "--model", "gpt-4o-mini", "--price", "1,2", "--budget", "0.0001").code == 3
     assert not server.calls
     server.answer = "No idea."
     assert ask(QUESTION, *FLAGS).code == 3
