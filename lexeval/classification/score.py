@@ -106,7 +106,7 @@ def _scored(path: Path, options: ScoreOptions) -> ClassificationRun | RunSet:
     runs = {run.task.name: run for run in (scored.runs if isinstance(scored, RunSet) else [scored])}
     run = next((runs[name] for name in names & runs.keys()), scored if own_task or "all" in names else None)
     if not isinstance(run, ClassificationRun):
-        raise InputError(f"{path} is a run of {', '.join(runs)}, not of {typed}. Name that task.")
+        raise InputError(f"{path} is a run of {', '.join(runs)}, not of {typed}. Give the run's own task instead.")
     run = _read_by_model(run, options)
     if not own_task and not options.data:
         return run
@@ -132,7 +132,10 @@ def _with_current_gold(run: ClassificationRun, task: Task, options: ScoreOptions
         return _with_gold(replace(run, rows=same), gold or run.record.lineage.gold, [])
     pairs = partners(run.record, run.rows, record, rows)
     if not pairs or task.kind != run.task.kind:
-        raise InputError(f"{run.folder} is a run of {run.task.name}, not of {current.data.origin}. Name that task.")
+        raise InputError(
+            f"{run.folder} is a run of {run.task.name}, not of {current.data.origin}. "
+            "Give the task and the data that the run was made with."
+        )
     moved, changes = regold(run, record, rows, pairs)
     notes = [f"Scored against the current labels of {current.data.origin}: {changes}."] if changes else []
     if gone := run.n - len(pairs):

@@ -348,6 +348,7 @@ class Classified(Displayable):
         if self.guarantee.withheld:
             self._mismatch = self.guarantee.withheld
             self._sheet.withdraw_acceptance(self._mismatch)
+            # These cached properties depend on `_mismatch`, so they must be computed again.
             vars(self).pop("shares", None)
             vars(self).pop("_no_shares", None)
 

@@ -94,8 +94,9 @@ class Like:
                 continue
             if name == "server":
                 raise InputError(
-                    f"the run asked the server {theirs.get(name)}, and this would ask {ours.get(name)}. If you trust "
-                    "the run's server, name it with --base-url, with its --api-key-env and --price."
+                    f"the run sent its requests to {theirs.get(name)}, but this command would send them to "
+                    f"{ours.get(name)}. If you trust the run's server, give its address as --base-url, together with "
+                    "its --api-key-env and --price."
                 )
             raise InputError(
                 f"the run had {flag_name(name)} {str(theirs.get(name))[:80]}, and this has "

@@ -171,8 +171,8 @@ class ReviewSheet:
             shutil.copyfile(path, draft)
         if formulas := count_formulas(path):
             self.warnings.append(
-                f"The {formulas:,} formula(s) in the edited {path.name} are not carried over; those in its rows are "
-                f"kept as values. The edited file is saved as {self.backup}."
+                f"{path.name} is rewritten without its {formulas:,} formula(s). A formula in a data row is replaced "
+                f"by its value. Your edited file, with its formulas, is saved as {self.backup}."
             )
 
     def _write(self, target: Target, notes: Sequence[str], *, edited: bool) -> None:

@@ -62,7 +62,7 @@ def paired_table(task: Standings, pairs: Mapping[tuple[str, str], Comparison]) -
     if any(comparison.a.matcher != task.first.matcher for comparison in pairs.values()):
         table_notes.append("A comparison with a trained baseline uses the strict matcher.")
     if any(EARLIER_GOLD in task.marks(system) for system in task.runs):
-        table_notes.append("Each pair is scored against the gold labels of its later run.")
+        table_notes.append("If two runs have different gold labels, both are scored on those of the newer run.")
     header = ["", *(cell for title in task.metrics.values() for cell in (title, "p")), "Examples"]
     return Table(f"{task.title}: paired differences", header, rows, table_notes)
 

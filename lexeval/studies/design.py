@@ -203,6 +203,11 @@ def _distribute_options(arms: Sequence[Keys], shared: Keys, *, override_server: 
 
 
 def _options_for_arm(arm: Keys, shared: Keys, *, is_served: bool) -> Keys:
+    """Return the shared options that apply to one arm.
+
+    A baseline outside a cascade gets at most the fine-tuning options, which are only for an arm that uses the encoder.
+    `is_served` says whether the shared server, key and price are meant for this arm's model.
+    """
     baseline = baseline_kind(arm["model"])
     escalate_to = listed((shared | arm).get("escalate_to"))
     fine_tuning = {}

@@ -137,7 +137,10 @@ def _from_toml(keys: Keys, file: Path) -> Keys:
 def _save_inline_text(key: str, inline: Keys) -> str:
     name, text = inline.get("name"), inline.get("text")
     if not (isinstance(name, str) and isinstance(text, str) and name.isprintable()):
-        raise InputError(f"a {key} in the file needs a name and a text.")
+        raise InputError(
+            f"`{key}` in the study file is a table, so it needs the strings `name` (on one line) and `text`. "
+            f'Write {key} = {{name = "mine", text = "..."}}.'
+        )
     folder = home() / "studies" / hashlib.sha256(text.encode()).hexdigest()[:16]
     private_folder(folder)
     write_text(path := folder / f"{Path(name).stem[:80] or key}.txt", text)

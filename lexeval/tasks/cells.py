@@ -31,7 +31,9 @@ def as_list(value: Any) -> list[Any] | None:
     text = value.strip() if isinstance(value, str) else ""
     if text[:1] + text[-1:] not in ("[]", "()", "{}"):
         return None
-    if re.fullmatch(r"\[[\d\s,]*\]", numbers := re.sub(r"(?<=\d)\.0*(?!\d)", "", text)):
+    # numpy writes whole numbers without commas, as "[1 2]" or "[1. 2.]", which neither JSON nor Python can parse.
+    numbers = re.sub(r"(?<=\d)\.0*(?!\d)", "", text)  # "1." and "1.0" become "1"
+    if re.fullmatch(r"\[[\d\s,]*\]", numbers):
         return re.findall(r"\d+", numbers)
     parsed = literal(text)
     return list(parsed) if isinstance(parsed, list | tuple) else None

@@ -297,7 +297,8 @@ def messages_about_other_copies(path: Path, reviews: set[tuple[str, str]]) -> li
         if missing:
             messages.append(
                 f"{other} has {missing:,} review(s) that are not in {path.name}, and they are not used. To use them, "
-                f"name {other.name} in its place (as --output, if the command writes the sheet)."
+                f"run the command again with {other.name} instead of {path.name}. If the command writes the sheet, "
+                f"give --output {other.name}."
             )
     return messages
 
