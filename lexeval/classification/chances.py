@@ -46,10 +46,13 @@ def chances_of(tokens: Sequence[TokenChance], names: Sequence[str], chosen: Sequ
 def chances_under_schema(
     tokens: Sequence[TokenChance], names: Sequence[str], chosen: Sequence[str]
 ) -> dict[str, float] | None:
-    """As `chances_of`, for an answer in JSON whose schema allows only `names`. None if the tokens do not tell.
+    """Return the probability of each chosen label and its rivals, for a JSON answer whose schema allows only `names`.
 
-    llama.cpp reports what the model would have written without the schema, so a token that was forced can have almost
-    no probability. Only the choices between allowed labels count, each among the tokens that the schema allows.
+    llama.cpp reports probabilities from before the schema is applied, so a token that the schema forced can have almost
+    no probability. Each step is therefore renormalised over the tokens that the schema allows. Another chosen label in
+    a label's place would only change their order, so its probability is added to that label's.
+
+    Returns None if the reported tokens are not enough to work out the probabilities.
     """
     chances: dict[str, float] = {}
     for name in chosen:

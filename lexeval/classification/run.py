@@ -166,7 +166,10 @@ class ClassificationRun(Run):
             if majority and self.scores.micro_f1 < majority.micro_f1:
                 metric = self.table_metrics().get("micro_f1", "Accuracy")
                 floor = percent(majority.micro_f1)
-                messages.append(f"{metric} {notes.BELOW_MAJORITY}'s {floor}, which never reads the text.")
+                messages.append(
+                    f"{metric} {notes.BELOW_MAJORITY}, which scores {floor} without reading the text. "
+                    "Read some of the answers, and check the prompt and the labels."
+                )
         return messages
 
     def to_json(self) -> dict[str, Any]:

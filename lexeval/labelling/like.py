@@ -112,7 +112,8 @@ def like_of(options: ClassifyOptions) -> Like:
         return _of_run(one_run(like), options)
     if options.target_accuracy is not None and not options.corrections:
         raise InputError(
-            "a threshold needs labelled rows. Run `eval` with --target-accuracy, and pass its folder as --like. "
+            "--target-accuracy needs labelled rows, to find the confidence above which answers need no review. "
+            "Run `eval` with --target-accuracy, and pass its folder as --like. "
             "Or label a sample from `lexeval pick`, and pass it as --corrections."
         )
     if like is None and options.labels is None:

@@ -28,7 +28,8 @@ NEAR_AMONG_MANY = 0.6
 """The same, for one label of many that shares no word with the answer: some label is near almost anything."""
 
 _MANY = 30
-_ROOT = 7
+_STEM_LENGTH = 7
+"""Labels that begin with the same letters, up to this many, count as forms of one word."""
 _SHORT = 60
 """Answers this short repeat, and mean the same under any prompt unless they cite a marker or quote."""
 _NO_PROMPT = Reply(None)
@@ -125,7 +126,7 @@ class Strict:
         masked = mask_unquoted(text, mentions, reply.source)
         masked = plain(masked if self._scale.lettered else mask(masked, markers.mentions(masked)))
         verdict = self._by_letter(text, decide(masked, self._scale), markers, reply)
-        return verdict if verdict.columns or self._scale.several else self._implied(masked, verdict, reply.prompt)
+        return verdict if verdict.columns or self._scale.several else self._infer_label(masked, verdict, reply.prompt)
 
     def _mentions(self, text: str, markers: Markers) -> Iterator[Mention]:
         if self._articles:
@@ -178,20 +179,28 @@ class Strict:
         # In a long answer, words that no rule knows could reject the letter.
         return Verdict(marked.columns, "only letter", guessed=marked.guessed, contested=len(text) > _SHORT)
 
-    def _implied(self, masked: str, verdict: Verdict, prompt: str) -> Verdict:
-        """The label of an answer that names none, or only denies one."""
-        aside = verdict.set_aside
+    def _infer_label(self, masked: str, verdict: Verdict, prompt: str) -> Verdict:
+        """Infer the label of an answer in which the rules found no choice, such as one that only denies a label.
+
+        `masked` is the answer with each label's name replaced by a placeholder. A column is a label's index.
+        """
+        denied_or_hedged = verdict.set_aside
         if verdict.rule == rules.HEDGED.name:  # "Indemnifications or Indemnity" is one word in two forms
-            roots = {self._names[column][:_ROOT] if self._names[column].isalpha() else column for column in aside}
-            return Verdict(aside, verdict.rule) if len(roots) == 1 and OUTSIDE not in aside else verdict
+            stems: set[str | int] = set()
+            for column in denied_or_hedged:
+                name = self._names[column]
+                stems.add(name[:_STEM_LENGTH] if name.isalpha() else column)
+            if len(stems) == 1 and OUTSIDE not in denied_or_hedged:
+                return Verdict(denied_or_hedged, verdict.rule)
+            return verdict
         if verdict.rule == rules.REFUSED.name:
             return verdict
         if self._yes_no:
             is_yes = _yes_or_no(masked, prompt)
             return Verdict() if is_yes is None else Verdict((self._yes_no[is_yes],), "yes or no in other words")
-        if self._scale.count == 2 and aside in ((0,), (1,)):
-            return Verdict((1 - aside[0],), "the other of two")
-        # Beside "No Waivers" and "No Defaults", "No Liens" is a name for Liens.
+        if self._scale.count == 2 and denied_or_hedged in ((0,), (1,)):
+            return Verdict((1 - denied_or_hedged[0],), "the other of two")
+        # If the task has labels such as "No Waivers", the answer "No Liens" is a heading that means the label Liens.
         if self._names_negatives and _NO_THIS.fullmatch(masked) and not is_plain(masked):
             return Verdict(tuple(columns_in(masked)), "negative heading")
         return verdict

@@ -14,7 +14,7 @@ from lexeval.models.prices import dollars
 from lexeval.report import canvas
 from lexeval.report.canvas import GREY, INK, TEXT, plain
 from lexeval.report.decision import Decision
-from lexeval.report.plots import LANDMARKS, caveats, series
+from lexeval.report.plots import REFERENCE_STYLES, caveats, series
 from lexeval.scoring.arms import frontier
 
 _FRONTIER = "the best for its cost"
@@ -42,7 +42,7 @@ def plot_cost(decisions: Sequence[Decision]) -> Figure:
         ax = figure.add_subplot(down, across, place)
         keys |= _panel(ax, each, styles)
         ax.set_title(plain(each.title, 30) if len(shown) > 1 else "", size=TEXT + 1, loc="left", color=INK)
-    canvas.legend(figure, {name: keys[name] for name in (*styles, _FRONTIER, *LANDMARKS) if name in keys})
+    canvas.legend(figure, {name: keys[name] for name in (*styles, _FRONTIER, *REFERENCE_STYLES) if name in keys})
     return figure
 
 
@@ -63,9 +63,9 @@ def _panel(ax: Any, decision: Decision, styles: dict[str, dict[str, Any]]) -> di
         (keys[_FRONTIER],) = ax.step(*steps, where="post", color=INK, linewidth=0.8, zorder=1)
     task, *others = decision.tasks
     for entry in task.entries:
-        if others or entry.run or entry.name not in LANDMARKS:
+        if others or entry.run or entry.name not in REFERENCE_STYLES:
             continue
-        dashes = (":", "--", "-.")[list(LANDMARKS).index(entry.name)]
+        dashes = (":", "--", "-.")[list(REFERENCE_STYLES).index(entry.name)]
         score = entry.values[task.first.main_metric]
         keys[entry.name] = ax.axhline(100 * score, color=GREY, linestyle=dashes, linewidth=1)
     ax.set_ylim(0, 100)

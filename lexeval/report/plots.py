@@ -27,11 +27,12 @@ _STYLES: dict[str, dict[str, Any]] = {
     "guesser": {"color": GREY, "marker": "o"},
     "published": {"color": INK, "marker": "D", "markerfacecolor": "white"},
 }
-LANDMARKS: dict[str, dict[str, Any]] = {
+REFERENCE_STYLES: dict[str, dict[str, Any]] = {
     "majority": {"color": GREY, "marker": "x"},
     f"{published.ZERO_SHOT} (published)": _STYLES["published"],
     f"{published.LEGAL_BERT} (published)": {"color": INK, "marker": "D"},
 }
+"""The markers of the scores that runs are compared with: the majority baseline and published results."""
 _INTERVALS = "Lines are 95% intervals."
 
 
@@ -74,8 +75,9 @@ def plot_entries(title: str, metrics: Mapping[str, str], entries: Sequence[Entry
 
 
 def _plot_tasks(tasks: Sequence[Standings]) -> Figure:
+    """Plot a row of scores for each task, with its main metric on the left and macro-F1 on the right."""
     names = list(dict.fromkeys(name for each in tasks for name in each.runs))
-    styles = {**series(names), **LANDMARKS}
+    styles = {**series(names), **REFERENCE_STYLES}
     most = max(len(each.runs) for each in tasks)
     note = _note(caveats(tasks), has_published=any(each.is_lexglue for each in tasks))
     height = max(0.6 + (0.3 + 0.13 * most) * len(tasks), 0.22 * len(styles))
@@ -88,7 +90,8 @@ def _plot_tasks(tasks: Sequence[Standings]) -> Figure:
             for place, entry in enumerate(each.entries):
                 name = entry.system or entry.name
                 if name in styles and metric in entry.values:
-                    lane = (min(place, len(each.runs)) + 1) / (len(each.runs) + 2)  # the landmarks share the last
+                    # Each run has its own lane within the task's row. The reference scores share the last lane.
+                    lane = (min(place, len(each.runs)) + 1) / (len(each.runs) + 2)
                     keys[name] = _mark(ax, entry, metric, row - 0.5 + lane, styles[name])
             ax.axhline(row - 0.5, color=canvas.RULE, linewidth=0.7)
         canvas.name_rows(ax, [plain(each.title, 24) for each in tasks])

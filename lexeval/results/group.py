@@ -146,7 +146,10 @@ class RunGroup(Displayable, Generic[R]):
             )
         pending_usd = sum(spend.pending_usd for spend in self._left_out)
         if pending_usd:
-            messages.append(f"Open batches of runs that were left out may cost up to {dollars(pending_usd)} more.")
+            messages.append(
+                "The folder has earlier runs that are not part of this result. Their batches are not billed yet, "
+                f"and may cost up to {dollars(pending_usd)} more."
+            )
         if self.folder:
             messages.append(f"Saved in {self.folder}")
         return messages

@@ -91,7 +91,9 @@ def statement(guarantee: Guarantee) -> str:
     evidence = guarantee.evidence
     lines = [_guaranteed(guarantee) if guarantee.holds else _no_threshold(guarantee)]
     if len(evidence.texts) < len(evidence.rows):
-        lines.append(f"The rows have {len(evidence.texts):,} distinct texts, and copies are no further evidence.")
+        lines.append(
+            f"Rows with the same text count only once, so this is based on {len(evidence.texts):,} distinct texts."
+        )
     if evidence.rivals > 1:
         lines.append(f"This allows for choosing among the study's {evidence.rivals:,} arms on the same rows.")
     if evidence.note:

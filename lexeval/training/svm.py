@@ -87,29 +87,33 @@ def scorer(kept: weights.Weights) -> Scoring:
 
 
 def _fit_words(rows: Sequence[Example]) -> tuple[Any, Any]:
-    """A vocabulary fitted to the training rows, and their features."""
-    least = min(max(len(rows) // _ROWS_FOR_EACH_DF, 1), MIN_DF)
-    words = TfidfVectorizer(min_df=least, max_features=_MOST_FEATURES, **_TF_IDF)
+    """Fit a TF-IDF vectorizer to the training rows. Return it and the rows' features."""
+    min_df = min(max(len(rows) // _ROWS_FOR_EACH_DF, 1), MIN_DF)
+    words = TfidfVectorizer(min_df=min_df, max_features=_MOST_FEATURES, **_TF_IDF)
     try:
-        return words, _paired(rows, words.fit_transform(_texts(rows)))
+        return words, _features_from_vectors(rows, words.fit_transform(_texts(rows)))
     except ValueError:
         raise DataError(
-            f"no word occurs in {least} or more of the training texts, so the SVM has nothing to learn from. "
+            f"no word occurs in {min_df} or more of the training texts, so the SVM has nothing to learn from. "
             "Check --text-column, or use the encoder baseline."
         ) from None
 
 
 def _features(words: Any, rows: Sequence[Example]) -> Any:
     """A sparse line for each row, or for each choice of each row."""
-    return _paired(rows, words.transform(_texts(rows)))
+    return _features_from_vectors(rows, words.transform(_texts(rows)))
 
 
 def _texts(rows: Sequence[Example]) -> list[str]:
     return [row.text for row in rows] + [choice for row in rows for choice in row.choices]
 
 
-def _paired(rows: Sequence[Example], vectors: Any) -> Any:
-    """For each choice: its n-grams, those that it shares with the text, and its cosine with the text."""
+def _features_from_vectors(rows: Sequence[Example], vectors: Any) -> Any:
+    """Return the features for `vectors`, which are the TF-IDF vectors of `_texts(rows)`.
+
+    Rows without choices keep their vectors. In a multiple-choice task, each choice gets its own n-grams, those that it
+    shares with the row's text, and its cosine similarity to that text.
+    """
     if not rows[0].choices:
         return vectors
     choices = vectors[len(rows) :]

@@ -197,7 +197,7 @@ def test_the_open_batch_of_an_arm_that_is_left_out_stays_reserved(bench, server)
     server.answer, server.batches.ending = WHOLE_ALLOWANCE, None
     budget = 1.5 * bench.estimate(n=10, batch=True)
     bench.study("a", n=10, batch=True, budget=budget)
-    assert "Open batches of runs that were left out" in str(bench.study("b", n=10, budget=budget))
+    assert "Their batches are not billed yet" in str(bench.study("b", n=10, budget=budget))
     server.batches.ending = "completed"
     assert bench.study("a", n=10, batch=True, budget=budget).cost_usd == pytest.approx(server.bill)
     assert server.bill <= budget

@@ -87,7 +87,7 @@ class Query:
             check_number("within", self.within, 0, most=36_500)
             if self.task != "due":
                 raise InputError(
-                    f"the task {self.task} takes no number of days. Remove --within, or choose the task due."
+                    f"--within applies only to the task 'due', not to {self.task!r}. Remove --within, or choose 'due'."
                 )
         if self.previous and self.entities:
             raise InputError(

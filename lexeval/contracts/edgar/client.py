@@ -83,5 +83,8 @@ class Edgar:
             for chunk in response.iter_bytes():
                 body += chunk
                 if len(body) > MAX_FILE_BYTES:
-                    raise RequestError(f"{url} is larger than {MAX_FILE_BYTES // 10**6} MB.")
+                    raise RequestError(
+                        f"{url} was not downloaded, because it is larger than lexeval's limit of "
+                        f"{MAX_FILE_BYTES // 10**6} MB for one file."
+                    )
         return response.status_code, bytes(body)
