@@ -1,4 +1,4 @@
-from lexeval._support.display import Table, csv_text
+from lexeval._support.display import Table, csv_text, percent
 
 TABLE = Table("A <b> & $1", ("Name", "F1"), [("<i>a_b</i> | 5% [x](y)", "1.0")], ["\x1b[2J"])
 
@@ -25,3 +25,10 @@ def test_a_cell_stays_text_in_a_terminal():
 
 def test_a_cell_stays_text_in_a_spreadsheet():
     assert csv_text([["=1+1", " @x", "+a", "-1.5", -2, "a=b"]]) == "'=1+1,' @x,'+a,-1.5,-2,a=b\r\n"
+
+
+def test_equal_means_are_shown_alike():
+    first, second = (0.9 + 0.925) / 2, (0.95 + 0.875) / 2
+    assert first != second
+    assert percent(first) == percent(second)
+    assert percent(second - first, (-0.131, 0.131)) == "0.0 [-13.1, 13.1]"

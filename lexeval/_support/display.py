@@ -36,7 +36,9 @@ def percent(fraction: float | None, interval: Sequence[float] = ()) -> str:
     """`68.4`, or with an interval `68.4 [65.5, 71.2]`."""
     if fraction is None:
         return ""
-    return f"{100 * fraction:.1f}" + (f" [{100 * interval[0]:.1f}, {100 * interval[1]:.1f}]" if interval else "")
+    # Without the first rounding, floating-point error shows two equal scores as 91.2 and 91.3, and their gap as -0.0.
+    value, *bounds = (f"{round(100 * each, 9):z.1f}" for each in (fraction, *interval))
+    return f"{value} [{bounds[0]}, {bounds[1]}]" if bounds else value
 
 
 def csv_text(rows: Iterable[Iterable[Any]], delimiter: str = ",") -> str:

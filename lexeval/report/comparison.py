@@ -184,7 +184,7 @@ def shared(a: Run, b: Run) -> Comparison | None:
 
 def difference_cells(difference: Difference) -> tuple[str, str]:
     """Format two table cells: a difference with its sign and interval, and its p-value."""
-    sign = "+" if difference.value > 0 else ""
+    sign = "+" if round(difference.value, 12) > 0 else ""
     return sign + percent(difference.value, difference.ci), f"{difference.p_value:.4f}"
 
 

@@ -130,6 +130,8 @@ def mean_gap(gaps: Sequence[Jackknife], arms: int) -> Difference:
 
 def frontier(points: Mapping[str, tuple[float, float]]) -> list[str]:
     """Return the arms that no other beats at the same cost or less, cheapest first. A point is (cost, score)."""
+    # Equal means can differ by floating-point error, which must not make the dearer arm look better.
+    points = {name: (cost, round(score, 12)) for name, (cost, score) in points.items()}
     kept: list[str] = []
     for name in sorted(points, key=lambda name: (points[name][0], -points[name][1])):
         if not kept or points[name][1] > points[kept[-1]][1] or points[name] == points[kept[-1]]:
