@@ -78,8 +78,11 @@ class ConfidenceSolver:
             return with_confidence(output, item, labels, reply.chances, self.source)
         if self.source == LOGPROBS and (chances := _from_logprobs(item, reply, labels)):
             return with_confidence(output, item, labels, chances, LOGPROBS)
-        if self.source in (RANKING, PROBABILITIES) or self.samples < 2:
+        if self.source in (RANKING, PROBABILITIES):
             return _without_confidence(output, "the model gave no probability for its answer")
+        if self.samples < 2:
+            reason = "the model gave no probability, and is sampled only with --confidence and 2 or more --samples"
+            return _without_confidence(output, reason)
         votes = votes or await ask.gather(self._votes(item, ask))
         return with_confidence(output, item, labels, _agreement(item, [reply, *votes]), AGREEMENT)
 

@@ -69,7 +69,7 @@ def _labels(task: Task) -> tuple[Any, Table]:
     from lexeval._support.display import Table
 
     rows = [(str(number), label.name, label.description) for number, label in enumerate(task.labels)]
-    table = Table(f"{task.title}: {_KINDS[task.kind]}", ("Number", "Label", "Description"), rows, left=3)
+    table = Table(f"{task.title}: {_KINDS[task.kind]} for each text", ("Number", "Label", "Description"), rows, left=3)
     return {"name": task.name, "kind": task.kind, "labels": [asdict(label) for label in task.labels]}, table
 
 

@@ -143,7 +143,7 @@ class Estimate(Displayable):
         notes = [
             "'Prompts' is the cost of the input alone. 'At most' assumes that every reply reaches the output token "
             "limit. 'Truncated' counts the documents that are too long to send whole.",
-            "This estimate leaves out answers that are already saved or in an open batch. They are not sent again.",
+            "This estimate leaves out repeated prompts, and answers that are already saved or in an open batch.",
         ]
         if any(cost.limit_can_grow and cost.max_cost_usd for cost in self.costs):
             notes.append(self._growing_limit_note())

@@ -98,7 +98,13 @@ class StudyPlan:
     def _add_arms(self, names: Sequence[str], selections: Sequence[Selection], options: EvalOptions) -> None:
         """Add arms that differ only in their model. Their prompts are built once."""
         models = [self._arms_by_name[name]["model"] for name in names]
-        experiments = iter(workload_on(selections, _price_models(models, options), options).experiments)
+        roles = _price_models(models, options)
+        try:
+            experiments = iter(workload_on(selections, roles, options).experiments)
+        except InputError as error:
+            tasks = ", ".join(selection.task.name for selection in selections)
+            error.args = (f"in the arm '{names[0]}' on {tasks}: {error}",)
+            raise
         for name in names:
             for selection in selections:
                 self._add_experiment(name, selection.task.name, next(experiments))
