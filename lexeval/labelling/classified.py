@@ -41,9 +41,7 @@ if TYPE_CHECKING:
 
 Assigned = str | list[str] | None
 _REASONS = 12
-_NO_TARGET = (
-    "No row is accepted, because there is no accuracy guarantee. To get one, pass --like RUN and --target-accuracy."
-)
+_NO_TARGET = "No row is accepted, because there is no accuracy guarantee. To get one, {}."
 _RANKS = {REVIEW: 0, UNCHECKED: 2, ACCEPTED: 2, REVIEWED: 4}
 """Added to the confidence, these put the rows to review first, the least confident at the top."""
 _NOT_ANSWERED_RANK = 6
@@ -220,7 +218,8 @@ class Classified(Displayable):
         """The guarantee or why there is none, for the terminal and the workbook alike."""
         notes = []
         if self.guarantee is None:
-            notes.append(_NO_TARGET)
+            step = "add --target-accuracy 0.9" if self._like.run else "pass --like RUN and --target-accuracy"
+            notes.append(_NO_TARGET.format(step))
         elif not self.guarantee.withheld:
             notes.append(statement(self.guarantee))
         if self._reviews.note:
@@ -404,7 +403,8 @@ def _empty_sheet(like: Like, corpus: Corpus) -> ReviewSheet:
     """Return a sheet with the columns that `classify` adds to the corpus's own."""
     added = ["label", "raw_answer"]
     run_has_confidences = like.run is not None and has_confidences(like.run)
-    if run_has_confidences or like.options.wants_confidence or like.options.solver is not None:
+    states_confidence = like.roles[0]["main"].model.states_confidence
+    if run_has_confidences or states_confidence or like.options.wants_confidence or like.options.solver is not None:
         added.append("confidence")
     added += ["status", "reason"]
     if not corpus.documents:

@@ -22,6 +22,8 @@ class ModelAdapter(ABC):
     """
     ranks: bool = False
     """True for a decision model that is a language model. Its question comes as a prompt, in `Request.ranking`."""
+    is_baseline: bool = False
+    """Whether it is one of lexeval's baselines, whose answers are not counted as requests."""
     states_confidence: bool = False
     """Whether each of its decisions comes with a confidence of its own."""
     uses_cache: bool = True

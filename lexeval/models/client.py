@@ -197,7 +197,8 @@ class Client:
         try:
             self._raise_if_stopped()
             self.model.connect()  # A missing key must not leave an attempt open.
-            (ticket,) = ledger.reserve([(outgoing.key, min(reserved, self.meter.most(request, tokens)))])
+            attempt = (outgoing.key, min(reserved, self.meter.most(request, tokens)))
+            (ticket,) = ledger.reserve([attempt], baseline=self.model.is_baseline)
             cost = ticket.usd  # From here on, a kill or a cancellation costs the worst case.
             sent_at = time.monotonic()
             try:

@@ -81,10 +81,18 @@ class Ledger:
         pending = math.fsum(ticket.usd for ticket in self.open.values() if ticket.batch)
         return Spend(math.fsum(self._paid), math.fsum(lost), len(lost), pending, self._requests, self._unmetered)
 
-    def reserve(self, attempts: Sequence[tuple[str, float]], batch: str = "") -> list[Ticket]:
-        """Record attempts that are about to be sent. Each is a request's key and its worst case in US dollars."""
+    def reserve(
+        self, attempts: Sequence[tuple[str, float]], batch: str = "", *, baseline: bool = False
+    ) -> list[Ticket]:
+        """Record attempts that are about to be sent. Each is a request's key and its worst case in US dollars.
+
+        A `baseline` sends nothing, so its attempts are not counted as requests.
+        """
         tickets = [Ticket(uuid.uuid4().hex[:16], key, usd, batch) for key, usd in attempts]
-        self._enter(*({"format": FORMAT, "reserve": t.id, "key": t.key, "usd": t.usd, "batch": batch} for t in tickets))
+        shared: dict[str, Any] = {"batch": batch}
+        if baseline:
+            shared["baseline"] = True
+        self._enter(*({"format": FORMAT, "reserve": t.id, "key": t.key, "usd": t.usd, **shared} for t in tickets))
         return tickets
 
     def settle(self, ticket: Ticket, usd: float, reply: Completion | None = None, *, billed: bool = False) -> None:
@@ -119,7 +127,8 @@ class Ledger:
         if "reserve" in record:
             ticket = Ticket(record["reserve"], record["key"], float(record["usd"]), record["batch"])
             self.open[ticket.id] = ticket
-            self._requests += 1
+            if not record.get("baseline"):
+                self._requests += 1
             if ticket.batch:
                 self.batched[ticket.key] = ticket
         elif "settle" in record:

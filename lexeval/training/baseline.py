@@ -35,6 +35,7 @@ class BaselineModel(ModelAdapter):
     """
 
     decides = True
+    is_baseline = True
     uses_cache = False
     concurrency = 64
 

@@ -130,3 +130,14 @@ def test_the_papers_matcher_scores_a_ranked_label_as_it_scores_the_same_text():
     assert ranked.predictions == written.predictions
     assert ranked.predictions[0] == ["No Waivers", "Waivers"]
     assert ranked.rescore("strict").predictions[0] == ["No Waivers"]
+
+
+def test_a_cascade_counts_only_the_requests_that_the_server_got(server, clauses):
+    options = {"escalate_to": "gpt-6-luna", "escalate_below": 1, "base_url": server.url, "budget": 1}
+    run = lexeval.evaluate(clauses(), model="baseline:svm", **options)
+    assert run.spend.requests == len(server.calls) > 0
+
+
+def test_a_trained_baseline_writes_its_confidences(clauses):
+    table = lexeval.classify(NEW_TEXTS[:2], model="baseline:svm", train_data=clauses()).to_pandas()
+    assert table["confidence"].between(0, 1).all()
