@@ -53,9 +53,11 @@ class _StoppableLedger(Ledger):
         if self._turn.stopped.is_set():
             raise StoppedError("stopped at your request.")
 
-    def reserve(self, attempts: Sequence[tuple[str, float]], batch: str = "") -> list[Ticket]:
+    def reserve(
+        self, attempts: Sequence[tuple[str, float]], batch: str = "", *, baseline: bool = False
+    ) -> list[Ticket]:
         self.check()
-        return super().reserve(attempts, batch)
+        return super().reserve(attempts, batch, baseline=baseline)
 
     def tell(self, sentence: str) -> None:
         self.check()
