@@ -109,6 +109,16 @@ class Options:
             values = listed(value) if takes_list else [value]
             for each in values:
                 _check_value(declared, flag, each)
+        if not self.awaits_stored_options:
+            self.refuse_unused()
+
+    @property
+    def awaits_stored_options(self) -> bool:
+        """Whether a run may supply more options. `refuse_unused` must then be called once they are merged."""
+        return False
+
+    def refuse_unused(self) -> None:
+        """Raise an error for an option that has no effect without another one. An override calls its parent's first."""
 
     def __reduce__(self) -> tuple[Any, ...]:
         return partial(type(self), **self._given), ()

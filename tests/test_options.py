@@ -47,13 +47,19 @@ def test_a_default_value_is_accepted_where_the_option_has_no_effect(rows):
         ({"cot": True}, {"cot": False}),
         ({"system": "Be brief."}, {"system": None}),
         ({"template": "terse.txt"}, {"template": "basic"}),
+        ({"param": {"top_p": 0.9}}, {"param": None}),
+        ({}, {"matcher": "paper"}),
+        ({}, {"shots": 1}),
+        ({"confidence": True, "samples": 2}, {"samples": 5}),
+        ({"reader": "m80"}, {"reader": None}),
+        ({"escalate_to": "m80", "samples": 2}, {"escalate_to": None}),
     ],
 )
 def test_classify_does_not_replace_a_given_default_with_the_runs_value(rows, server, evaluated, given):
     write("terse.txt", "{{ text }}\nLabel:")
     run = lexeval.evaluate(rows, model="m90", **evaluated, **PAID)
     sent = len(server.calls)
-    with pytest.raises(lexeval.InputError, match=f"the run had --{next(iter(given))} "):
+    with pytest.raises(lexeval.InputError, match=f"the run had --{next(iter(given)).replace('_', '-')} "):
         lexeval.classify(TEXTS, like=run, **given, **PAID)
     assert len(server.calls) == sent
 
@@ -62,6 +68,39 @@ def test_classify_accepts_defaults_that_change_no_request(rows, server):
     run = lexeval.evaluate(rows, model="m90", seed=7, **PAID)
     lexeval.classify(TEXTS, like=run, model=None, shots=0, seed=42, template="basic", base_url=None, **PAID)
     assert TEXTS[0] in server.calls[-1].prompt
+
+
+def test_classify_accepts_options_that_depend_on_the_runs_options(rows):
+    cascade = {"escalate_below": 0.9, "escalation_price": "1,2", "samples": 2, "demo_tokens": 20}
+    run = lexeval.evaluate(rows, model="m90", escalate_to="m80", shots=1, **cascade, **PAID)
+    assert lexeval.classify(TEXTS, like=run, **cascade, **PAID).labels[0]
+    for like in (run, rows):
+        with pytest.raises(lexeval.InputError, match="there is no --reader"):
+            lexeval.classify(TEXTS, like=like, reader_price="1,2", **PAID)
+
+
+def test_classify_trains_a_baseline_that_it_adds_to_a_run(rows):
+    run = lexeval.evaluate(rows, model="m90", confidence=True, samples=2, **PAID)
+    assert lexeval.classify(TEXTS, like=run, escalate_to="baseline:svm", train_data=rows, **PAID).labels[0]
+
+
+def test_classify_reads_demonstrations_for_a_model_that_it_adds_to_a_baseline(rows, server):
+    run = lexeval.evaluate(rows, model="baseline:svm", progress=False)
+    lexeval.classify(TEXTS, like=run, escalate_to="m90", escalate_below=1, shots=1, train_data=rows, **PAID)
+    assert server.calls[-1].prompt.count("Clause ") == 2
+
+
+def test_two_values_for_one_request_field_are_refused(rows, server):
+    for command in (lexeval.evaluate, lexeval.study):
+        with pytest.raises(lexeval.InputError, match="sets top_p more than once"):
+            command(rows, model="m90", param=["top_p=0.9", "top_p=0.5"], **PAID)
+    assert not server.calls
+
+
+def test_a_study_and_its_file_take_none_for_no_request_fields(rows, server):
+    result = lexeval.study(rows, model="m90", param=None, **PAID)
+    lexeval.study(result.folder / "study.toml", **PAID)
+    assert len(server.calls) == 9
 
 
 def test_a_study_and_its_file_send_no_temperature_for_none(rows, server):

@@ -84,8 +84,8 @@ class PromptOptions(RequestOptions):
     solver: Solver[Any] | None = None
     """Your own solver, which replaces the default of one prompt for each row."""
 
-    def __post_init__(self) -> None:
-        super().__post_init__()
+    def refuse_unused(self) -> None:
+        super().refuse_unused()
         if self.prompts:
             self.refuse("data", "template", "shots", "truncate", "cot", why="--prompts sends its prompts unchanged")
         if not self.shots:
@@ -113,8 +113,8 @@ class MatchingOptions(Options):
         None, "the price of the --reader model (default: as for --price)", "IN,OUT"
     )
 
-    def __post_init__(self) -> None:
-        super().__post_init__()
+    def refuse_unused(self) -> None:
+        super().refuse_unused()
         if self.reader is None:
             self.refuse("reader_price", why="there is no --reader")
         elif self.matcher != "strict":
@@ -159,8 +159,8 @@ class ConfidenceOptions(ThresholdOptions):
         None, "the price of the --escalate-to model (default: as for --price)", "IN,OUT"
     )
 
-    def __post_init__(self) -> None:
-        super().__post_init__()
+    def refuse_unused(self) -> None:
+        super().refuse_unused()
         if self.escalate_to is None:
             self.refuse("escalate_below", "escalation_price", why="there is no --escalate-to")
         if not self.wants_confidence:
@@ -300,6 +300,10 @@ class ClassifyOptions(EvalOptions, _WithTexts):
             self.refuse("labels", "multi_label", why="--like brings its labels")
         elif self.labels is None and not self.train_data:
             raise InputError("there are no labels to choose from. Add --labels 'A,B,C', --labels FILE or --like RUN.")
+
+    @property
+    def awaits_stored_options(self) -> bool:
+        return self.like is not None
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -98,11 +98,19 @@ class Like:
                     f"{ours.get(name)}. If you trust the run's server, give its address as --base-url, together with "
                     "its --api-key-env and --price."
                 )
-            raise InputError(
-                f"the run had {flag_name(name)} {str(theirs.get(name))[:80]}, and this has "
-                f"{str(ours.get(name))[:80]}, so the run's scores would not apply. Use the run's value, or evaluate "
-                "the new value first. --like also takes a task, which brings only its labels and template."
-            )
+            both_measure_confidence = name == "confidence" and theirs.get(name) and ours.get(name)
+            if both_measure_confidence and theirs[name]["samples"] != ours[name]["samples"]:
+                raise _differs("samples", theirs[name]["samples"], ours[name]["samples"])
+            raise _differs(name, theirs.get(name), ours.get(name))
+
+
+def _differs(name: str, theirs: object, ours: object) -> InputError:
+    """Return the error for an option whose value here is not the run's."""
+    return InputError(
+        f"the run had {flag_name(name)} {str(theirs)[:80]}, and this has {str(ours)[:80]}, so the run's scores would "
+        "not apply. Use the run's value, or evaluate the new value first. --like also takes a task, which brings only "
+        "its labels and template."
+    )
 
 
 def like_of(options: ClassifyOptions) -> Like:
@@ -110,6 +118,7 @@ def like_of(options: ClassifyOptions) -> Like:
     like = options.like
     if isinstance(like, Run | RunGroup) or (isinstance(like, str | PathLike) and Path(like).expanduser().is_dir()):
         return _of_run(one_run(like), options)
+    options.refuse_unused()
     if options.target_accuracy is not None and not options.corrections:
         raise InputError(
             "--target-accuracy needs labelled rows, to find the confidence above which answers need no review. "
@@ -158,13 +167,38 @@ def _of_run(source: Run, options: ClassifyOptions) -> Like:
         if options.escalate_to is None and not record.settings.get("shots"):
             refused.append("train_data")
         options.refuse(*refused, why="the run's baseline is already trained")
-    options = options.over(_stored_options(run, options)).updated(target_accuracy=None)
+    stored = _stored_options(run, options)
+    _refuse_other_steps(record, stored, options)
+    options = options.over(stored).updated(target_accuracy=None)
     if target and options.corrections and not record.settings.get("confidence"):
         options = options.updated(confidence=True)
+    options.refuse_unused()
     pool = _pool(run, options) if options.shots else None
     task = replace(task, template=_template(record, options))
     roles = from_run(_roles(record, options), task, record, run.folder)
-    return Like(task, options, [for_task(roles, task, (), options)], pool, run, record.lineage.text_column)
+    roles = for_task(roles, _reading_files(task, options), (), options)
+    return Like(task, options, [roles], pool, run, record.lineage.text_column)
+
+
+def _reading_files(task: Task, options: ClassifyOptions) -> Task:
+    """Return a run's task, which has only its labels, with the means to read the rows of `--train-data`."""
+    built_in = LEXGLUE.get(task.name)
+    if built_in is not None and built_in.labels == task.labels:
+        return replace(task, source=built_in.source)
+    layout = options.to(FileOptions, labels=task)
+    return replace(task, source=UserData(Split((), "the run", ""), layout))
+
+
+def _refuse_other_steps(record: Record, stored: dict[str, Any], options: ClassifyOptions) -> None:
+    """Refuse options that add or remove a step of the run, before any work is done for that step."""
+    given = options.given
+    for name in ("escalate_to", "reader"):
+        if stored.get(name) and name in given and given[name] is None:
+            raise _differs(name, stored[name], None)
+    if given.get("matcher", record.matcher) != record.matcher:
+        raise _differs("matcher", record.matcher, options.matcher)
+    if options.shots and stored.get("shots") == 0 and record.method != "trained":
+        raise _differs("shots", 0, options.shots)
 
 
 def _template(record: Record, options: ClassifyOptions) -> str:
@@ -238,7 +272,7 @@ def _pool(run: ClassificationRun, options: ClassifyOptions) -> Split:
     if record.method == "trained":  # the demonstrations are for an added cascade's second model
         if not options.train_data:
             raise InputError("--shots needs labelled rows to show. Add --train-data FILE.")
-        return read_training(record.task.task(), options.train_data)
+        return read_training(_reading_files(record.task.task(), options), options.train_data)
     if run.folder and (kept := read_pool(run.folder)):
         options.refuse("train_data", why="the run brings its demonstrations")
         return Split(kept, f"the demonstrations of {run.name}", record.settings["train_data"])

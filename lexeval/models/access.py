@@ -48,7 +48,7 @@ class AccessOptions(Options):
     api_key_env: str | None = option(None, "the environment variable that holds this server's key", "NAME")
     api_version: str | None = option(None, "the API version, for Azure OpenAI", "DATE")
     param: Mapping[str, Any] | Sequence[str] | None = option(
-        None, "add this field to every request, such as top_p=0.9", "KEY=JSON", many=True
+        None, "add this field to every request, such as top_p=0.9", "KEY=JSON", many=True, none_is_off=True
     )
     generate: bool = option(False, "have a local model write its answer, instead of ranking the labels")
     concurrency: int = option(32, "the number of requests to send at the same time", least=1)
@@ -76,8 +76,10 @@ class AccessOptions(Options):
         param = self.param or {}
         try:
             if not isinstance(param, Mapping):
-                param = dict(map(_parse_field, listed(param)))
+                param = _parse_fields(listed(param))
             fields = json.loads(json.dumps(dict(param)))
+        except InputError:
+            raise
         except (ValueError, TypeError):
             raise InputError("""cannot read --param. Write it like seed=7 or 'stop=["END"]'.""") from None
         inner = fields.get("generationConfig") or fields.get("generation_config")
@@ -86,6 +88,18 @@ class AccessOptions(Options):
                 fix = f"Use {flag}." if flag else "Drop it."
                 raise InputError(f"--param cannot set {name}, because the estimate and the budget depend on it. {fix}")
         return dict(fields)
+
+
+def _parse_fields(texts: Sequence[str]) -> dict[str, Any]:
+    """Read `KEY=JSON` texts. A second value for a key is refused, because it would silently replace the first."""
+    fields: dict[str, Any] = {}
+    for name, value in map(_parse_field, texts):
+        if fields.setdefault(name, value) != value:
+            raise InputError(
+                f"--param sets {name} more than once. Give it once. To compare several values, write an arm for each "
+                "in a study's file."
+            )
+    return fields
 
 
 def _parse_field(text: str) -> tuple[str, Any]:
