@@ -144,5 +144,7 @@ def test_a_truncated_cache_row_gives_one_line_and_a_way_out(bench, cli):
 @pytest.mark.parametrize("flags", [[], ["--no-cache"]], ids=str)
 def test_a_home_that_cannot_be_written_gives_one_line_before_any_request(bench, server, cli, monkeypatch, flags):
     monkeypatch.setenv("LEXEVAL_HOME", str(bench.data / "home"))
-    done = cli(*bench.argv("--budget", 1, "--model", "gpt-6-luna", "--no-progress", *flags))
+    argv = bench.argv("--budget", 1, "--no-progress", *flags)
+    argv[argv.index("--model") + 1] = "gpt-6-luna"
+    done = cli(*argv)
     assert done.code == 2 and done.err.count("\n") == 1 and "LEXEVAL_HOME" in done.err and not server.calls
