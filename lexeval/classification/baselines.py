@@ -169,7 +169,7 @@ def _workload(
     trainer: str, selection: Selection, options: BaselineOptions, out: Path | None
 ) -> Workload[ClassificationRun]:
     """The evaluation of one trained baseline, under its title."""
-    titles = {"svm": "TF-IDF + SVM", "embedding": "Label embedding"}
+    titles = {"svm": "TF-IDF + SVM", "embedding": "Label embedding", "hybrid": "Small model"}
     title = titles.get(trainer) or f"{Path(options.encoder).name}, fine-tuned"
     evaluation = options.to(EvalOptions, out=out, name=title)
     models = [BASELINE_PREFIX + name for name in options.trainers]

@@ -220,7 +220,7 @@ class BaselineOptions(FineTuningOptions, RowOptions):
     """Baselines."""
 
     train: str | Sequence[str] | None = option(
-        None, "also train a baseline: svm, encoder or embedding; may be repeated", repeat=True
+        None, "also train a baseline: hybrid, svm, encoder or embedding; may be repeated", repeat=True
     )
     n: int | Literal["all"] | None = option(
         None,

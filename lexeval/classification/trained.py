@@ -150,7 +150,7 @@ def _trained_baseline(kind: str, task: Task, evaluated: Sequence[Example], optio
     identity: dict[str, Any] = {"model": kind}
     if kind == "encoder":
         identity |= _encoder_settings(fine_tuning)
-    elif kind == "embedding":
+    elif kind in ("embedding", "hybrid"):
         identity["embedding"] = embeddings.DEFAULT
     identity["seed"] = options.seed
     identity["labels"] = digest(map(repr, task.labels))

@@ -14,7 +14,7 @@ from lexeval.training.job import TrainingJob
 if TYPE_CHECKING:
     from lexeval.training.labeller import Labeller
 
-TRAINERS = ("svm", "encoder", "embedding")
+TRAINERS = ("svm", "encoder", "embedding", "hybrid")
 
 
 def train(trainer: str, job: TrainingJob) -> dict[str, Any]:

@@ -22,18 +22,19 @@ _LARGEST_SCORE = 1e3
 class Decider:
     """Gives each label above `threshold` if `several` may apply, and the best label `always` or only if above it.
 
+    `threshold` is one for all labels, or one for each.
     `slope` and `offset` turn scores into log-odds. They change no label.
     """
 
     several: bool
     always: bool
-    threshold: float
+    threshold: float | tuple[float, ...]
     slope: float = 1.0
     offset: float = 0.0
 
     def given(self, scores: Matrix) -> NDArray[np.bool_]:
         """Whether each row gets each label."""
-        chosen = scores > self.threshold if self.several else np.zeros(scores.shape, dtype=bool)
+        chosen = scores > np.asarray(self.threshold) if self.several else np.zeros(scores.shape, dtype=bool)
         if self.always:
             chosen[np.arange(len(scores)), scores.argmax(axis=1)] = True
         return chosen

@@ -25,7 +25,7 @@ FORMAT = 1
 class About(BaseModel, frozen=True, ser_json_inf_nan="constants"):
     """What the weights are for. `settings` are the trainer's own."""
 
-    trainer: Literal["svm", "encoder", "embedding"]
+    trainer: Literal["svm", "encoder", "embedding", "hybrid"]
     kind: str
     labels: list[str]
     rule: Decider
