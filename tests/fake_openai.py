@@ -42,6 +42,9 @@ class Call:
     in_flight: int = 0
     prompt_tokens: int = 0
     cache_write_tokens: int = 0
+    cache_read_tokens: int = 0
+    prefix: tuple = ()
+    """The texts up to the end of the part that is marked for the prompt cache."""
     usd: float = 0.0
     answered: bool = False
     wire: dict = field(default_factory=dict)
@@ -124,6 +127,22 @@ def count_tokens(model, text):
     return len(vocabulary.encode_ordinary(text)) if vocabulary else math.ceil(len(text.encode(errors="replace")) / 3)
 
 
+def text_of(content):
+    return content if isinstance(content, str) else "".join(part["text"] for part in content)
+
+
+def marked_prefix(messages):
+    """The texts up to the first part that has OpenAI's or Anthropic's cache mark. There are none without a mark."""
+    texts = []
+    for message in messages:
+        content = message["content"]
+        for part in [{"text": content}] if isinstance(content, str) else content:
+            texts.append(part["text"])
+            if "prompt_cache_breakpoint" in part or "cache_control" in part:
+                return tuple(texts)
+    return ()
+
+
 class Server:
     """Every attribute can be changed while it runs.
 
@@ -141,6 +160,9 @@ class Server:
         self.lists = True
         self.writes_cache = False
         """Whether long prompts are written to the cache at 1.25 times the price. `always` ignores a request not to."""
+        self.reads_cache = True
+        """Whether a marked prefix is read back once a reply to it has gone out. If not, every request writes it."""
+        self.cached_prefixes = set()
         self.calls, self.in_flight, self.port = [], 0, port
         self.batches = Batches(self)
         self._attempts = Counter()
@@ -205,13 +227,16 @@ class Server:
 
     async def serve(self, body, **how):
         """Log and bill one request. Returns its call, and a body, an `Error` or a `Broken`."""
+        prefix = marked_prefix(body["messages"])
+        body = {**body, "messages": [{**each, "content": text_of(each["content"])} for each in body["messages"]]}
         asked = hash(json.dumps(body["messages"]))
-        call = Call(body, len(self.calls), self._attempts[asked], in_flight=self.in_flight, **how)
+        call = Call(body, len(self.calls), self._attempts[asked], in_flight=self.in_flight, prefix=prefix, **how)
         self._attempts[asked] += 1
         self.calls.append(call)
         texts = [message["content"] for message in call.messages]
         texts += [json.dumps(body["response_format"]["json_schema"]["schema"])] if "response_format" in body else []
         call.prompt_tokens = sum(self.count(body["model"], text) + 4 for text in texts) + 3
+        self._use_prompt_cache(call)
         result = await _value(self.fault, call) or await _value(self.answer, call)
         if isinstance(result, Error | Broken):
             if getattr(result, "billed", True):
@@ -219,17 +244,29 @@ class Server:
             return call, result
         return call, self._completion(call, result if isinstance(result, Reply) else Reply(result))
 
+    def _use_prompt_cache(self, call):
+        """A marked prefix of 1,024 tokens or more is read if it is cached, and else written."""
+        tokens = sum(self.count(call.body["model"], text) for text in call.prefix)
+        if tokens < 1024:
+            return
+        if self.reads_cache and (call.body["model"], call.prefix) in self.cached_prefixes:
+            call.cache_read_tokens = tokens
+        else:
+            call.cache_write_tokens = tokens
+        if call.batch:  # its lines are served one after another
+            self.cached_prefixes.add((call.body["model"], call.prefix))
+
     def _charge(self, call, output, cached):
         rate_in, rate_out, rate_cached = (*self.price, self.price[0])[:3]
         usd = ((call.prompt_tokens - cached) * rate_in + cached * rate_cached + output * rate_out) / 1e6
         turned_off = call.body.get("prompt_cache_options") == {"mode": "explicit"} and self.writes_cache != "always"
         if self.writes_cache and not turned_off and call.prompt_tokens >= 1024:
             call.cache_write_tokens = call.prompt_tokens - cached
-            usd += 0.25 * rate_in * call.cache_write_tokens / 1e6
+        usd += 0.25 * rate_in * call.cache_write_tokens / 1e6
         call.usd = usd / 2 if call.batch else usd
 
     def _completion(self, call, reply):
-        model, cached = call.body["model"], min(reply.cached, call.prompt_tokens)
+        model, cached = call.body["model"], min(reply.cached or call.cache_read_tokens, call.prompt_tokens)
         wanted = self.count(model, reply.content or "") + reply.reasoning if reply.tokens is None else reply.tokens
         output = wanted if reply.unbounded else min(wanted, call.output_limit)
         self._charge(call, output, cached)
@@ -262,6 +299,8 @@ class Server:
             call, result = await self.serve(self._asked(wire, request), **how)
             await asyncio.sleep(await _value(self.latency, call))
             call.answered = isinstance(result, dict)
+            if call.answered:
+                self.cached_prefixes.add((call.body["model"], call.prefix))
             return await _break(request, result.how) if isinstance(result, Broken) else self._respond(result)
         finally:
             self.in_flight -= 1

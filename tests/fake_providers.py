@@ -38,7 +38,7 @@ class Anthropic(Server):
 
     def _asked(self, wire, request):
         system = [{"role": "system", "content": _text(wire["system"])}] if wire.get("system") else []
-        turns = [{"role": each["role"], "content": _text(each["content"])} for each in wire["messages"]]
+        turns = [{"role": each["role"], "content": each["content"]} for each in wire["messages"]]
         return {"model": wire["model"], "max_tokens": wire["max_tokens"], "messages": system + turns}
 
     def _respond(self, result):
@@ -48,6 +48,7 @@ class Anthropic(Server):
             return respond(replace(result, whole=result.whole or whole))
         text, finish, usage = _parts(result)
         cached, thinking = usage["prompt_tokens_details"]["cached_tokens"], usage["completion_tokens_details"]
+        written = usage["prompt_tokens_details"]["cache_write_tokens"]
         blocks = [{"type": "thinking", "thinking": "Waivers?", "signature": "s"}] * bool(thinking["reasoning_tokens"])
         return respond(
             {
@@ -58,9 +59,9 @@ class Anthropic(Server):
                 "content": blocks + [{"type": "text", "text": text}] * bool(text),
                 "stop_reason": self.STOPS.get(finish, None if finish == "error" else finish),
                 "usage": {
-                    "input_tokens": usage["prompt_tokens"] - cached,
+                    "input_tokens": usage["prompt_tokens"] - cached - written,
                     "cache_read_input_tokens": cached,
-                    "cache_creation_input_tokens": 0,
+                    "cache_creation_input_tokens": written,
                     "output_tokens": usage["completion_tokens"],
                     "output_tokens_details": {"thinking_tokens": thinking["reasoning_tokens"]},
                     "service_tier": "standard",

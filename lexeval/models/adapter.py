@@ -73,6 +73,16 @@ class ModelAdapter(ABC):
         """The most that `Completion.surcharge` can be. Only a reply tells whether it applies."""
         return 1.0
 
+    @property
+    def marks_prefix(self) -> bool:
+        """Whether it marks `Message.prefix` for its provider's prompt cache. Writing a marked prefix costs extra."""
+        return False
+
+    @property
+    def caches_prefix(self) -> bool:
+        """Whether its provider is known to charge less for a prefix that it has seen, with or without a mark."""
+        return self.marks_prefix
+
     def serves(self, name: str) -> bool:
         """Whether the model that an earlier reply called `name` may still be the one that answers."""
         return True

@@ -29,7 +29,7 @@ CONNECT_TIMEOUT = 10.0
 TOP_LOGPROBS = 5
 Sent = dict[str, Any]
 """Parameters under the names of Chat Completions, whatever the provider calls them. See `Completion.parameters`."""
-RETENTION = ("store", "prompt_cache_options")
+RETENTION = ("store", "prompt_cache_options", "prompt_cache_breakpoint")
 """Parameters that say what the provider may keep. They do not affect an answer, so they are not recorded with it."""
 _SHORTEST_ECHO = 16
 _NEVER_SENT = {"ConnectError", "ConnectTimeout", "PoolTimeout", "ProxyError"}

@@ -30,6 +30,8 @@ class Message:
     content: str
     tokens: int | None = field(default=None, compare=False)
     """The content's count by the model's own tokenizer, where it is at hand. It only saves counting again."""
+    prefix: str = field(default="", compare=False)
+    """The start of the content that other requests share. It changes only the bill, so it is not in the cache key."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,6 +57,11 @@ class Request:
     """Whether to ask for `Completion.logprobs`."""
     grows: bool = False
     """Whether an incomplete reply may be asked for again with more tokens. It is not part of the cache key."""
+
+    @property
+    def has_prefix(self) -> bool:
+        """Whether it starts with a prefix that other requests share."""
+        return any(message.prefix for message in self.messages)
 
 
 @dataclass(frozen=True, slots=True)

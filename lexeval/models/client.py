@@ -19,6 +19,7 @@ from lexeval.models.ledger import Ledger, Ticket
 from lexeval.models.meter import Meter
 from lexeval.models.notes import unheeded_in
 from lexeval.models.prices import Price, dollars
+from lexeval.models.prompt_cache import prefix_key
 from lexeval.models.saved import SavedReplies
 from lexeval.models.shared import Shared
 from lexeval.models.throttle import Throttle, backoff
@@ -136,7 +137,7 @@ class Client:
                 raise _SupersededError
             while True:
                 try:
-                    async with self._turn(outgoing):
+                    async with self._shared.prefixes.turn(self._prefix_key(outgoing)), self._turn(outgoing):
                         return await self._attempt(outgoing, is_retry=faults > 0)
                 except ServerError:
                     if fault and fault.next == "retry" and self.watch.struck_out:  # It fails as the others did.
@@ -156,6 +157,10 @@ class Client:
                 await asyncio.sleep(backoff(faults, fault, retries))
                 if frees_slot:
                     await slot.enter_async_context(self._throttle.slot())
+
+    def _prefix_key(self, outgoing: Outgoing) -> str | None:
+        """Only a server has a prompt cache, so no other model waits for one to be written."""
+        return prefix_key(self.model, outgoing.request) if isinstance(self.model, ApiModel) else None
 
     def _give_up_if_due(self, fault: Fault, faults: int) -> None:
         retries = self.access.retries
@@ -256,6 +261,8 @@ class Client:
         """Save a reply in the cache and the ledger. The ledger is written even if the cache cannot be."""
         self._server_was_reached = True
         self._billed_fault = None
+        if reply.outcome != "too_long":
+            self._shared.prefixes.replied(self._prefix_key(outgoing))
         reply = self.saved.output_limits.note(outgoing.request, reply)
         cost = reply.usd or 0.0
         try:

@@ -46,6 +46,10 @@ class DirectModel(ApiModel):
     def identity(self) -> Mapping[str, Any]:
         return {**super().identity, "api": self.SELLER}
 
+    @property
+    def marks_prefix(self) -> bool:
+        return self.maker == "anthropic"
+
     def connect(self) -> LibraryModel[Any]:
         if self._model is None:
             key = self.check()
@@ -105,7 +109,11 @@ class DirectModel(ApiModel):
         _wire.set(wire)
         try:
             response = await model_request(
-                model, _messages(request), model_settings=settings, model_request_parameters=shape, instrument=False
+                model,
+                _messages(request, mark_prefix=self.marks_prefix),
+                model_settings=settings,
+                model_request_parameters=shape,
+                instrument=False,
             )
         except Exception as error:  # an SDK that is given a body of another shape raises whatever it runs into
             return self._failed(error, wire, request)
@@ -149,14 +157,17 @@ class DirectModel(ApiModel):
         return self._refused_with(refusal, request, self._recorded(wire, request))
 
 
-def _messages(request: Request) -> list[ModelMessage]:
-    from pydantic_ai.messages import ModelRequest, ModelResponse, SystemPromptPart, TextPart, UserPromptPart
+def _messages(request: Request, *, mark_prefix: bool) -> list[ModelMessage]:
+    from pydantic_ai.messages import CachePoint, ModelRequest, ModelResponse, SystemPromptPart, TextPart, UserPromptPart
 
     turns: list[ModelMessage] = []
     for message in request.messages:
         text = sendable(message.content)
         if message.role == "assistant":
             turns.append(ModelResponse([TextPart(text)]))
+        elif message.prefix and mark_prefix:
+            end = len(message.prefix)
+            turns.append(ModelRequest([UserPromptPart([text[:end], CachePoint(), text[end:]])]))
         else:
             turns.append(ModelRequest([SystemPromptPart(text) if message.role == "system" else UserPromptPart(text)]))
     return turns

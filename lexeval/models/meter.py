@@ -12,6 +12,8 @@ from lexeval.models.prices import CACHE_WRITE_RATE, Price, tier_rate
 from lexeval.models.tokens import billed_tokens, most_tokens
 
 _SCHEMA_FRAMING = 64
+_PREFIX_FRAMING = 4
+"""A marked message is sent in two parts, which may take a few more tokens than one."""
 _MARGIN, _SURPRISE = 4, 8192
 """Where the bound is in doubt, this multiple of the worst case and these further output tokens are reserved."""
 
@@ -49,6 +51,8 @@ class Meter:
         tokenizer = self.model.tokenizer
         schema = most_tokens(tokenizer, json.dumps(request.schema)) + _SCHEMA_FRAMING if request.schema else 0
         text = sum(most_tokens(tokenizer, message.content, message.tokens) for message in request.messages)
+        if self._marks_prefix(request):
+            text += _PREFIX_FRAMING
         return text + schema + tokenizer.framing(len(request.messages))
 
     def likely_tokens(self, request: Request) -> int:
@@ -63,7 +67,11 @@ class Meter:
             return 0.0
         tokens = self.prompt_tokens(request) if prompt_tokens is None else prompt_tokens
         tokens = max(math.ceil(tokens * self.excess.factor), tokens + self.excess.input)
-        return self.excess.rate * self.price.most(tokens, request.max_output + self.excess.output)
+        answer = request.max_output + self.excess.output
+        usd = self.price.most(tokens, answer)
+        if self._marks_prefix(request):  # Any read may miss, and the prefix is then written again.
+            usd = max(usd, self.price.cost(Usage(tokens, answer, cache_write=tokens)))
+        return self.excess.rate * usd
 
     def hold(self, request: Request, prompt_tokens: int, *, alone: bool) -> float:
         """The money to reserve. If the bound is in doubt, requests go together only while far more is left."""
@@ -85,7 +93,7 @@ class Meter:
             return False
         rate = round((reply.usd or 0) / listed, 6)
         self._doubted |= rate > self.excess.rate or (usage.reasoning > 0 and not self.model.bounded)
-        if usage.cache_write and not self.price.cache_write:
+        if usage.cache_write and not (self.price.cache_write or self._marks_prefix(request)):
             rate = max(rate, CACHE_WRITE_RATE)
         # Twice the longest, as one answer's reasoning bounds no other's.
         beyond = 2 * usage.output - request.max_output if usage.output > request.max_output else 0
@@ -96,6 +104,9 @@ class Meter:
         old = self.excess
         self.excess = Excess._make(map(max, old, seen))
         return self.excess != old
+
+    def _marks_prefix(self, request: Request) -> bool:
+        return request.has_prefix and self.model.marks_prefix
 
     def _tier_rate(self, tier: str | None, usage: Usage) -> float:
         return tier_rate(self.model.name, tier, usage) if tier and not self.price.is_free else 1.0

@@ -119,6 +119,8 @@ class Refusal:
 
     def culprit(self, suspects: Iterable[str]) -> str:
         """The parameter that is refused: as `param` has it, or else the first of these that the message names."""
+        if self.of_the_request and self.param.endswith(".prompt_cache_breakpoint"):  # it is inside a message
+            return "prompt_cache_breakpoint"
         if not self.of_the_request or self.param:
             return self.param.partition(".")[0] if self.of_the_request else ""
         matches = {

@@ -127,7 +127,7 @@ class Session:
         if not self.budget.fits(max_usd):
             warnings.warn(
                 f"the estimate, at most {dollars(total)}, is over the {dollars(self.budget.cap)} budget. The run "
-                "will stop at the budget, unless the replies are short enough for it to finish.",
+                "will stop at the budget, unless short replies or a cached prefix let it finish for less.",
                 LexevalWarning,
                 stacklevel=2,
             )

@@ -17,6 +17,7 @@ from lexeval.models.cache import Cache
 from lexeval.models.claims import Claims
 from lexeval.models.ledger import Ledger
 from lexeval.models.open_batches import OpenBatches
+from lexeval.models.prompt_cache import WarmPrefixes
 
 
 class RetiredReplies:
@@ -63,6 +64,7 @@ class Shared:
     cache: Cache
     claims: Claims
     batches: OpenBatches
+    prefixes: WarmPrefixes = field(default_factory=WarmPrefixes)
     halt: StoppedError | None = None
     ledgers: list[Ledger] = field(default_factory=list)
     """The open ledgers, which count against the budget."""

@@ -15,7 +15,7 @@ from lexeval.errors import SetupError
 from lexeval.models import prices, profiles
 from lexeval.models.address import Address
 from lexeval.models.api import CONNECT_TIMEOUT, TOP_LOGPROBS, ApiModel, Sent, recorded, sendable, with_dropped
-from lexeval.models.base import Completion, Fault, Request
+from lexeval.models.base import Completion, Fault, Message, Request
 from lexeval.models.notes import LIMITS
 from lexeval.models.quoting import quoted
 from lexeval.models.refusal import Refusal, retry_after
@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 
 REGIONAL_RATE = 1.1
 LISTING_TIMEOUT = 5.0
+_BREAKPOINT = "prompt_cache_breakpoint"
 _AT_OPENAI = re.compile(r"https://(\w+\.)?api\.openai\.com(:443)?(/.*)?", re.IGNORECASE)
 _BEFORE_MARCH_2026 = re.compile(r"(ft:)?(gpt-([34]|5(\.[123])?(-|$))|o\d)")
 _SINCE_GPT_5_6 = re.compile(r"(?<![a-z])gpt-(5\.([6-9]|\d\d)|[6-9](?!\d))", re.IGNORECASE)
@@ -71,6 +72,15 @@ class OpenAIModel(ApiModel):
     @property
     def may_write_cache(self) -> bool:
         return self._is_known_to_write_cache
+
+    @property
+    def marks_prefix(self) -> bool:
+        return self._takes_cache_options and self._refused.isdisjoint(("prompt_cache_options", _BREAKPOINT))
+
+    @property
+    def caches_prefix(self) -> bool:
+        # OpenAI's earlier models cache the start of every prompt without being asked, and charge nothing to write it.
+        return self.marks_prefix or (self.maker == "openai" and not self._is_known_to_write_cache)
 
     @property
     def _is_known_to_write_cache(self) -> bool:
@@ -119,13 +129,16 @@ class OpenAIModel(ApiModel):
         # Each prompt ends differently, so the cache entry that is written for it by default would never be read.
         if "prompt_cache_options" not in self.param and self._takes_cache_options:
             wanted["prompt_cache_options"] = {"mode": "explicit"}
+        if request.has_prefix and self.marks_prefix:
+            wanted[_BREAKPOINT] = True
         refused = self._refused - {*LIMITS, "reasoning_effort"}
         return with_dropped({k: v for k, v in wanted.items() if v is not None and k not in refused}, request)
 
     def body(self, request: Request, sent: Sent) -> dict[str, Any]:
         """The whole request, for these `parameters`."""
-        messages = [{"role": message.role, "content": sendable(message.content)} for message in request.messages]
-        body = {"model": self.name, "messages": messages, **{k: v for k, v in sent.items() if k != "dropped"}}
+        messages = [self._message(message, marked=_BREAKPOINT in sent) for message in request.messages]
+        parameters = {name: value for name, value in sent.items() if name not in ("dropped", _BREAKPOINT)}
+        body = {"model": self.name, "messages": messages, **parameters}
         if request.schema:
             schema = {"name": "answer", "strict": True, "schema": _respelled(request.schema)}
             body["response_format"] = {"type": "json_schema", "json_schema": schema}
@@ -183,6 +196,19 @@ class OpenAIModel(ApiModel):
             if self._least_effort:  # asked again, so that all of a run's answers are made in one way
                 raise Fault("the model reasons by default.", "again", True, bill=read_bill(body))
         return self.read(200, body, request, sent)
+
+    def _message(self, message: Message, *, marked: bool) -> dict[str, Any]:
+        """A message as it is sent. A marked prefix is a part of its own."""
+        text = sendable(message.content)
+        if not (marked and message.prefix):
+            return {"role": message.role, "content": text}
+        end = len(message.prefix)
+        parts = [{"type": "text", "text": text[:end], **self._prefix_mark}, {"type": "text", "text": text[end:]}]
+        return {"role": message.role, "content": parts}
+
+    @property
+    def _prefix_mark(self) -> dict[str, Any]:
+        return {_BREAKPOINT: {"mode": "explicit"}}
 
     @property
     def _at_provider(self) -> bool:

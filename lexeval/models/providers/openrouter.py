@@ -40,6 +40,14 @@ class OpenRouterModel(OpenAIModel):
     def _at_provider(self) -> bool:
         return self.url == self.URL
 
+    @property
+    def marks_prefix(self) -> bool:
+        return self.maker == "anthropic" or self._is_known_to_write_cache
+
+    @property
+    def _prefix_mark(self) -> dict[str, Any]:
+        return {"cache_control": {"type": "ephemeral"}} if self.maker == "anthropic" else super()._prefix_mark
+
     def body(self, request: Request, sent: Sent) -> dict[str, Any]:
         body = super().body(request, sent)
         if effort := body.pop("reasoning_effort", None):
