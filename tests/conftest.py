@@ -9,7 +9,7 @@ import time_machine
 from hypothesis import settings
 
 SHARED = Path(__file__).resolve().parents[2] / "shared" / "data"
-PROVIDERS = ("OPENAI_", "AZURE_OPENAI_", "ANTHROPIC_", "GOOGLE_", "GEMINI_", "OPENROUTER_")
+PROVIDERS = ("OPENAI_", "AZURE_OPENAI_", "ANTHROPIC_", "GOOGLE_", "GEMINI_", "OPENROUTER_", "TYPESAFE_", "SYSTEM_ONE_")
 
 START = datetime(2027, 1, 1, 12, tzinfo=UTC)
 

@@ -10,7 +10,7 @@ from typing import Any
 
 from lexeval.classification.answer_tokens import answer_tokens
 from lexeval.classification.chances import chance_of, chances_of, chances_under_schema
-from lexeval.classification.prompting import Item
+from lexeval.classification.prompting import PROBABILITIES, Item
 from lexeval.engine.ask import Ask, Roles
 from lexeval.engine.experiment import Call
 from lexeval.matching import Match, Reply, match
@@ -22,7 +22,6 @@ from lexeval.results.rows import Output
 
 ESCALATION = "escalation"
 RANKING = "the ranking"
-PROBABILITIES = "the labels' probabilities"
 LOGPROBS = "log-probabilities"
 AGREEMENT = "agreement among samples"
 NO_CONFIDENCE = "no_confidence"

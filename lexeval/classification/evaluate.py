@@ -14,6 +14,7 @@ from lexeval.engine.stops import warn_if_stopped
 from lexeval.engine.workload import Finished, Workload
 from lexeval.errors import SetupError, StoppedError
 from lexeval.models.prices import FREE
+from lexeval.models.resolve import current_decision_models
 from lexeval.options import takes
 from lexeval.report.estimate import Estimate, to_price
 
@@ -47,7 +48,10 @@ def estimate(options: EstimateOptions) -> Estimate:
     >>> estimate("ledgar", model="gpt-6-luna", data="sample").n
     24
     """
-    return estimate_of(workload_of(options, to_price(options.model, options)))
+    models = to_price(options.model, options)
+    if options.model is None and len(models) > 1:
+        models += current_decision_models()
+    return estimate_of(workload_of(options, models))
 
 
 @takes(PreviewOptions)

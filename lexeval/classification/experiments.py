@@ -35,8 +35,10 @@ from lexeval.engine.naming import run_name
 from lexeval.engine.workload import Workload
 from lexeval.errors import InputError
 from lexeval.models.access import AccessOptions, RequestOptions
+from lexeval.models.decision_api import DecisionApi
 from lexeval.models.prices import FREE
 from lexeval.models.resolve import ModelLike, same_provider
+from lexeval.prompts.decision import has_own_instructions
 from lexeval.results.marks import READER
 from lexeval.results.record import GroupRecord, JudgeRecord, Record, TemplateRecord
 from lexeval.tasks import TaskGroup
@@ -71,9 +73,15 @@ def workload_on(
     experiments = []
     for models in roles:
         model = models["main"].model
-        kind = (model.tokenizer.name, model.decides, model.ranks, model.is_local, options.window(model))
-        if kind not in built:  # models of one kind share their prompts
-            built[kind] = [items(rows, model, options, options.seed) for rows in selections]
+        family = model.name if isinstance(model, DecisionApi) else model.tokenizer.name  # Each API has its own limits.
+        kind = (family, model.decides, model.ranks, model.is_local, options.window(model))
+        try:
+            if kind not in built:  # models of one kind share their prompts
+                built[kind] = [items(rows, model, options, options.seed) for rows in selections]
+        except InputError:
+            if isinstance(model, DecisionApi) and options.model is None:
+                continue  # A list of current models leaves out one that cannot take this task or these options.
+            raise
         for selection, prompted in zip(selections, built[kind], strict=True):
             ready = for_task(models, selection.task, selection.examples, options)
             experiments.append(experiment(selection, prompted, ready, options))
@@ -205,6 +213,9 @@ def _record(
     builder = prompted[0].builder
     template = builder.template if builder else None
     prompt_texts = digest(f"{item.prompt.text}{item.example.gold}{item.prompt.ranking}" for item in prompted)
+    question = prompted[0].question
+    if question and not has_own_instructions(task, options.template):
+        template = None  # The text is only the document, so there is no template for another model to reuse.
     settings = {
         **main.settings(),
         "task": task.name,
@@ -220,10 +231,14 @@ def _record(
     }
     if options.cot:
         settings["cot"] = True
+    if question:
+        settings["question"] = digest(
+            [question.wording, *(f"{label.name} {label.description}" for label in task.labels)]
+        )
     return selection.record(
         name,
         settings,
-        method="ranked" if model.ranks else "generated",
+        method="ranked" if model.decides else "generated",
         matcher=options.matcher,
         template=template and TemplateRecord(name=template.name, source=template.source, form=task.form(template.name)),
         tokenizer=model.tokenizer.name,

@@ -4,30 +4,35 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
-from lexeval.classification.options import PromptOptions
+from lexeval.classification.options import ConfidenceOptions, PromptOptions
 from lexeval.classification.selection import Selection, span_of
 from lexeval.engine.ask import Ask, Roles
 from lexeval.engine.experiment import Call
+from lexeval.errors import InputError
 from lexeval.matching import Reply, gold_columns, match
 from lexeval.models.access import RequestOptions
 from lexeval.models.adapter import ModelAdapter
 from lexeval.models.base import Completion, Message, Request
 from lexeval.models.decision import Demonstration, LabelDecision, LabelQuestion, Option
+from lexeval.models.decision_api import DecisionApi
 from lexeval.prompts import demos as demonstrations
 from lexeval.prompts.build import Builder, answer_schema
+from lexeval.prompts.decision import has_own_instructions, question_wording, text_template
 from lexeval.prompts.prompt import Prompt, Window
 from lexeval.prompts.template import load_template
-from lexeval.prompts.truncate import truncate
-from lexeval.results.answers import CHANCES, SOURCE
+from lexeval.prompts.truncate import fit_all, truncate
+from lexeval.results.answers import CHANCES, REFUSED, SOURCE
 from lexeval.results.rows import Output
 from lexeval.tasks import NONE, Example, Task
 
 KEPT_SHARE = 0.75
 """The share of a document that is kept each time a server finds its prompt too long, and gives no sizes."""
 STATED = "the trained baseline"
-"""The source of a confidence that a decision model states itself."""
+PROBABILITIES = "the labels' probabilities"
+"""The sources of a confidence that a decision model states itself: a baseline, and a decision API."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,16 +48,17 @@ class Item:
     escalated: Item | None = None
     """The same row as a cascade's second model is given it."""
     question: LabelQuestion | None = None
-    """What a decision model is asked, unless that model reads prompts."""
+    """What a decision model is asked, unless that model ranks."""
 
     def request(self, models: Roles, role: str = "main", **changes: Any) -> Request:
         """The request for an answer, with these `changes` to its fields. It is shorter if the server required that."""
-        if self.question:
-            message = Message("user", self.prompt.text, self.prompt.tokens)
-            return replace(Request((message,), max_output=0, temperature=None, question=self.question), **changes)
         prompt = self.prompt
         for surplus in models[role].surpluses:
             prompt = self._shorter(prompt, surplus)
+        if self.question:
+            message = Message("user", prompt.text, prompt.tokens)
+            question = self.question._replace(text=prompt.text)
+            return replace(Request((message,), max_output=0, temperature=None, question=question), **changes)
         schema = answer_schema(self.task, self.example.choices) if self.options.structured else None
         message = Message("user", prompt.text, prompt.tokens if role == "main" else None)
         return self.options.request(message, **{"schema": schema, "ranking": prompt.ranking, **changes})
@@ -65,9 +71,16 @@ class Item:
             return output
         names = self._label_names()
         details: dict[str, Any] = {}
+        from_api = bool(self.question and self.question.wording)
         if decision.confidence is not None:
-            details[SOURCE] = STATED
-        if any(decision.probabilities):
+            details[SOURCE] = PROBABILITIES if from_api else STATED
+        refused = [names[position] for position in decision.refused]
+        if refused:
+            details[REFUSED] = refused
+        if from_api:
+            pairs = zip(names, decision.probabilities, strict=True)
+            details[CHANCES] = {name: probability for name, probability in pairs if name not in refused}
+        elif any(decision.probabilities):  # A zero may only mean that the label was not scored.
             pairs = zip(names, decision.probabilities, strict=True)
             details[CHANCES] = {name: probability for name, probability in pairs if probability}
         return replace(
@@ -132,6 +145,8 @@ def items(rows: Selection, model: ModelAdapter, options: PromptOptions, seed: in
     demos = _demonstrations(rows, model, options, seed)
     if not model.reads_prompts:
         return _questions(rows, demos, model, options)
+    if isinstance(model, DecisionApi):
+        return _api_questions(rows, demos, model, options)
 
     window = Window(options.window(model), options.output_limit, options.truncate)
     builder = None
@@ -179,6 +194,46 @@ def _questions(
     return made
 
 
+def _api_questions(
+    rows: Selection, demos: Sequence[Sequence[Example]], model: DecisionApi, options: PromptOptions
+) -> list[Item]:
+    """Make each row's question for a decision API. Its text has the demonstrations, and is truncated like a prompt."""
+    task = rows.task
+    labels = tuple(Option(label.name, label.description) for label in task.labels)
+    has_instructions = bool(options.prompts) or has_own_instructions(task, options.template)
+    wording = question_wording(task, after_instructions=has_instructions)
+    questions = []
+    for example in rows.examples:
+        offered = tuple(map(Option, example.choices)) or labels
+        questions.append(LabelQuestion("", task.kind, offered, wording=wording))
+        _refuse_too_many_choices(model, questions[-1])
+
+    builder = None
+    if options.prompts:
+        prompts = [_bare_prompt(example, model) for example in rows.examples]
+    else:
+        builder = Builder(task, text_template(task, options.template), model.tokenizer)
+        context = options.window(model)
+        jobs = []
+        for example, shown, question in zip(rows.examples, demos, questions, strict=True):
+            window = Window(context, context - model.room_for_text(question, context), options.truncate)
+            jobs.append(partial(builder.one, example, shown, window))
+        prompts = fit_all(jobs)
+
+    made = []
+    for example, prompt, shown, question in zip(rows.examples, prompts, demos, questions, strict=True):
+        made.append(Item(task, example, prompt, options, shown, builder, question=question._replace(text=prompt.text)))
+    return made
+
+
+def _refuse_too_many_choices(model: DecisionApi, question: LabelQuestion) -> None:
+    if question.kind != "multi" and model.MAX_CHOICES and len(question.options) > model.MAX_CHOICES:
+        raise InputError(
+            f"{model.name} takes at most {model.MAX_CHOICES} choices, and this task has {len(question.options):,}. "
+            "Merge some labels, or name a language model with --model."
+        )
+
+
 def _bare_prompt(example: Example, model: ModelAdapter) -> Prompt:
     return Prompt(example.text, model.tokenizer.count(example.text), span=span_of(example))
 
@@ -191,6 +246,13 @@ def temperature_if_sent(options: RequestOptions) -> list[str]:
 def _refuse_ignored_options(model: ModelAdapter, options: PromptOptions) -> None:
     if model.is_local:
         options.refuse("structured", "reasoning_effort", why=f"{model.name} runs in process", fix="Use an API model.")
+    if isinstance(model, DecisionApi) and options.to(ConfidenceOptions).escalate_to is None:
+        options.refuse(
+            *("max_output", "cot", "system", "structured", "reasoning_effort"),
+            *temperature_if_sent(options),
+            why=f"{model.name} gives probabilities and writes no text",
+            fix="Drop it, or name a language model with --model.",
+        )
     if model.ranks:
         options.refuse(
             *("prompts", "template", "repeats", "max_output", "cot", "system"),

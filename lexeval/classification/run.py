@@ -16,7 +16,7 @@ from lexeval.classification.scorer import LabelScorer
 from lexeval.errors import InputError, SetupError, unknown
 from lexeval.matching import MATCHERS, gold_columns
 from lexeval.results import notes
-from lexeval.results.answers import ESCALATED, SOURCE
+from lexeval.results.answers import ESCALATED, REFUSED, SOURCE
 from lexeval.results.record import Record
 from lexeval.results.rows import Row, text_numbers
 from lexeval.results.run import Run
@@ -118,6 +118,12 @@ class ClassificationRun(Run):
         if self.form:
             messages.append(f"This is LegalBench's {self.form} prompt.")
         messages += notes.truncation([self])
+        partly_refused = sum(REFUSED in output.details for output in self.outputs[0] if output)
+        if partly_refused:
+            messages.append(
+                f"The model refused to answer about some label in {partly_refused:,} of the rows. Such a label counts "
+                "as not given, and its row has a confidence of 0."
+            )
         second_model = record.settings.get("escalate_to")
         if second_model:
             messages.append(f"Escalated to {second_model['model']}: {self.escalated:,} of {self.answered:,}.")

@@ -249,5 +249,5 @@ def _input(call: Call, role: Role) -> tuple[int, float]:
     tokenizer = role.tokenizer
     messages = call.request.messages
     counted = sum(message.tokens or tokenizer.count(message.content) for message in messages)
-    tokens = billed_tokens(tokenizer, counted)
+    tokens = billed_tokens(tokenizer, counted) + role.model.added_tokens(call.request).likely
     return tokens, role.client.price.cost(Usage(tokens + tokenizer.framing(len(messages))))

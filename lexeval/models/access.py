@@ -19,7 +19,7 @@ from lexeval.options import Options, listed, option
 
 MODEL_HELP = (
     "the model: an OpenAI model's name; openai:NAME, anthropic:NAME, google:NAME, openrouter:NAME or azure:NAME; "
-    "local; or hf:REPO_OR_FOLDER"
+    "a decision API, such as openai-decisions:NAME or typesafe:NAME; local; or hf:REPO_OR_FOLDER"
 )
 _RESERVED = {
     **dict.fromkeys(["maxtokens", "maxcompletiontokens", "maxoutputtokens"], "--max-output"),

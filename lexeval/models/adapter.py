@@ -4,10 +4,17 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 from lexeval.models.base import Completion, Model, Request
 from lexeval.models.tokens import Approximate, Tokenizer
+
+
+class AddedTokens(NamedTuple):
+    """The input tokens that a request is billed beyond its messages: the likely number, and the most."""
+
+    likely: int = 0
+    most: int = 0
 
 
 class ModelAdapter(ABC):
@@ -82,6 +89,10 @@ class ModelAdapter(ABC):
     def caches_prefix(self) -> bool:
         """Whether its provider is known to charge less for a prefix that it has seen, with or without a mark."""
         return self.marks_prefix
+
+    def added_tokens(self, request: Request) -> AddedTokens:
+        """What is billed beside the messages, such as the questions that a decision API is sent."""
+        return AddedTokens()
 
     def serves(self, name: str) -> bool:
         """Whether the model that an earlier reply called `name` may still be the one that answers."""

@@ -104,9 +104,8 @@ class DirectModel(ApiModel):
         if request.schema and model.profile.get("supports_json_schema_output"):
             schema = OutputObjectDefinition(json.loads(json.dumps(request.schema)), "answer", strict=True)
             shape = ModelRequestParameters(output_mode="native", output_object=schema)
-        wire: list[Any] = []
         settings: Any = self._settings(request)
-        _wire.set(wire)
+        wire = record_wire()
         try:
             response = await model_request(
                 model,
@@ -155,6 +154,13 @@ class DirectModel(ApiModel):
         elif isinstance(error, exceptions.ModelQuotaExceededError):
             refusal = replace(refusal, type="insufficient_quota")
         return self._refused_with(refusal, request, self._recorded(wire, request))
+
+
+def record_wire() -> list[Any]:
+    """Return a list that receives this task's next HTTP request, and then its response."""
+    wire: list[Any] = []
+    _wire.set(wire)
+    return wire
 
 
 def _messages(request: Request, *, mark_prefix: bool) -> list[ModelMessage]:

@@ -53,12 +53,14 @@ class Meter:
         text = sum(most_tokens(tokenizer, message.content, message.tokens) for message in request.messages)
         if self._marks_prefix(request):
             text += _PREFIX_FRAMING
+        text += self.model.added_tokens(request).most
         return text + schema + tokenizer.framing(len(request.messages))
 
     def likely_tokens(self, request: Request) -> int:
         """What a rate limit counts: the prompt and the whole output token limit."""
         tokenizer = self.model.tokenizer
         text = sum(message.tokens or tokenizer.count(message.content) for message in request.messages)
+        text += self.model.added_tokens(request).likely
         return billed_tokens(tokenizer, text) + tokenizer.framing(len(request.messages)) + request.max_output
 
     def most(self, request: Request, prompt_tokens: int | None = None) -> float:

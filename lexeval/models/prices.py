@@ -97,8 +97,11 @@ def given(price: str | Sequence[float] | Price, *, batch: bool = False) -> Price
     return Price(first, second, cached[0] if cached else None, origin="given, halved for a batch" if batch else "given")
 
 
-def look_up(model: str, *, provider: str | None = None, batch: bool = False) -> Price:
-    """A model's price at that seller. If it varies over the day, this is the highest."""
+def look_up(model: str, *, provider: str | None = None, batch: bool = False, input_only: bool = False) -> Price:
+    """A model's price at that seller. If it varies over the day, this is the highest.
+
+    A listing with no price for output is incomplete, unless the model is known to charge for `input_only`.
+    """
     import genai_prices
 
     for seller, info in _listings(model, provider):
@@ -107,7 +110,8 @@ def look_up(model: str, *, provider: str | None = None, batch: bool = False) -> 
         if any(vars(day[0]).get(fee) for fee in _OTHER_FEES):
             raise PriceError(f"{model} has fees beside its tokens. Give a --price IN,OUT high enough to cover them.")
         origin = f"genai-prices {genai_prices.__version__}: {seller.id}, {info.id}{', batch' * batch}"
-        if prices := [_convert(listed, origin) for listed in day if listed.input_mtok and listed.output_mtok]:
+        prices = [_convert(each, origin) for each in day if each.input_mtok and (input_only or each.output_mtok)]
+        if prices:
             return max(prices, key=lambda price: price.most(1, 1))
     raise PriceError(
         f"no price is known for the model {model!r}. Check its name, or give --price IN,OUT in US dollars per million "

@@ -13,8 +13,10 @@ from lexeval.models.access import AccessOptions
 from lexeval.models.adapter import ModelAdapter, UserModel
 from lexeval.models.api import ApiModel
 from lexeval.models.base import Model
+from lexeval.models.decision_api import DecisionApi
 from lexeval.models.function import FunctionModel
 from lexeval.models.providers import anthropic, azure, google, openai, openrouter
+from lexeval.models.providers.decisions import DECISION_APIS
 
 BASELINE_PREFIX = "baseline:"
 ModelLike = str | Model | Callable[[str], Any]
@@ -24,6 +26,7 @@ PROVIDERS: dict[str, type[ApiModel]] = {
     "google": google.GeminiModel,
     "openrouter": openrouter.OpenRouterModel,
     "azure": azure.AzureModel,
+    **{api.PREFIX: api for api in DECISION_APIS},
 }
 """By the prefix of a model's name. A name with none of these uses OpenAI's API, where `routing` allows that."""
 
@@ -35,6 +38,11 @@ def current_models() -> list[str]:
         *("anthropic:claude-haiku-5-5", "anthropic:claude-sonnet-5-6"),
         *("google:gemini-3.5-flash-lite", "google:gemini-3.8-flash"),
     ]
+
+
+def current_decision_models() -> list[str]:
+    """What `estimate` adds to those for a classification task."""
+    return ["openai-decisions:gpt-6-luna", "typesafe:jev-latest"]
 
 
 def is_local(model: ModelLike) -> bool:
@@ -80,6 +88,8 @@ def resolve(model: ModelLike, access: AccessOptions) -> tuple[ModelAdapter, pric
     price = None if access.price is None else prices.given(access.price, batch=access.batch)
     if isinstance(model, str):
         model = _api_model(model, access, needs_key=not (price and price.is_free))
+    if isinstance(model, DecisionApi):
+        access.refuse("batch", why=f"{model.name} has no batch API")
     if access.batch and (not isinstance(model, openai.OpenAIModel) or model.SELLER == "openrouter"):
         raise InputError("--batch needs an API model of OpenAI, Azure or a server with their Batch API. Drop it.")
     if isinstance(model, ApiModel):

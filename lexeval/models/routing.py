@@ -22,9 +22,14 @@ _PREFIXES = {
     "huggingface": "hf",
     "openai": "openai",
     "openrouter": "openrouter",
+    "openai-decisions": "openai-decisions",
+    "google-decisions": "google-decisions",
+    "openrouter-decisions": "openrouter-decisions",
+    "typesafe": "typesafe",
+    "system-one": "system-one",
 }
 """lexeval's prefix for each name that other tools give a provider."""
-_MAKERS = ("anthropic", "google", "openai")
+_MAKERS = ("anthropic", "google", "openai", "typesafe")
 """Gateways and vLLM write these before a slash, where they say who made a model and not who serves it."""
 _OTHER_SERVICES = (
     *("aws", "bedrock", "bedrock-converse", "sagemaker", "google-cloud", "google-vertex", "vertex", "vertex-ai"),

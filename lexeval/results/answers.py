@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 
 SOURCE, CHANCES = "confidence_from", "chances"
 """The keys of an output's details: the source of its confidence and, if several labels may apply, each one's chance."""
+REFUSED = "refused_labels"
+"""The key of an output's details that lists the labels which a decision model would not answer about."""
 ESCALATED = "the escalation model"
 
 _UNREAD = {
@@ -147,7 +149,12 @@ def _decisions(output: Output, match: Match, columns: dict[str, int | None], wid
         column = columns.get(name)
         if column is not None and column < width:
             of_label[column] = max(of_label[column], chance)
-    return [chance if column in match.labels else 1 - chance for column, chance in enumerate(of_label)]
+    decisions = [chance if column in match.labels else 1 - chance for column, chance in enumerate(of_label)]
+    for name in output.details.get(REFUSED, ()):
+        column = columns.get(name)
+        if column is not None and column < width:
+            decisions[column] = 0.0
+    return decisions
 
 
 def _unrecorded_second_models(run: Run) -> list[str]:

@@ -23,6 +23,7 @@ from lexeval.models.replies import error_in, read_bill, read_reply, shows_reason
 from lexeval.models.routing import is_openai_model, objection_to
 
 if TYPE_CHECKING:
+    import httpx2
     import openai
 
 REGIONAL_RATE = 1.1
@@ -91,7 +92,10 @@ class OpenAIModel(ApiModel):
         return objection_to(self.name, self.url, at_openai=self._at_provider)
 
     def list_price(self, *, batch: bool = False) -> prices.Price:
-        price = super().list_price(batch=batch)
+        return self.with_regional_rate(super().list_price(batch=batch))
+
+    def with_regional_rate(self, price: prices.Price) -> prices.Price:
+        """The price at this address. OpenAI's regional addresses charge more for its newer models."""
         address = _AT_OPENAI.fullmatch(self.url)
         regional = address and address[1] and not _BEFORE_MARCH_2026.match(self.name)
         return price.times(REGIONAL_RATE, "regional") if regional else price
@@ -104,6 +108,11 @@ class OpenAIModel(ApiModel):
         if self._sdk is None:
             self._sdk = self._open(self._options(self._timeout))
         return self._sdk
+
+    def sdk_on(self, http: httpx2.AsyncClient, key: str) -> openai.AsyncOpenAI:
+        """A client for another of this server's APIs, with that API's HTTP client and key."""
+        options = self._options(self._timeout, key)
+        return self._open({**options, "http_client": http, "timeout": http.timeout})
 
     async def aclose(self) -> None:
         if self._sdk is not None:
@@ -268,8 +277,8 @@ class OpenAIModel(ApiModel):
             return True
         return super()._do_without(name, refusal, request, sent)
 
-    def _options(self, seconds: float) -> dict[str, Any]:
-        key = self.check()
+    def _options(self, seconds: float, key: str = "") -> dict[str, Any]:
+        key = key or self.check()
         import openai
 
         headers: dict[str, Any] = {}

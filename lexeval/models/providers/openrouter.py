@@ -55,6 +55,9 @@ class OpenRouterModel(OpenAIModel):
         return body
 
     def refusal(self, status: int, body: Any, wait: float | None = None) -> Refusal:
-        refusal = super().refusal(status, body, wait)
-        flagged = status == 403 and not _OF_THE_ACCOUNT.search(refusal.message)
+        return self.with_moderation(super().refusal(status, body, wait))
+
+    def with_moderation(self, refusal: Refusal) -> Refusal:
+        """Mark a 403 as the work of a content filter, unless it is about the account."""
+        flagged = refusal.status == 403 and not _OF_THE_ACCOUNT.search(refusal.message)
         return replace(refusal, type="content_filter") if flagged else refusal
