@@ -16,6 +16,7 @@ from lexeval._support.download import probe_hub
 from lexeval._support.extras import require_torch
 from lexeval._support.progress import progress_bar
 from lexeval.errors import SetupError
+from lexeval.models.onnx_graph import graph_without_weights
 
 if TYPE_CHECKING:
     import numpy as np
@@ -139,7 +140,10 @@ class _Onnx:
         options.log_severity_level = 3
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         options.add_session_config_entry("session.disable_prepacking", "1")  # loads in about half the time
-        self._session = onnxruntime.InferenceSession(weights, options, providers=["CPUExecutionProvider"])
+        file = Path(weights).resolve()  # The hub's cache holds links, which onnxruntime refuses for external data.
+        options.add_session_config_entry("session.model_external_initializers_file_folder_path", str(file.parent))
+        graph = graph_without_weights(file)
+        self._session = onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
 
     def truncates(self, text: str) -> bool:
         return bool(self._tokenizer.encode(text).overflowing)
