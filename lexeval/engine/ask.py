@@ -1,9 +1,10 @@
-"""How a solver reaches its models. Every call is metered, cached and recorded."""
+"""How a solver reaches its models. Every call that could cost anything is metered, cached and recorded."""
 
 from __future__ import annotations
 
 import asyncio
 import math
+import time
 from collections.abc import Awaitable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import TypeVar
@@ -111,7 +112,10 @@ class Ask:
         sent = self.keyed(request, sample)
         if self._saved_only and not self.is_saved(sent, role):
             raise Pending
-        reply = await client.ask(sent, self.ledger, self._notice)
+        if client.model.is_baseline and len(self.models) == 1:
+            reply = await _ask_unrecorded(client.model, sent)
+        else:
+            reply = await client.ask(sent, self.ledger, self._notice)
         surplus = None
         if reply.outcome == "too_long" or (reply.filled_context and self.can_truncate):
             surplus = _surplus(self.models[role].prompt_tokens(sent), sent, reply)
@@ -165,6 +169,16 @@ class Ask:
             if isinstance(result, BaseException):
                 raise result
         return results  # type: ignore[return-value]
+
+
+async def _ask_unrecorded(baseline: ModelAdapter, request: Request) -> Completion:
+    """Ask a baseline that is a run's only model. It is free and its answer is stored, so it needs no ledger entry.
+
+    In a cascade its replies do go in the ledger, because an estimate reads there which rows will be escalated.
+    """
+    started = time.monotonic()
+    reply = await baseline.complete(request)
+    return replace(reply, usd=0.0, seconds=round(time.monotonic() - started, 3))
 
 
 def _surplus(counted: int, request: Request, reply: Completion) -> int | None:
