@@ -32,8 +32,9 @@ def sum_by_text(values: NDArray[Any], texts: Texts) -> NDArray[np.float64]:
     values = np.asarray(values, dtype=np.float64)
     if len(first) == len(texts):
         return values
-    sums = np.zeros((len(first), *values.shape[1:]))
-    np.add.at(sums, text_of_row, values)
+    sums = values[first]
+    later_copies = np.delete(np.arange(len(texts)), first)
+    np.add.at(sums, text_of_row[later_copies], values[later_copies])  # It is slow, so it gets as few rows as possible.
     return sums[np.argsort(first)]
 
 
