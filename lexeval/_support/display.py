@@ -8,8 +8,8 @@ import io
 import re
 import shutil
 import sys
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 NOT_MEANINGFUL = "The score is not meaningful"
@@ -20,6 +20,9 @@ _NUMBER = re.compile(r"[+-]?[\d.,]+(e[+-]?\d+)?")
 _LATEX = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "[": "{[}", "]": "{]}"}
 _LATEX |= {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "±": r"$\pm$"}
 _LATEX |= {character: "\\" + character for character in "&%$#_{}"}
+_LATEX |= {"†": r"\dag{}", "‡": r"\ddag{}", "§": r"\S{}", "¶": r"\P{}", "*": "{*}"}
+_LATEX_FIT = r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}"
+"""Scales a table down if it is wider than the line."""
 
 
 def printable(text: str) -> str:
@@ -55,13 +58,32 @@ def csv_text(rows: Iterable[Iterable[Any]], delimiter: str = ",") -> str:
 
 @dataclass(frozen=True, slots=True)
 class Table:
-    """Rows of finished text. The first `left` columns are words, and the rest figures."""
+    """Rows of finished text. The first `left` columns are words, and the rest figures.
+
+    `bold` has the row and the column of each cell that LaTeX sets in bold.
+    """
 
     title: str
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
     notes: Sequence[str] = ()
     left: int = 1
+    bold: Collection[tuple[int, int]] = ()
+
+    def with_best(self, columns: Iterable[int], rows: Iterable[int] | None = None) -> Table:
+        """Return the table with the highest figure of each of these columns in bold, among `rows` or else all rows."""
+        candidates = list(range(len(self.rows)) if rows is None else rows)
+        bold = set(self.bold)
+        for column in columns:
+            figures = {}
+            for row in candidates:
+                figure = _NUMBER.match(self.rows[row][column])
+                if figure:
+                    figures[row] = float(figure[0].replace(",", ""))
+            if len(figures) > 1:
+                highest = max(figures.values())
+                bold |= {(row, column) for row, figure in figures.items() if figure == highest}
+        return replace(self, bold=bold)
 
     @property
     def alerts(self) -> list[str]:
@@ -124,24 +146,35 @@ class Table:
         parts = (f"### {escape(self.title)}", *map(escape, self.alerts), grid, *map(escape, self.footnotes))
         return "\n\n".join(filter(None, parts))
 
-    def latex(self) -> str:
-        """A `table` that needs the booktabs package."""
-
-        def escape(cell: str) -> str:
-            return "".join(_LATEX.get(character, character) for character in printable(" ".join(cell.split())))
-
-        header, *rows = (" & ".join(map(escape, row)) + r" \\" for row in (self.header, *self.rows))
+    def latex(self, label: str | None = None) -> str:
+        """Return a `table` whose caption is the title, with the notes beneath it. It needs booktabs and graphicx."""
         sides = "l" * self.left + "r" * (len(self.header) - self.left)
-        caption = escape(" ".join((self.title.rstrip(".") + ".", *self.alerts, *self.footnotes)))
-        top = [
-            r"\begin{table}",
-            r"\centering\small",
-            rf"\begin{{tabular}}{{{sides}}}",
-            r"\toprule",
-            header,
-            r"\midrule",
-        ]
-        return "\n".join([*top, *rows, r"\bottomrule", r"\end{tabular}", rf"\caption{{{caption}}}", r"\end{table}"])
+        lines = [r"\begin{table}[tbp]", r"\centering\small", rf"\caption{{{_latex(self.title.rstrip('.'))}.}}"]
+        if label:
+            lines.append(rf"\label{{{label}}}")
+        lines += [r"\smallskip", rf"{_LATEX_FIT}{{\begin{{tabular}}{{{sides}}}", r"\toprule"]
+        lines += [" & ".join(map(_latex, self.header)) + r" \\", r"\midrule"]
+        for row, cells in enumerate(self.rows):
+            texts = [self._latex_cell(row, column) for column in range(len(cells))]
+            lines.append(" & ".join(texts) + r" \\")
+        lines += [r"\bottomrule", r"\end{tabular}}"]
+        if self.notes:
+            notes = _latex(" ".join((*self.alerts, *self.footnotes)))
+            lines.append(rf"\par\smallskip\parbox{{\linewidth}}{{\footnotesize {notes}}}")
+        return "\n".join([*lines, r"\end{table}"])
+
+    def _latex_cell(self, row: int, column: int) -> str:
+        text = _latex(self.rows[row][column])
+        if column >= self.left:
+            text = re.sub(r"(?<!\w)-(?=\d)", "$-$", text)
+        if (row, column) in self.bold:
+            figure, space, rest = text.partition(" ")
+            return rf"\textbf{{{figure}}}{space}{rest}"
+        return text
+
+
+def _latex(text: str) -> str:
+    return "".join(_LATEX.get(character, character) for character in printable(" ".join(text.split())))
 
 
 class Displayable:

@@ -58,8 +58,7 @@ def _text(report: Report, format: str) -> str:
 
 def _latex(table: Table) -> str:
     """A table that is wider than the line is scaled down to it."""
-    fitted = r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{\begin{tabular}"
-    return table.latex().replace(r"\begin{tabular}", fitted).replace(r"\end{tabular}", r"\end{tabular}}")
+    return table.latex()
 
 
 def _write_plots(report: Report, folder: Path) -> None:
