@@ -6,6 +6,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from lexeval._support.local_paths import without_folders
+
 
 def run_name(model: Any, traits: Mapping[str, Any]) -> str:
     """Name a run after its model and the options that set it apart.
@@ -18,7 +20,7 @@ def run_name(model: Any, traits: Mapping[str, Any]) -> str:
         description = _describe(name, value)
         if description:
             parts.append(description)
-    return ", ".join(parts)
+    return ", ".join(map(without_folders, parts))
 
 
 def model_name(model: Any) -> str:

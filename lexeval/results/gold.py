@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-import re
+import filecmp
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from lexeval._support.local_paths import ELSEWHERE, without_folders
 from lexeval.errors import InputError
 from lexeval.results.migration import fingerprint
 from lexeval.results.record import GoldRecord
@@ -84,14 +85,22 @@ def current_gold(run: Run) -> CurrentGold:
         return CurrentGold(run, problem=_removed(gold.removed, run.record.data.origin))
 
     file = _locate(gold.file, run)
-    score_again = f"Name the labelled file with `lexeval score FILE {run.folder or 'RUN'} --target-accuracy SHARE`."
+    score_again = "Name the labelled file with `lexeval score FILE RUN --target-accuracy SHARE`."
+    for original, copy in gold.copies:
+        if Path(original).is_file() and Path(copy).is_file() and not filecmp.cmp(original, copy, shallow=False):
+            problem = (
+                f"The run was moved, and {Path(copy).name} at its new place differs from the one it was made with."
+            )
+            return CurrentGold(run, problem=f"{problem} {score_again}")
     if file is not None:
         options = gold.model_dump(include={"text_column", "label_column", "labels", "multi_label"})
         corrections = [_locate(path, run) or path for path in gold.corrections]
         try:
             task = Task.from_file(file, corrections=corrections or None, **options)
         except InputError as error:
-            return CurrentGold(run, problem=f"The current labels cannot be read: {error} {score_again}")
+            return CurrentGold(
+                run, problem=f"The current labels cannot be read: {without_folders(str(error))} {score_again}"
+            )
         evaluated = {row.fingerprint for row in run.rows}
         if any(example.fingerprint in evaluated for example in task.load().examples):  # else it is another file
             return _relabelled(run, task, file.name)
@@ -101,9 +110,8 @@ def current_gold(run: Run) -> CurrentGold:
             run, problem=f"The labels that the run was last scored on are gone, or were moved. {score_again}"
         )
     if gold.file:
-        return CurrentGold(
-            run, note=f"The rows are no longer in {gold.file}, so the run's copy of their labels is used."
-        )
+        name = Path(gold.file).name
+        return CurrentGold(run, note=f"The rows are no longer in {name}, so the run's copy of their labels is used.")
     return CurrentGold(run)
 
 
@@ -153,7 +161,7 @@ def _locate(path: str, run: Run) -> Path | None:
     places = [Path(path)]
     if run.folder:
         above = run.folder.resolve().parents[:3]
-        relative = Path(path).name if Path(path).is_absolute() else path
+        relative = Path(path).name if Path(path).is_absolute() or path.startswith(ELSEWHERE) else path
         places += [folder / relative for folder in above]
     return next((place for place in places if place.is_file()), None)
 
@@ -161,10 +169,9 @@ def _locate(path: str, run: Run) -> Path | None:
 def _gold_of_an_earlier_version(run: Run) -> GoldRecord | None:
     """Version 0.2.0 recorded the file only as the user typed it, and a sheet of corrections only in a note."""
     record = run.record
-    typed = re.sub(r"^the \w+ part of ", "", record.data.origin)
+    typed, *sheets = record.lineage.typed or [""]
     if record.method == "given" or record.data.paper_rows is not None or Path(typed).suffix.lower() not in READERS:
         return None
-    sheets = [match[1] for note in record.notes if (match := re.search(r"(?:^|\. )(.+?) corrects [\d,]+ label", note))]
     # Nor did it record how reviewed rows were chosen, so the run's own copy of those cannot stand in for the files.
     was_reviewed = bool(sheets) or any(KEY in name for name in run.rows[0].fields)
     not_found = GoldRecord(is_stored=False) if was_reviewed else None
@@ -185,6 +192,6 @@ def _gold_of_an_earlier_version(run: Run) -> GoldRecord | None:
         label_column=others[0] if len(others) == 1 else None,
         labels=labels,
         multi_label=record.task.kind == "multi" or None,
-        corrections=[sheet.rpartition(". ")[2] for sheet in sheets],
+        corrections=sheets,
         is_stored=not was_reviewed,
     )

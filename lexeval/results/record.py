@@ -4,24 +4,28 @@ from __future__ import annotations
 
 import json
 from collections.abc import Mapping
+from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any, Literal, Self, TypeVar
+from typing import Annotated, Any, Literal, Self, TypeVar
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, field_validator
 
 from lexeval._support.files import write_text
+from lexeval._support.local_paths import map_strings, without_folders
 from lexeval.errors import DataError
 from lexeval.models.ledger import Spend
 from lexeval.models.prices import Price
 from lexeval.models.resolve import is_baseline
-from lexeval.results import migration
+from lexeval.results import migration, record_paths
 from lexeval.tasks import Label, Task
 from lexeval.tasks.selection import LabelCounts
 
 T = TypeVar("T")
 FORMAT = 2
 RECORD = "run.json"
+Shown = Annotated[str, AfterValidator(without_folders)]
+"""A text that reports show. It names files without their local folders."""
 
 
 def now() -> str:
@@ -63,7 +67,7 @@ class TaskRecord(Stored):
 class DataRecord(Stored):
     """Which `row_ids` of a split of `rows` were drawn. `paper_rows` is None unless the task is one of LexGLUE's."""
 
-    origin: str = ""
+    origin: Shown = ""
     revision: str = ""
     split: str | None = None
     rows: int
@@ -76,7 +80,7 @@ class DataRecord(Stored):
 class TemplateRecord(Stored):
     """A template as it was used."""
 
-    name: str
+    name: Shown
     source: str
     form: str = ""
     """For LegalBench, `few-shot` or `zero-shot`."""
@@ -110,6 +114,8 @@ class GoldRecord(Stored):
     """Whether the run's rows hold this gold as it then was. They do not once `score` has named another."""
     removed: int = 0
     """How many evaluated texts were left out, because the gold no longer has them."""
+    copies: list[list[str]] = Field(default=[], exclude=True)
+    """If the run was moved or copied: for each file, where it was and where the same relative path now leads."""
 
 
 class Lineage(Stored):
@@ -123,6 +129,8 @@ class Lineage(Stored):
     data: str | None = None
     train_data: str | list[str] | None = None
     gold: GoldRecord | None = None
+    typed: list[str] = []
+    """For a run that has no `gold`, its data and its sheets of corrections as the user typed them."""
     learned: list[str] = []
     """The fingerprints of the rows of a random sample that were trained on or shown, and so cannot test the model."""
 
@@ -147,17 +155,20 @@ class Head(Stored):
     versions: dict[str, str] = {}
     earlier: list[dict[str, Any]] = []
     """Prices and versions that changed between resumes."""
+    paths: str = ""
+    """The key to the record's full paths, which are kept only in the cache folder of the user who made it."""
 
     def write(self, folder: Path) -> None:
         """Write `run.json`."""
-        write_text(folder / RECORD, json.dumps(self.model_dump(mode="json"), indent=1) + "\n")
+        stored = record_paths.for_storing(self.model_dump(mode="json"), folder)
+        write_text(folder / RECORD, json.dumps(stored, indent=1) + "\n")
 
 
 class ArmRecord(Stored):
     """One arm of a study on one task, whose run is in the folder `place`."""
 
     name: str
-    model: str
+    model: Shown
     task: str
     place: str
     dropped_at: int | None = None
@@ -185,14 +196,14 @@ class GroupRecord(Head):
     """A folder of run folders. `skipped` has the tasks that cannot be scored, each with the reason."""
 
     runs: list[str]
-    skipped: dict[str, str] = {}
+    skipped: dict[str, Shown] = {}
     study: StudyRecord | None = None
 
 
 class Record(Head):
     """One run. Its answers were `generated`, `ranked`, `trained`, or `given` in a file."""
 
-    name: str
+    name: Shown
     method: Literal["generated", "ranked", "trained", "given"] = "generated"
     matcher: str = "strict"
     metric: str | None = None
@@ -207,7 +218,7 @@ class Record(Head):
     lineage: Lineage = Lineage()
     target_accuracy: float | None = None
     training: dict[str, Any] | None = None
-    notes: list[str] = []
+    notes: list[Shown] = []
     """Warnings to show beside its score."""
     files: dict[str, str] = {}
     """The digest of each further file that the suite wrote in the folder."""
@@ -216,6 +227,22 @@ class Record(Head):
     served: Served | None = None
     budget: float | None = None
     spend: Spend | None = None
+
+    @field_validator("label_counts")
+    @classmethod
+    def _counts_without_folders(cls, counts: LabelCounts | None) -> LabelCounts | None:
+        return counts and replace(counts, origin=without_folders(counts.origin))
+
+    @field_validator("training")
+    @classmethod
+    def _training_without_folders(cls, training: Any) -> Any:
+        return map_strings(without_folders, training)
+
+    def updated(self, **changes: Any) -> Self:
+        """A copy with these changes. It is not validated, so local folders are removed from its texts here."""
+        for name in changes.keys() & {"name", "notes", "training"}:
+            changes[name] = map_strings(without_folders, changes[name])
+        return super().updated(**changes)
 
     @property
     def starts_with_baseline(self) -> bool:
@@ -238,7 +265,7 @@ def read_record(folder: Path) -> Record | GroupRecord:
                 f"{folder} has format {stored['format']}, and this lexeval reads {FORMAT}. Upgrade lexeval."
             )
         stored = migration.record(stored, folder) if stored["format"] == 1 else stored
-        return (GroupRecord if "runs" in stored else Record).model_validate(stored)
+        return (GroupRecord if "runs" in stored else Record).model_validate(record_paths.as_read(stored, folder))
     except OSError as error:
         if not path.is_file():
             raise DataError(f"{folder} is not a run folder: it has no {RECORD}. Check the path.") from None
@@ -247,7 +274,7 @@ def read_record(folder: Path) -> Record | GroupRecord:
         ) from None
     except DataError:
         raise
-    except (ValueError, LookupError, TypeError, RecursionError) as error:
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
         part = f" at {'.'.join(map(str, error.errors()[0]['loc']))!r}" if isinstance(error, ValidationError) else ""
         raise DataError(
             f"{path} is damaged{part}. Delete it and run the same command again; nothing is paid for twice."

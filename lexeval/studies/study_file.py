@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import os
+import re
 import tomllib
 import warnings
 from collections.abc import Mapping
@@ -15,6 +16,7 @@ from urllib.parse import urlsplit
 
 from lexeval._support.files import private_folder, write_text
 from lexeval._support.home import home
+from lexeval._support.local_paths import StoredPaths
 from lexeval._support.outputs import Target
 from lexeval._support.text import decode
 from lexeval.engine.folder import versions
@@ -51,6 +53,7 @@ def read(path: Path) -> Design:
         raise DataError(f"{path} sets {name}, which is for whoever runs it. Delete that line; use {flag_name(name)}.")
     for name in only(keys, ["tasks", "arms", "models"]):
         raise DataError(f"{path} has {name!r}. Write {name[:-1]!r}, even for several.")
+    paths = StoredPaths(path.parent, keys.pop("paths", ""))
     made_with = keys.pop("versions", {})
     hashes = keys.pop("hashes", {})
     arms = listed(keys.pop("arm", []))
@@ -62,8 +65,8 @@ def read(path: Path) -> Design:
         message = f"{path} was written by lexeval {made_with['lexeval']}, and this is {ours}, so scores may differ."
         warnings.warn(message, LexevalWarning, stacklevel=2)
     try:
-        located = [_from_toml(without(arm, ["name"]), path) | only(arm, ["name"]) for arm in arms]
-        design = design_of([_from_toml(task, path) for task in tasks], located, _from_toml(keys, path))
+        located = [_from_toml(without(arm, ["name"]), path, paths) | only(arm, ["name"]) for arm in arms]
+        design = design_of([_from_toml(task, path, paths) for task in tasks], located, _from_toml(keys, path, paths))
     except InputError as error:
         raise DataError(f"{path}: {error}") from None
     return replace(design, hashes=hashes)
@@ -77,11 +80,16 @@ def write(design: Design, hashes: Mapping[str, str], folder: Path) -> Path:
     shared = {
         key: value for key, value in only(tasks[0], ROWS).items() if all(_has(task, key, value) for task in tasks)
     }
-    parts = [tomli_w.dumps({"format": FORMAT, "seed": 42, **_to_toml(design.deciding | shared)})]
-    tables = [("task", _to_toml(without(task, shared))) for task in tasks]
+    paths = StoredPaths(folder)
+    top = {"format": FORMAT, "seed": 42, **_to_toml(design.deciding | shared, paths)}
+    tables = [("task", _to_toml(without(task, shared), paths)) for task in tasks]
     tables += [
-        ("arm", _to_toml({"model": arm["model"]} | without(arm, ["name"])) | only(arm, ["name"])) for arm in design.arms
+        ("arm", _to_toml({"model": arm["model"]} | without(arm, ["name"]), paths) | only(arm, ["name"]))
+        for arm in design.arms
     ]
+    if paths_key := paths.save():
+        top["paths"] = paths_key
+    parts = [tomli_w.dumps(top)]
     for kind, keys in tables:  # one at a time, or short ones would be written on one line
         text = tomli_w.dumps({kind: keys}, multiline_strings=True)
         parts.append(text.replace(f"[{kind}]", f"[[{kind}]]", 1))
@@ -108,7 +116,7 @@ def _parse(path: Path) -> Keys:
         raise DataError(f"{path} is not valid TOML: {error}. Fix that line.") from None
 
 
-def _from_toml(keys: Keys, file: Path) -> Keys:
+def _from_toml(keys: Keys, file: Path, paths: StoredPaths) -> Keys:
     """Convert options from a file to Python values, and find the files that they name."""
 
     def find(name: str, value: Any) -> Any:
@@ -126,9 +134,10 @@ def _from_toml(keys: Keys, file: Path) -> Keys:
             )
         if not isinstance(value, str):
             return value
-        # A path from another machine is looked for beside the file.
-        beside = [file.parent / value, file.parent / value.replace("\\", "/").rpartition("/")[2]]
-        return next((str(each) for each in beside if value != "sample" and _is_path(name, each)), value)
+        # If the study was moved without its data, that is where it was, or else beside the file.
+        original = paths.original(value)
+        places = [file.parent / value, file.parent / original, file.parent / re.split(r"[/\\]", value)[-1]]
+        return next((str(each) for each in places if value != "sample" and _is_path(name, each)), original)
 
     keys = {name.lower().replace("-", "_"): value for name, value in keys.items()}
     return {name: find(name, value) for name, value in keys.items()}
@@ -147,7 +156,7 @@ def _save_inline_text(key: str, inline: Keys) -> str:
     return str(path)
 
 
-def _to_toml(keys: Keys) -> Keys:
+def _to_toml(keys: Keys, paths: StoredPaths) -> Keys:
     """Convert options to values that TOML can hold."""
 
     def plain(name: str, value: Any) -> Any:
@@ -164,8 +173,8 @@ def _to_toml(keys: Keys) -> Keys:
         if not isinstance(value, str | os.PathLike):
             return _PYTHON + (model_name({"model": value}) if name in ("model", "name") else type(value).__name__)
         if (text := os.fspath(value)) != "sample" and _is_path(name, path := Path(os.path.expanduser(text))):  # noqa: PTH111
-            return {"name": path.name, "text": decode(path.read_bytes())} if name in _INLINE else str(path.resolve())
-        return _without_secrets(text) if name.endswith("base_url") else text
+            return {"name": path.name, "text": decode(path.read_bytes())} if name in _INLINE else paths.store(path)
+        return _without_secrets(text) if name.endswith("base_url") else paths.store_setting(text)
 
     return {name: plain(name, value) for name, value in keys.items() if value is not None or name in _KEEPS_NONE}
 

@@ -74,7 +74,7 @@ def find_begun(options: BenchOptions, settings: Mapping[str, Any], store: Store)
 
 def _is_of(run: BenchResult, store: Store, *, named: bool) -> bool:
     """A store may have moved, so a folder that the user names need only ask about the store's parties."""
-    origin = Path(run.record.data.origin or "")
+    origin = Path(*run.record.lineage.typed[:1])
     samples = all(path.name.startswith("sample") and path.parent.name == "contracts" for path in (origin, store.folder))
     if samples or origin.resolve() == store.folder.resolve():
         return True
