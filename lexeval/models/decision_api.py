@@ -210,12 +210,15 @@ class _QuestionSizes:
     """The tokens of the questions about one text."""
 
     def __init__(self, tokenizer: Tokenizer, question: LabelQuestion) -> None:
-        texts = [json.dumps(each, ensure_ascii=False) for each in _questions(question).values()]
-        counts = [tokenizer.count(text) for text in texts]
-        self.count = len(texts)
+        counts = []
+        self.most = 0
+        for each in _questions(question).values():
+            choices = [f"{name}: {description or ''}" for name, description in each.get("criteria", {}).items()]
+            counts.append(tokenizer.count("\n".join([each["instructions"], *choices])))
+            self.most += most_tokens(tokenizer, json.dumps(each, ensure_ascii=False))
+        self.count = len(counts)
         self.longest = max(counts)
         self.total = sum(counts)
-        self.most = sum(most_tokens(tokenizer, text, count) for text, count in zip(texts, counts, strict=True))
 
 
 _sizes = lru_cache(64)(_QuestionSizes)

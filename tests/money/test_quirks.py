@@ -12,7 +12,7 @@ from lexeval.errors import InputError, LexevalWarning, SetupError
 from lexeval.models.access import AccessOptions
 from lexeval.models.base import Message, Request
 from lexeval.models.prices import Price
-from lexeval.models.resolve import current_models, resolve
+from lexeval.models.resolve import current_decision_models, current_models, resolve
 from lexeval.models.window import ServerWindow
 from tests.fake_openai import Error, Reply
 from tests.fake_providers import thinking
@@ -34,7 +34,7 @@ def test_estimate_lists_models_of_three_providers_that_none_has_retired():
     with warnings.catch_warnings():
         warnings.simplefilter("error", LexevalWarning)
         estimate = lexeval.estimate("ledgar", data="sample")
-    assert len(estimate.prices) == len(current_models())
+    assert len(estimate.prices) == len(current_models()) + len(current_decision_models())
     assert {resolve(name, AccessOptions())[0].SELLER for name in current_models()} == {"openai", "anthropic", "google"}
 
 
