@@ -10,6 +10,7 @@ from lexeval.classification.experiments import workload_of
 from lexeval.classification.options import EstimateOptions, EvalOptions, PreviewOptions
 from lexeval.classification.run import ClassificationRun
 from lexeval.classification.run_set import RunSet
+from lexeval.classification.savings import with_prefix_savings
 from lexeval.engine.stops import warn_if_stopped
 from lexeval.engine.workload import Finished, Workload
 from lexeval.errors import SetupError, StoppedError
@@ -51,7 +52,8 @@ def estimate(options: EstimateOptions) -> Estimate:
     models = to_price(options.model, options)
     if options.model is None and len(models) > 1:
         models += current_decision_models()
-    return estimate_of(workload_of(options, models))
+    workload = workload_of(options, models)
+    return with_prefix_savings(estimate_of(workload), workload)
 
 
 @takes(PreviewOptions)

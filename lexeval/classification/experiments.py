@@ -16,7 +16,7 @@ from lexeval.classification.options import (
     MatchingOptions,
     PromptOptions,
 )
-from lexeval.classification.prompting import Item, OnePrompt, items, temperature_if_sent
+from lexeval.classification.prompting import Item, OnePrompt, fixed_demonstrations, items, temperature_if_sent
 from lexeval.classification.run import ClassificationRun
 from lexeval.classification.scorer import Preloader, Reader
 from lexeval.classification.selection import Selection, digest, select, tasks_of
@@ -231,6 +231,10 @@ def _record(
     }
     if options.cot:
         settings["cot"] = True
+    if options.shared_prefix:
+        fixed = fixed_demonstrations(selection, options.shots, options.seed)
+        settings["shared_prefix"] = True
+        settings["demonstrations"] = [demo.fingerprint for demo in fixed]
     if question:
         settings["question"] = digest(
             [question.wording, *(f"{label.name} {label.description}" for label in task.labels)]
@@ -273,7 +277,7 @@ def _solver(models: dict[str, PricedModel], options: EvalOptions) -> tuple[Solve
 
 def _name(main: PricedModel, stronger: PricedModel | None, options: EvalOptions) -> str:
     traits: dict[str, Any] = {"escalate_to": stronger.model.name} if stronger else {}
-    for name in ("shots", "demos", "template", "structured", "cot", "solver"):
+    for name in ("shots", "demos", "shared_prefix", "template", "structured", "cot", "solver"):
         if getattr(options, name) != getattr(EvalOptions, name):
             traits[name] = getattr(options, name)
     return run_name(main.model.name, traits)

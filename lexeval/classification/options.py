@@ -73,6 +73,9 @@ class PromptOptions(RequestOptions):
     shots: int = option(0, "the number of demonstrations (labelled examples) in each prompt")
     demos: str = option("random", "how the demonstrations are chosen", choices=["random", "nearest"])
     demo_tokens: int | None = option(None, "truncate each demonstration to this many tokens", least=1, none_is_off=True)
+    shared_prefix: bool = option(
+        False, "put the labels and one fixed set of demonstrations first, so that the provider can cache them"
+    )
     truncate: Side = option(
         "end", "which part to drop from a document that is too long", choices=["end", "start", "middle"]
     )
@@ -87,9 +90,22 @@ class PromptOptions(RequestOptions):
     def refuse_unused(self) -> None:
         super().refuse_unused()
         if self.prompts:
-            self.refuse("data", "template", "shots", "truncate", "cot", why="--prompts sends its prompts unchanged")
+            self.refuse(
+                "data",
+                "template",
+                "shots",
+                "shared_prefix",
+                "truncate",
+                "cot",
+                why="--prompts sends its prompts unchanged",
+            )
         if not self.shots:
             self.refuse("demos", "demo_tokens", why="there are no --shots")
+        if self.shared_prefix and self.demos == "nearest":
+            raise InputError(
+                "--demos nearest shows each row different demonstrations, and --shared-prefix shows every row the "
+                "same ones. Drop one of them."
+            )
         if self.structured:
             self.refuse("cot", why="--structured allows nothing but the labels", fix="Drop one of them.")
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -11,13 +12,14 @@ from lexeval.classification.options import ConfidenceOptions, PromptOptions
 from lexeval.classification.selection import Selection, span_of
 from lexeval.engine.ask import Ask, Roles
 from lexeval.engine.experiment import Call
-from lexeval.errors import InputError
+from lexeval.errors import InputError, LexevalWarning
 from lexeval.matching import Reply, gold_columns, match
 from lexeval.models.access import RequestOptions
 from lexeval.models.adapter import ModelAdapter
 from lexeval.models.base import Completion, Message, Request
 from lexeval.models.decision import Demonstration, LabelDecision, LabelQuestion, Option
 from lexeval.models.decision_api import DecisionApi
+from lexeval.models.prompt_cache import minimum_prefix, prefix_tokens
 from lexeval.prompts import demos as demonstrations
 from lexeval.prompts.build import Builder, answer_schema
 from lexeval.prompts.decision import has_own_instructions, question_wording, text_template
@@ -26,7 +28,7 @@ from lexeval.prompts.template import load_template
 from lexeval.prompts.truncate import fit_all, truncate
 from lexeval.results.answers import CHANCES, REFUSED, SOURCE
 from lexeval.results.rows import Output
-from lexeval.tasks import NONE, Example, Task
+from lexeval.tasks import NONE, Example, Split, Task
 
 KEPT_SHARE = 0.75
 """The share of a document that is kept each time a server finds its prompt too long, and gives no sizes."""
@@ -49,6 +51,10 @@ class Item:
     """The same row as a cascade's second model is given it."""
     question: LabelQuestion | None = None
     """What a decision model is asked, unless that model ranks."""
+    prefix: str = ""
+    """The start that the prompt shares with all the others, if the provider should cache it."""
+    pool: Split | None = None
+    """The rows that `demos` were chosen from."""
 
     def request(self, models: Roles, role: str = "main", **changes: Any) -> Request:
         """The request for an answer, with these `changes` to its fields. It is shorter if the server required that."""
@@ -60,7 +66,7 @@ class Item:
             question = self.question._replace(text=prompt.text)
             return replace(Request((message,), max_output=0, temperature=None, question=question), **changes)
         schema = answer_schema(self.task, self.example.choices) if self.options.structured else None
-        message = Message("user", prompt.text, prompt.tokens if role == "main" else None)
+        message = Message("user", prompt.text, prompt.tokens if role == "main" else None, self.prefix)
         return self.options.request(message, **{"schema": schema, "ranking": prompt.ranking, **changes})
 
     def output(self, reply: Completion) -> Output:
@@ -150,6 +156,7 @@ def items(rows: Selection, model: ModelAdapter, options: PromptOptions, seed: in
 
     window = Window(options.window(model), options.output_limit, options.truncate)
     builder = None
+    prefix = ""
     if model.ranks:
         from lexeval.prompts.ranking import ranked_prompts
 
@@ -157,10 +164,36 @@ def items(rows: Selection, model: ModelAdapter, options: PromptOptions, seed: in
     elif options.prompts:
         prompts = [_bare_prompt(example, model) for example in examples]
     else:
-        builder = Builder(task, load_template(task, options.template, cot=options.cot), tokenizer)
+        template = load_template(task, options.template, cot=options.cot, shared_prefix=options.shared_prefix)
+        builder = Builder(task, template, tokenizer)
         prompts = builder.all(examples, demos, window)
+        if options.shared_prefix and examples:
+            prefix = _usable_prefix(builder.prefix(examples[0], demos[0], prompts), task, model, options)
     each = zip(examples, prompts, demos, strict=True)
-    return [Item(task, example, prompt, options, shown, builder) for example, prompt, shown in each]
+    return [
+        Item(task, example, prompt, options, shown, builder, prefix=prefix, pool=rows.pool)
+        for example, prompt, shown in each
+    ]
+
+
+def _usable_prefix(prefix: str, task: Task, model: ModelAdapter, options: PromptOptions) -> str:
+    """Return the prefix to mark for the provider's cache. Warn if the provider will probably not cache it."""
+    if options.structured and task.kind == "choice":
+        reason = "--structured sends each row's own choices before its prompt. Drop --structured."
+        prefix = ""
+    else:
+        tokens = prefix_tokens(model, options.request(Message("user", prefix, prefix=prefix)))
+        if tokens >= minimum_prefix(model):
+            return prefix
+        reason = (
+            f"the prompts share only their first {tokens:,} tokens, and the provider caches a prefix of "
+            f"{minimum_prefix(model):,} tokens or more. More --shots make it longer. In a template of your own, put "
+            "{{ text }} last."
+        )
+    if model.caches_prefix:
+        message = f"--shared-prefix is unlikely to lower the cost of {model.name} on {task.name}, because {reason}"
+        warnings.warn(message, LexevalWarning, stacklevel=1)
+    return prefix
 
 
 def _demonstrations(
@@ -169,15 +202,26 @@ def _demonstrations(
     """The demonstrations for each row."""
     if not (rows.pool and options.shots):
         return [()] * len(rows.examples)
-    chosen = demonstrations.choose(rows.examples, rows.pool, options.shots, options.demos, seed)
     limit = options.demo_tokens
-    if not limit:
-        return chosen
 
     def truncated(demo: Example) -> Example:
+        if not limit:
+            return demo
         return replace(demo, text=truncate(demo.text, limit, options.truncate, model.tokenizer))
 
+    if options.shared_prefix:
+        fixed = list(map(truncated, fixed_demonstrations(rows, options.shots, seed)))
+        return [fixed] * len(rows.examples)
+    chosen = demonstrations.choose(rows.examples, rows.pool, options.shots, options.demos, seed)
     return [list(map(truncated, shown)) for shown in chosen]
+
+
+def fixed_demonstrations(rows: Selection, shots: int, seed: int) -> list[Example]:
+    """The one set of demonstrations that `--shared-prefix` shows. Texts that are not scored do not affect it."""
+    if not (rows.pool and shots):
+        return []
+    evaluated = () if rows.data.unlabelled else rows.examples
+    return demonstrations.choose_fixed(evaluated, rows.pool, shots, seed)
 
 
 def _questions(

@@ -12,8 +12,8 @@ from lexeval.engine.arm import Arm
 from lexeval.engine.ask import Role
 from lexeval.engine.experiment import Call
 from lexeval.errors import StoppedError
-from lexeval.models.base import Usage
 from lexeval.models.prices import dollars
+from lexeval.models.prompt_cache import PrefixUsage
 from lexeval.models.tokens import billed_tokens
 
 _BYTES_PER_TOKEN = 5
@@ -25,6 +25,7 @@ SUMMED = (
     "input_cost_usd",
     "max_cost_usd",
     "repeated_tokens",
+    "cached_tokens",
 )
 """The fields of `Cost` that add up over runs."""
 
@@ -50,6 +51,8 @@ class Cost:
     """The part of `prompt_tokens` in prompts that the run repeats. Those are sent once, so this part costs nothing."""
     limit_can_grow: bool = False
     """Whether an incomplete reply is asked for again with a higher limit, which can cost more than the maximum."""
+    cached_tokens: int = 0
+    """The part of `prompt_tokens` that `input_cost_usd` expects to be read from the provider's prompt cache."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -192,10 +195,11 @@ async def project(arms: Sequence[Arm[Any]]) -> Projection:
 
 async def _prompt_usd_by_row(arm: Arm[Any]) -> list[float]:
     unanswered = Arm(arm.experiment, arm.models)
-    costs = []
-    for position in range(len(arm.experiment.rows)):
+    inputs = _Inputs(arm)
+    costs = [0.0] * len(arm.experiment.rows)
+    for position in arm.experiment.order:  # The first row that is asked writes any shared prefix to the cache.
         calls = await calls_of(unanswered, 0, position)
-        costs.append(sum(_input(call, arm.models[call.role])[1] for call in calls))
+        costs[position] = sum(map(inputs.add, calls))
     return costs
 
 
@@ -211,10 +215,9 @@ def _real_usd_by_row(arm: Arm[Any]) -> dict[int, float]:
 
 def _cost(arm: Arm[Any], part: str, calls: Sequence[Call], repeats: Sequence[Call]) -> Cost:
     experiment = arm.experiment
-    inputs = [_input(call, arm.models[call.role]) for call in calls]
-    repeated_tokens = sum(_input(call, arm.models[call.role])[0] for call in repeats)
-    prompt_tokens = sum(tokens for tokens, _ in inputs)
-    input_usd = sum((usd for _, usd in inputs), 0.0)
+    inputs = _Inputs(arm)
+    input_usd = sum(map(inputs.add, calls), 0.0)
+    repeated_tokens = sum(_text_tokens(call, arm.models[call.role]) for call in repeats)
     max_usd = sum((_max_usd(call, arm.models[call.role]) for call in calls), 0.0)
     output_tokens = sum(call.request.max_output for call in calls)
     truncated = 0 if part else sum(row.truncated for row in experiment.rows)
@@ -225,12 +228,13 @@ def _cost(arm: Arm[Any], part: str, calls: Sequence[Call], repeats: Sequence[Cal
         n=len(experiment.rows),
         requests=len(calls),
         truncated=truncated,
-        prompt_tokens=prompt_tokens + repeated_tokens,
+        prompt_tokens=inputs.tokens + repeated_tokens,
         max_output_tokens=output_tokens,
         input_cost_usd=input_usd,
         max_cost_usd=max_usd,
         approximate=any(not arm.models[call.role].tokenizer.exact for call in calls),
         repeated_tokens=repeated_tokens,
+        cached_tokens=inputs.cached_tokens,
         limit_can_grow=any(call.request.grows and not call.request.ranking for call in calls),
     )
 
@@ -244,10 +248,28 @@ def _max_usd(call: Call, role: Role) -> float:
     return meter.most(call.request, meter.prompt_tokens(call.request) + unknown)
 
 
-def _input(call: Call, role: Role) -> tuple[int, float]:
-    """The tokens of a call's text, and what they cost with their chat framing."""
+class _Inputs:
+    """Adds up the input of an arm's calls, in the order in which they are sent."""
+
+    def __init__(self, arm: Arm[Any]) -> None:
+        self.tokens = 0
+        self.cached_tokens = 0
+        self._roles = arm.models
+        self._prefixes = {name: PrefixUsage(role.model) for name, role in arm.models.items()}
+
+    def add(self, call: Call) -> float:
+        """Count a call's tokens, and return what they cost with their chat framing."""
+        role = self._roles[call.role]
+        tokens = _text_tokens(call, role)
+        framing = role.tokenizer.framing(len(call.request.messages))
+        usage = self._prefixes[call.role].next_usage(call.request, tokens + framing)
+        self.tokens += tokens
+        self.cached_tokens += usage.cached
+        return role.client.price.cost(usage)
+
+
+def _text_tokens(call: Call, role: Role) -> int:
+    """The tokens of a call's text, without the chat framing."""
     tokenizer = role.tokenizer
-    messages = call.request.messages
-    counted = sum(message.tokens or tokenizer.count(message.content) for message in messages)
-    tokens = billed_tokens(tokenizer, counted) + role.model.added_tokens(call.request).likely
-    return tokens, role.client.price.cost(Usage(tokens + tokenizer.framing(len(messages))))
+    counted = sum(message.tokens or tokenizer.count(message.content) for message in call.request.messages)
+    return billed_tokens(tokenizer, counted) + role.model.added_tokens(call.request).likely

@@ -8,6 +8,7 @@ from typing import Any
 
 from lexeval.classification.evaluate import estimate_of
 from lexeval.classification.options import ClassifyOptions
+from lexeval.classification.savings import with_prefix_savings
 from lexeval.engine.stops import warn_if_stopped
 from lexeval.errors import InputError, StoppedError
 from lexeval.labelling.classified import Classified
@@ -68,7 +69,7 @@ def _estimate(like: Like, corpus: Corpus) -> Estimate:
     estimate = estimate_of(workload)
     if like.run:
         return with_forecast(estimate, like.run, workload.experiments[0].models["main"])
-    return estimate
+    return with_prefix_savings(estimate, workload)
 
 
 def _fitted_to(like: Like, corpus: Corpus) -> Like:

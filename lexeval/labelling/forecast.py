@@ -33,7 +33,10 @@ def with_forecast(estimate: Estimate, run: ClassificationRun, main: PricedModel)
     old_total_usd = first.requests * run.cost_usd_per_1000 / 1000
     if run.record.price and run.record.price.input:  # the price may have changed, as it does with --batch
         old_total_usd *= main.price.input / run.record.price.input
-    replies_usd = max(old_total_usd - input_usd * old_length / new_length, 0)
+    old_input_usd = input_usd * old_length / new_length
+    if run.record.settings.get("shared_prefix"):  # Only the documents differ, and those are not read from the cache.
+        old_input_usd = input_usd + first.requests * (old_length - new_length) * main.price.input / 1e6
+    replies_usd = max(old_total_usd - old_input_usd, 0)
 
     usd = input_usd + replies_usd
     if not estimate.total().limit_can_grow:

@@ -39,6 +39,7 @@ _STORED_AS_OPTIONS = (
     "shots",
     "demos",
     "demo_tokens",
+    "shared_prefix",
     "truncate",
     "structured",
     "cot",
@@ -88,8 +89,8 @@ class Like:
             may_differ |= ours.keys() - theirs.keys()  # the prompt settings of an added cascade's second model
         if not theirs.get("shots"):
             may_differ.add("seed")  # it only chooses the demonstrations
-        # `shots` and `cot` change other settings too, so they are the ones to report.
-        for name in dict.fromkeys(["shots", "cot", *theirs, *ours]):
+        # These three options change other settings too, so they are the ones to report.
+        for name in dict.fromkeys(["shots", "cot", "shared_prefix", *theirs, *ours]):
             if name in may_differ or ours.get(name) == theirs.get(name):
                 continue
             if name == "server":
@@ -174,6 +175,9 @@ def _of_run(source: Run, options: ClassifyOptions) -> Like:
         options = options.updated(confidence=True)
     options.refuse_unused()
     pool = _pool(run, options) if options.shots else None
+    fixed = record.settings.get("demonstrations")
+    if pool and fixed:  # The run chose them to avoid its own rows, so choosing again could give others.
+        pool = replace(pool, examples=[example for example in pool.examples if example.fingerprint in fixed])
     task = replace(task, template=_template(record, options))
     roles = from_run(_roles(record, options), task, record, run.folder)
     roles = for_task(roles, _reading_files(task, options), (), options)

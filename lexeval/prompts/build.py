@@ -8,6 +8,7 @@ from functools import partial
 from typing import Any
 
 from lexeval.models.tokens import Tokenizer
+from lexeval.prompts.prefix import STAND_IN, shared_start
 from lexeval.prompts.prompt import Prompt, Window
 from lexeval.prompts.template import Instructions
 from lexeval.prompts.truncate import fit, fit_all
@@ -30,6 +31,11 @@ class Builder:
     def all(self, examples: Sequence[Example], demos: Sequence[Sequence[Example]], window: Window) -> list[Prompt]:
         """The prompt for each example."""
         return fit_all(partial(self.one, *pair, window) for pair in zip(examples, demos, strict=True))
+
+    def prefix(self, example: Example, demos: Sequence[Example], prompts: Sequence[Prompt]) -> str:
+        """The start that all the prompts share. It ends before the document, even if the documents start alike."""
+        without_document = self.template.render(self.task, example, STAND_IN, demos)
+        return shared_start([without_document, *(prompt.text for prompt in prompts)])
 
 
 def answer_schema(task: Task, choices: Sequence[str]) -> dict[str, Any]:

@@ -29,6 +29,6 @@ def shared_start(prompts: Sequence[str]) -> str:
     >>> shared_start(["Labels: A, B\nText: one", "Labels: A, B\nText: other"])
     'Labels: A, B\n'
     """
-    common = commonprefix(list(prompts))
+    common = commonprefix(list(prompts))  # noqa: RUF071 (these are not paths)
     lines = common[: common.rfind("\n") + 1]
     return lines if lines.strip() else ""

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from lexeval.errors import InputError, unknown
 from lexeval.prompts.jinja import TEMPLATES, Template, shipped
+from lexeval.prompts.prefix import document_last
 from lexeval.tasks import LEXGLUE, NONE, Example, Task
 from lexeval.tasks.tables import read_text
 
@@ -64,14 +65,22 @@ def built_in(task: Task) -> dict[str, str]:
     return sources
 
 
-def load_template(task: Task, template: str | PathLike[str] = "basic", *, cot: bool = False) -> Instructions:
+def load_template(
+    task: Task, template: str | PathLike[str] = "basic", *, cot: bool = False, shared_prefix: bool = False
+) -> Instructions:
     """Load one of the task's templates by its name, or a user's template from its file.
 
-    With `cot`, the end of the prompt tells the model to reason before it answers.
+    With `cot`, the end of the prompt tells the model to reason before it answers. With `shared_prefix`, a built-in
+    template shows its labels before the document. Any other template is used as it is written.
     """
     name = str(template)
     known = built_in(task)
     if name not in known and not Path(name).suffix and not Path(name).expanduser().is_file():
         hint = f"{task.name} has: {', '.join(known)}. You can also pass a template file of your own."
         raise InputError(unknown("template", name, known, hint=hint))
-    return Instructions(name, known.get(name) or read_text(name).rstrip(), cot=cot)
+    source = known.get(name) or read_text(name).rstrip()
+    is_tasks_own = name in task.templates or (name == "basic" and bool(task.template))
+    # A multiple-choice row's options are its own, so they cannot be in the prefix.
+    if shared_prefix and name in known and not is_tasks_own and task.kind != "choice":
+        source = document_last(source)
+    return Instructions(name, source, cot=cot)

@@ -14,6 +14,7 @@ from lexeval.models.access import AccessOptions
 from lexeval.models.prices import Price, dollars
 from lexeval.models.resolve import ModelLike, current_models
 from lexeval.options import listed
+from lexeval.report.savings import Saving, batch_savings, saving_notes
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -35,6 +36,8 @@ class Estimate(Displayable):
     """Extra keys for `--json`."""
     helpers: Mapping[tuple[str, str], tuple[str, Price]] = field(default_factory=dict)
     """The name and price of the model in each further role, such as `reader`, by the main model and the role."""
+    savings: Sequence[Saving] = ()
+    """What other flags would save, where that is more than a fifth."""
 
     @classmethod
     def of(
@@ -59,7 +62,10 @@ class Estimate(Displayable):
             main_name = experiment.models["main"].model.name
             for role, priced in experiment.models.items():
                 helpers[main_name, role] = (priced.model.name, priced.price)
-        return cls(quote.costs, prices, [*notes, *quote.notes], alternatives, pilot, helpers=helpers, **more)
+        savings = batch_savings(models, quote.costs)
+        return cls(
+            quote.costs, prices, [*notes, *quote.notes], alternatives, pilot, helpers=helpers, savings=savings, **more
+        )
 
     def total(self, model: str | None = None) -> Cost:
         """Return the sum of all the runs, or of the runs of one model."""
@@ -113,6 +119,7 @@ class Estimate(Displayable):
     def to_json(self) -> dict[str, Any]:
         models = {name: {**asdict(self.total(name)), "price": asdict(price)} for name, price in self.prices.items()}
         lists = {"models": models, "costs": list(map(asdict, self.costs)), "notes": list(self.notes)}
+        lists["savings"] = list(map(asdict, self.savings))
         return {**asdict(self.total()), **self.keys, **lists, "pilot": self.pilot and asdict(self.pilot)}
 
     def tables(self) -> list[Table]:
@@ -147,6 +154,11 @@ class Estimate(Displayable):
         ]
         if any(cost.limit_can_grow and cost.max_cost_usd for cost in self.costs):
             notes.append(self._growing_limit_note())
+        if any(cost.cached_tokens for cost in self.costs):
+            notes.append(
+                "'Prompts' assumes that the shared prefix is read from the provider's cache after the first request. "
+                "'At most' assumes that it never is. A budget that covers the real cost is enough to finish."
+            )
         if any(cost.approximate for cost in self.costs):
             notes.append(
                 "~ marks approximate token counts, because the model's tokenizer is not available. A related "
@@ -155,6 +167,7 @@ class Estimate(Displayable):
         prices = [*self.prices.values(), *(price for _, price in self.helpers.values())]
         origins = dict.fromkeys(price.origin.partition(":")[0] for price in prices)
         notes += self.notes
+        notes += saving_notes(self.savings)
         notes.append(f"Prices: {', '.join(origins)}.")
         if self.pilot:
             notes.append(str(self.pilot))

@@ -111,6 +111,7 @@ def prompt_digest(record: Record) -> str:
     parts: list[object] = [[label.name, label.description] for label in offered.labels]
     if not record.starts_with_baseline:
         parts += [record.matcher, *(record.settings.get(name) for name in _PROMPT_SETTINGS)]
+    parts += record.settings.get("demonstrations", ())
     return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:16]
 
 

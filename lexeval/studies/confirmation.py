@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
+from lexeval.classification.savings import with_prefix_savings
 from lexeval.engine.estimate import Cost
 from lexeval.engine.experiment import PricedModel
 from lexeval.engine.workload import Workload
@@ -27,6 +28,7 @@ def estimate_of(workload: Workload[Any], *, rounds: bool, pilot: int | None = No
     elif rounds:
         notes.append("An arm that is decided early costs less, because its remaining rows are not asked.")
     estimate = Estimate.of(replace(workload, options=workload.options.updated(pilot=pilot)), notes)
+    estimate = with_prefix_savings(estimate, workload)
     costs_by_arm: dict[tuple[str, str], list[Cost]] = {}
     for cost in estimate.costs:
         costs_by_arm.setdefault((cost.model, cost.setting), []).append(cost)

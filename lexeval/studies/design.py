@@ -36,12 +36,13 @@ RUNNING = {"budget", "ask_budget", "out", "cache", "progress", "batch", "wait", 
 _FINE_TUNING = {each.name for each in fields(FineTuningOptions)}
 _CASCADE = ("escalate_to", "escalate_below", "escalation_price")
 _NAMED_ACROSS_MODELS = (
-    *("shots", "template", "demos", "cot", "system", "context_from", "self_check"),
+    *("shots", "template", "demos", "shared_prefix", "cot", "system", "context_from", "self_check"),
     *("temperature", "reasoning_effort", "escalate_below"),
 )
 """An arm's name shows these options if any two arms differ in them. It shows others only if one model's arms do."""
 _APPLIES_IF: dict[tuple[str, ...], Callable[[Keys], Any]] = {
     ("demos", "demo_tokens", "shots_from"): lambda arm: arm.get("shots"),
+    ("shared_prefix",): lambda arm: arm.get("demos") != "nearest",
     ("retriever", "k", "rewrite"): lambda arm: arm.get("context_from") == "search",
     ("notes",): lambda arm: arm.get("context_from") == "notes",
     ("reader_price",): lambda arm: arm.get("reader"),
