@@ -75,6 +75,7 @@ def _row_of(example: Example) -> Row:
         fields=example.fields,
         identity=identity,
         provenance=example.provenance,
+        number=example.number,
     )
 
 

@@ -20,9 +20,7 @@ def choose(examples: Sequence[Example], pool: Split, shots: int, method: str, se
         method: `nearest` for the most similar texts, with the most similar last. Otherwise they are drawn at random.
         seed: The seed of the random draw.
     """
-    distinct: dict[str, Example] = {}
-    for row in pool.examples:
-        distinct.setdefault(row.identity, row)
+    distinct = pool.distinct()
     rows = list(distinct.values())
 
     usable = len(rows)

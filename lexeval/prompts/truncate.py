@@ -18,7 +18,9 @@ LEAST_BESIDE_DEMOS = 256
 _CHARACTERS_PER_TOKEN = 64
 
 
-class _NoRoomError(InputError):
+class NoRoomError(InputError):
+    """A prompt leaves too little room for its document."""
+
     needed = 0
     """The smallest context in which the prompt would fit."""
 
@@ -68,7 +70,7 @@ def fit(render: Callable[[str], str], document: str, tokenizer: Tokenizer, windo
 
     needed = window.context - room + fixed + least + tokenizer.count(GAP)
     advice = f", fewer than {shots} --shots, or --demo-tokens to shorten each demonstration" if shots else ""
-    error = _NoRoomError(
+    error = NoRoomError(
         f"the prompt takes {fixed:,} tokens without its document, and the answer may take {window.max_output:,}. That "
         f"leaves too little of a {window.context:,}-token context for the document. Use --context {needed} or "
         f"more{advice}."
@@ -84,11 +86,11 @@ def fit_all(builders: Iterable[Callable[[], Prompt]]) -> list[Prompt]:
     for build in builders:
         try:
             prompts.append(build())
-        except _NoRoomError as error:
+        except NoRoomError as error:
             if worst is None or error.needed > worst.needed:
                 worst = error
     if worst:
-        raise InputError(str(worst))
+        raise worst
     return prompts
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from collections import Counter
 from dataclasses import asdict
 from itertools import groupby
@@ -12,6 +13,7 @@ from lexeval.report.standings import Standings
 from lexeval.report.summary import Report
 from lexeval.results import notes, trust_tables
 from lexeval.results.answers import answers_of
+from lexeval.results.migration import fingerprint
 from lexeval.results.rows import Row
 from lexeval.results.run import Run
 from lexeval.results.trust import trust_of
@@ -55,6 +57,7 @@ def _about(run: Run) -> dict[str, Any]:
         settings.append(f"template {record.template.name}")
     made = " · ".join([f"Made {record.created[:10]}", *settings])
     return {
+        "id": _link_id(run),
         "notes": [made, *notes.facts(run), *run.detail_notes(), *notes.cost([run])],
         "promised": record.target_accuracy is not None,
         "kind": record.task.kind,
@@ -62,6 +65,14 @@ def _about(run: Run) -> dict[str, Any]:
         "labels": list(map(asdict, run.labels)),
         "confusions": [(*names, count) for names, count in marks.confusions().most_common()],
     }
+
+
+def _link_id(run: Run) -> str:
+    """Identify a run in the page's address. Its name cannot, because that changes when a namesake joins the report."""
+    record = run.record
+    # A file of answers is scored anew for each report, so its run has no lasting time.
+    made = json.dumps(record.settings, sort_keys=True) if record.method == "given" else record.created
+    return fingerprint(record.name, record.task.name, record.data.revision, made)[:8]
 
 
 def _examples(run: Run, texts: _Texts) -> list[dict[str, Any]]:
@@ -84,6 +95,7 @@ def _examples(run: Run, texts: _Texts) -> list[dict[str, Any]]:
             document = "".join(line for line in lines if uses[line] < len(marks.places)) or prompt
             prompt = pieces(prompt)
         optional = {key: own[key] for key in _EXAMPLE_KEYS} | {"located": bool(row.document), "review": review}
+        optional["number"] = row.number
         optional["choices"] = [texts[each] for each in row.choices]
         optional["fields"] = [(name, _cell(cell)) for name, cell in row.fields.items() if cell not in (None, "")]
         if own["confidence"] is not None:

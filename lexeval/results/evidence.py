@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+from lexeval._support.local_paths import without_folders
 from lexeval.results.answers import ScoredAnswer, answers_of, prompt_digest
 from lexeval.results.gold import CurrentGold, current_gold
 from lexeval.results.population import Population
@@ -204,7 +205,11 @@ def _unfinished(run: Run) -> str:
 
 def _mixed_models(answers: Sequence[ScoredAnswer]) -> str:
     for escalated in (False, True):
-        models = {each.model for each in answers if each.confidence is not None and each.is_escalated == escalated}
+        models = {
+            without_folders(each.model)
+            for each in answers
+            if each.confidence is not None and each.is_escalated == escalated
+        }
         if len(models) > 1:
             return (
                 f"The labelled rows were answered by more than one model: {', '.join(sorted(models)[:5])}. "

@@ -44,6 +44,8 @@ class Row:
     """The fingerprint of the text in lower case, if the suite stores it. Read it through `text_key`."""
     provenance: Provenance = GIVEN
     """How the row came to be labelled."""
+    number: int | None = field(default=None, compare=False)
+    """Its row in the user's file, as a spreadsheet numbers it, if that is known."""
 
     @property
     def document(self) -> str | None:

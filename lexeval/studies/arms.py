@@ -5,13 +5,15 @@ from __future__ import annotations
 import json
 import os
 import re
-from collections.abc import Mapping, Sequence
-from contextlib import ExitStack
-from dataclasses import Field, fields, replace
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import Field, dataclass, fields, replace
+from itertools import product
 from pathlib import Path
 from typing import Any
 
 from lexeval import suites
+from lexeval.classification.confidence import ESCALATION
 from lexeval.classification.experiments import PROMPT_OPTIONS, roles_of, workload_on
 from lexeval.classification.options import EvalOptions, RowOptions
 from lexeval.classification.selection import Selection, digest, select, tasks_of
@@ -24,7 +26,32 @@ from lexeval.options import Options, base_type
 from lexeval.results.record import ArmRecord, Record
 from lexeval.results.rows import Row
 from lexeval.studies.design import Design, Keys, baseline_of, model_name, names_of, only, without
+from lexeval.studies.room import Prompted, check_room
 from lexeval.training import TRAINERS
+
+
+@dataclass(frozen=True, slots=True)
+class _ArmGroup:
+    """Arms that differ only in their model. `roles` has each arm's models."""
+
+    names: Sequence[str]
+    roles: Sequence[dict[str, PricedModel]]
+    options: EvalOptions
+
+
+@dataclass(frozen=True, slots=True)
+class _TaskPlan:
+    """The rows of a classification task, or of each task of a group, and the arms that will run on them."""
+
+    selections: Sequence[Selection]
+    groups: Sequence[_ArmGroup]
+
+    def prompted(self) -> Iterator[Prompted]:
+        for selection, group in product(self.selections, self.groups):
+            for name, models in zip(group.names, group.roles, strict=True):
+                for role in ("main", ESCALATION):
+                    if role in models:
+                        yield Prompted(name, models[role].model, group.options, selection)
 
 
 class StudyPlan:
@@ -50,12 +77,13 @@ class StudyPlan:
         self._arms_by_name = dict(zip(names_of(design.arms), design.arms, strict=True))
 
         _check_options(design)
-        for task in design.tasks:
-            suite_task = suites.study_task(task["name"])
-            if suite_task:
-                self._add_suite_task(suite_task, task)
+        plans = [suites.study_task(task["name"]) or self._plan_classification_task(task) for task in design.tasks]
+        check_room(each for plan in plans if isinstance(plan, _TaskPlan) for each in plan.prompted())
+        for task, plan in zip(design.tasks, plans, strict=True):
+            if isinstance(plan, _TaskPlan):
+                self._add_classification_task(plan)
             else:
-                self._add_classification_task(task)
+                self._add_suite_task(plan, task)
 
         names = list(self._arms_by_name)
         used_names = {arm.name for arm in self.arms}
@@ -64,8 +92,8 @@ class StudyPlan:
                 raise InputError(f"{name} works only on classification tasks, and the study has none. Remove it.")
         self.arms.sort(key=lambda arm: names.index(arm.name))
 
-    def _add_classification_task(self, task: Keys) -> None:
-        """Add every arm on a classification task, or on each task of a group such as `all`."""
+    def _plan_classification_task(self, task: Keys) -> _TaskPlan:
+        """Choose the rows and the models for a classification task, or for each task of a group such as `all`."""
         task_options = without(task, ["name"]) | {"task": task["name"]}
         row_options = RowOptions.of_shared(task_options)
         tasks, group = tasks_of(row_options)
@@ -87,27 +115,31 @@ class StudyPlan:
         # Demonstrations may be taken from the user's file. Every arm leaves out those rows, so that the arms pair up.
         shots = max((options.shots for options in options_by_arm.values()), default=0)
         selections = [select(each, row_options, pool=shots, prompts=task_options.get("prompts")) for each in tasks]
-        for selection in selections:
+        groups = []
+        for names in self._arms_that_share_prompts():
+            options = options_by_arm[names[0]]
+            roles = _price_models([self._arms_by_name[name]["model"] for name in names], options)
+            groups.append(_ArmGroup(names, roles, options))
+        return _TaskPlan(selections, groups)
+
+    def _add_classification_task(self, plan: _TaskPlan) -> None:
+        for selection in plan.selections:
             self._record_task(selection.task.name, selection.record("", {}), selection.rows())
             if selection.pool:
                 self.hashes[f"{selection.task.name} demonstrations"] = selection.pool.revision[:16]
 
-        for names in self._arms_that_share_prompts():
-            self._add_arms(names, selections, options_by_arm[names[0]])
+        for group in plan.groups:
+            self._add_arms(group, plan.selections)
 
-    def _add_arms(self, names: Sequence[str], selections: Sequence[Selection], options: EvalOptions) -> None:
+    def _add_arms(self, group: _ArmGroup, selections: Sequence[Selection]) -> None:
         """Add arms that differ only in their model. Their prompts are built once."""
-        models = [self._arms_by_name[name]["model"] for name in names]
-        roles = _price_models(models, options)
-        try:
-            experiments = iter(workload_on(selections, roles, options).experiments)
-        except InputError as error:
-            tasks = ", ".join(selection.task.name for selection in selections)
-            error.args = (f"in the arm '{names[0]}' on {tasks}: {error}",)
-            raise
-        for name in names:
-            for selection in selections:
-                self._add_experiment(name, selection.task.name, next(experiments))
+        by_task = []
+        for selection in selections:
+            with _naming(group.names[0], selection.task.name):
+                by_task.append(workload_on([selection], group.roles, group.options).experiments)
+        for place, name in enumerate(group.names):
+            for selection, experiments in zip(selections, by_task, strict=True):
+                self._add_experiment(name, selection.task.name, experiments[place])
 
     def _add_suite_task(self, suite_task: suites.StudyTask, task: Keys) -> None:
         """Add every arm, except the baselines, on a task of one of the registry's suites."""
@@ -119,7 +151,8 @@ class StudyPlan:
             if baseline_kind(arm["model"]):
                 continue
             values = only(self._options_of(arm) | without(task, ["name"]), option_names)
-            experiment = suite_task.experiment(values, variant, self._resources)
+            with _naming(name, task_name):
+                experiment = suite_task.experiment(values, variant, self._resources)
             if is_first:
                 self._record_task(task_name, experiment.record, experiment.rows)
                 is_first = False
@@ -172,6 +205,16 @@ class StudyPlan:
             return priced
         key = (json.dumps(priced.settings(), sort_keys=True), priced.price, repr(priced.access.to(AccessOptions)))
         return self._models.setdefault(key, priced)
+
+
+@contextmanager
+def _naming(arm: str, task: str) -> Iterator[None]:
+    """Add the arm and the task to the message of an error."""
+    try:
+        yield
+    except InputError as error:
+        error.args = (f"in the arm '{arm}' on {task}: {error}",)
+        raise
 
 
 def check_hashes(expected: Mapping[str, str], actual: Mapping[str, str], file: Path) -> None:

@@ -58,6 +58,8 @@ class Example:
     parts: tuple[str, ...] = ()
     """Those of `fields` that belong to the question, as LegalBench's other slots do. An id or a note does not."""
     provenance: Provenance = GIVEN
+    number: int | None = field(default=None, compare=False)
+    """Its row in the file that it was read from, as error messages and the user's editor number it."""
 
     @property
     def fingerprint(self) -> str:
@@ -81,6 +83,14 @@ class Split:
     is_sample: bool = False
     note: str = ""
     """What a user should know of how the rows were read or chosen."""
+    _distinct: dict[str, Example] = field(default_factory=dict, init=False, compare=False, repr=False)
+
+    def distinct(self) -> Mapping[str, Example]:
+        """Return the first row with each text, by its `identity`. This is slow for long texts, so it is done once."""
+        if not self._distinct:
+            for example in self.examples:
+                self._distinct.setdefault(example.identity, example)
+        return self._distinct
 
     @staticmethod
     def of(examples: Sequence[Example], origin: str, note: str = "") -> Split:

@@ -163,7 +163,7 @@ def _examples(task: Scheme, table: Sheet, text: str, column: str) -> list[Exampl
             raise table.error(
                 row, "no label is given, while other rows say None. Write None here too, or remove the row."
             )
-        examples.append(Example(position, document, gold, fields=other_cells(row, others)))
+        examples.append(Example(position, document, gold, fields=other_cells(row, others), number=row.number))
     return examples
 
 
@@ -184,6 +184,7 @@ def _questions(table: Sheet, name: str, layout: FileOptions, listed: Sequence[st
     examples = []
     for position, row in enumerate(table.rows):
         question = own_text(table, row, text)
-        examples.append(Example(position, question, (golds[position],), choices[position], other_cells(row, others)))
+        fields = other_cells(row, others)
+        examples.append(Example(position, question, (golds[position],), choices[position], fields, number=row.number))
     letters = ascii_uppercase[: max(map(len, choices))]
     return Scheme(name, name, "choice", tuple(map(Label, letters))), examples

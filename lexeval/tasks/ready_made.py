@@ -90,7 +90,8 @@ def _examples(task: Task, table: Sheet) -> list[Example]:
         options = tuple(map(as_text, as_list(row.cells.get(choices)) or ()))
         gold = _choice(task, table, row, answer, options) if choices else _labels(task, index, table, row, answer)
         text = as_text(row.cells.get(prompt)).encode(errors="replace").decode()
-        examples.append(Example(position, text, gold, options, other_cells(row, others), quoted=_quoted(text)))
+        fields = other_cells(row, others)
+        examples.append(Example(position, text, gold, options, fields, quoted=_quoted(text), number=row.number))
     return examples
 
 

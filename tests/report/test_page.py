@@ -15,7 +15,7 @@ import lexeval
 from lexeval import write_report
 from tests.browser import browser, page  # noqa: F401
 from tests.firefox import ENTER, TAB, firefox  # noqa: F401
-from tests.helpers import write_jsonl
+from tests.helpers import write, write_jsonl
 
 MARKUP = "</script><script>alert(1)</script><img src=x onerror=alert(2)><!-- <b>bold</b> &amp; {{ 7 * 7 }}"
 LABEL = "<i onclick=alert(3)>Rent</i>"
@@ -62,7 +62,9 @@ def show(page, runs, **options):
 
 
 def expect_rows(page, numbers):
-    expect(page.locator(".remarks small:first-of-type")).to_have_text([f"row {number}" for number in numbers])
+    """`numbers` count from 0, and the page counts the lines of a JSON Lines file from 1."""
+    shown = [re.compile(rf"^(row|example) {number + 1}$") for number in numbers]
+    expect(page.locator(".remarks small:first-of-type")).to_have_text(shown)
 
 
 def choose(page, **boxes):
@@ -212,6 +214,58 @@ def test_search_leaves_out_the_demonstrations(page, sample_run):
     search(page, "party")
     expect_rows(page, rows)
     expect(page.locator(".excerpt mark")).to_have_count(len(rows))
+
+
+def test_search_ignores_typography_marks_the_words_and_says_what_it_skipped(page):
+    texts = ["İİİ İzmir: the Company\u2019s o\ufb03ce", "the Company's office", "word " * 900 + "Company's office"]
+    rows = [f"{text},{label}\n" for text, label in zip(texts, ["Rent", "Term", "Rent"], strict=True)]
+    file = write("c.csv", "text,label\n" + "".join(rows))
+    show(page, lexeval.evaluate(file, model=lambda prompt: "Rent", context=400, progress=False))
+    search(page, "company's office")
+    expect(page.locator("mark")).to_have_text(["Company\u2019s o\ufb03ce", "Company's office"])
+    expect(page.locator("#count")).to_contain_text("did not see of 1 truncated document.")
+    expect(page.locator(".remarks small:first-of-type")).to_have_text(["row 2", "row 3"])  # the header is row 1
+    search(page, "izmir")
+    expect(page.locator("mark")).to_have_text(["İzmir"])
+
+
+def test_the_label_filter_includes_the_answers_of_the_compared_run(opened):
+    choose(opened, run="best", versus="second", label="Term")
+    expect_rows(opened, [i for i in range(60) if i % 3 or i == 0])
+
+
+def test_a_link_keeps_its_run_when_the_report_gains_a_namesake(page):
+    file = write_jsonl("c.jsonl", [{"text": f"Clause {i}", "label": "Term" if i % 4 else "Rent"} for i in range(12)])
+    first = lexeval.evaluate(file, model=lambda prompt: "Term", name="m", n=8, out="first", progress=False)
+    second = lexeval.evaluate(file, model=lambda prompt: "Rent", name="m", out="second", progress=False)
+    show(page, first)
+    link = page.locator("a[href*='result=wrong']").first.evaluate("link => link.href")
+    for runs in ([second, first], [second]):
+        write_report(runs)
+        page.goto("about:blank")
+        page.goto(link.replace("at=errors", "at=examples"))
+        if first in runs:
+            expect_rows(page, [row.id for row in first.rows if row.id % 4 == 0])
+        else:
+            expect(page.get_by_role("alert")).to_be_in_viewport(ratio=1)
+
+
+def test_arrow_keys_in_a_list_are_one_step_back(opened):
+    for name in ("label", "result"):
+        for _ in range(2):
+            opened.locator(f"#{name}").press("ArrowDown")
+    expect(opened.locator("#result")).to_have_value("wrong")
+    opened.go_back()
+    expect(opened.locator("#result")).to_have_value("")
+    expect(opened.locator("#label")).not_to_have_value("")
+    opened.go_back()
+    expect(opened.locator("#label")).to_have_value("")
+
+
+def test_the_decision_needs_no_sideways_scrolling_on_a_phone(opened):
+    opened.set_viewport_size({"width": 360, "height": 740})
+    edges = opened.locator(".card td").evaluate_all("cells => cells.map(cell => cell.getBoundingClientRect().right)")
+    assert 0 < max(edges) <= 360
 
 
 def test_after_show_more_tab_goes_to_row_51(opened):

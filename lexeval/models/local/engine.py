@@ -9,6 +9,7 @@ from dataclasses import replace
 
 import torch
 
+from lexeval._support.local_paths import without_folders
 from lexeval.errors import RequestError
 from lexeval.models.base import Completion, Request
 from lexeval.models.local import network
@@ -26,7 +27,7 @@ class Engine:
     """The weights and the tokenizer of one checkpoint. It is for one thread at a time."""
 
     def __init__(self, checkpoint: Checkpoint, hardware: Hardware) -> None:
-        self._name = str(checkpoint)
+        self._name = without_folders(str(checkpoint))
         loaded = network.load(checkpoint, hardware), Encoder(load_pretrained(checkpoint)), checkpoint.context_limit()
         self.ranker, self.generator = Ranker(*loaded), Generator(*loaded)
 

@@ -10,6 +10,15 @@ function read(hash) {
 const view = () => read(location.hash);
 const address = (parts) => `#${new URLSearchParams(KEYS.filter((key) => parts[key]).map((key) => [key, parts[key]]))}`;
 
+// A run's name can pass to another run when the report gains one, so the address has the run's id too.
+const runKey = (run) => run && `${run.system}~${run.id}`;
+const KEY_ID = /~[0-9a-f]{8}$/;
+
+function findRun(runs, key) {
+  const id = key.match(KEY_ID)?.[0].slice(1);
+  return runs.find((run) => runKey(run) === key) ?? runs.find((run) => (id ? run.id === id : run.system === key));
+}
+
 // With `replace`, Back skips the change. Otherwise each typed letter would be a step.
 function go(changes, { replace = false } = {}) {
   const next = address({ ...view(), ...changes });

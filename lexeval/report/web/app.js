@@ -4,6 +4,8 @@ const runs = tasks.flatMap((task) =>
   task.runs.map((run) => Object.assign(run, { task, title: tasks.length > 1 ? `${run.name} on ${task.title}` : run.name })));
 const drawn = {};
 let listed, typing;
+// The list in which a key is down, and the address that the last key in that list led to.
+let keyed, stepped;
 
 // Draw a part only if what it shows has changed, so that it keeps its focus and its scrolling.
 function redraw(part, key, draw) {
@@ -13,17 +15,19 @@ function redraw(part, key, draw) {
 // The address, as far as this report has what it names.
 function choice() {
   const asked = view();
-  const run = runs.find((each) => (!asked.task || each.task.title === asked.task) && (!asked.run || each.system === asked.run));
-  if (!run) return { ...read("#"), run: runs[0], missing: [asked.run, asked.task].filter(Boolean).join(" on ") };
-  const versus = run.task.runs.find((each) => each !== run && each.system === asked.versus);
+  const ofTask = runs.filter((each) => !asked.task || each.task.title === asked.task);
+  const run = asked.run ? findRun(KEY_ID.test(asked.run) ? runs : ofTask, asked.run) : ofTask[0];
+  const shown = (key) => key.replace(KEY_ID, (id) => ` (the run with id ${id.slice(1)})`);
+  if (!run) return { ...read("#"), run: runs[0], missing: [shown(asked.run), asked.task].filter(Boolean).join(" on ") };
+  const versus = findRun(run.task.runs.filter((each) => each !== run), asked.versus);
   const pair = versus && run.task.pairs.find(({ systems }) => systems.includes(run.system) && systems.includes(versus.system));
-  const label = run.labels.some((score) => score.label === asked.label) ? asked.label : "";
+  const label = [run, versus].flatMap((each) => each?.labels ?? []).some((score) => score.label === asked.label) ? asked.label : "";
   const chosen = { ...asked, run, versus, pair, label, others: pair && differing(pair, versus), within: asked.within === "answers" ? "answers" : "" };
   const result = asked.given ? "instead" : asked.result;
   const offered = results(chosen)[result];
   // A filter that no row of this run passes still holds, but one that needs a label or a second run does not.
   chosen.result = offered?.[2] || offered?.[2] === false ? result : "";
-  return { ...chosen, missing: (!versus && asked.versus) || (!label && asked.label) };
+  return { ...chosen, missing: (!versus && shown(asked.versus)) || (!label && asked.label) };
 }
 
 function differing(pair, versus) {
@@ -44,12 +48,13 @@ function showPair({ run, versus, pair }) {
 
 function showFilters(chosen) {
   const { run, versus, label, result } = chosen;
-  const rivals = run.task.runs.filter((each) => each !== run).map((each) => [each.system, each.name]);
-  const labels = run.labels.filter((score) => score.support || score.predicted || score.label === label);
+  const rivals = run.task.runs.filter((each) => each !== run).map((each) => [runKey(each), each.name]);
+  const labels = new Set([...occurring(run), ...(versus ? occurring(versus) : [])].map((score) => score.label));
+  if (label) labels.add(label);
   const offered = Object.entries(results(chosen)).filter(([value, [, , offer]]) => offer || value === result);
   fill("run", runs.map((each, place) => [place, each.title]), runs.indexOf(run));
-  fill("versus", [["", "No other run"], ...rivals], versus?.system ?? "");
-  fill("label", [["", "Any label"], ...labels.map((score) => [score.label, score.label])], label);
+  fill("versus", [["", "No other run"], ...rivals], runKey(versus) ?? "");
+  fill("label", [["", "Any label"], ...[...labels].map((name) => [name, name])], label);
   fill("result", offered.map(([value, [words]]) => [value, words]), result);
   fill("within", Object.entries(WITHIN).map(([value, [words]]) => [value, words]), chosen.within);
   if (!typing) byId("search").value = chosen.search;
@@ -81,7 +86,29 @@ function show() {
 // Every change names its run, so that the address means the same in a report that has gained runs.
 function change(changes, how) {
   const { run, versus, label, result, given } = choice();
-  go({ task: run.task.title, run: run.system, versus: versus?.system, label, result: given ? "" : result, rows: "", at: "examples", ...changes }, how);
+  go({ task: run.task.title, run: runKey(run), versus: runKey(versus), label, result: given ? "" : result, rows: "", at: "examples", ...changes }, how);
+}
+
+// Keys move through a list one option at a time, and Back undoes all those moves at once.
+function onChoice(id, changesFor) {
+  const box = byId(id);
+  box.onkeydown = () => (keyed = box);
+  box.onkeyup = box.onpointerdown = () => (keyed = null);
+  box.onblur = () => (keyed = stepped = null);
+  box.onchange = () => {
+    change(changesFor(box.value), { replace: keyed === box && stepped === location.hash });
+    stepped = keyed === box ? location.hash : null;
+  };
+}
+
+// The links that were written with the page name their runs without ids.
+function addIdsToLinks() {
+  for (const link of document.querySelectorAll('a[href*="run="]')) {
+    const parts = read(link.hash);
+    const ofTask = runs.filter((each) => each.task.title === parts.task);
+    const key = (name) => runKey(findRun(ofTask, name)) ?? name;
+    link.href = address({ ...parts, run: key(parts.run), versus: key(parts.versus) });
+  }
 }
 
 function search() {
@@ -91,16 +118,16 @@ function search() {
   if (words !== view().search) change({ search: words }, { replace: Boolean(words && view().search) });
 }
 
-byId("run").onchange = ({ target }) => {
-  const [run, now] = [runs[target.value], choice()];
-  const versus = run.task === now.run.task && now.versus && (now.versus === run ? now.run : now.versus).system;
+onChoice("run", (place) => {
+  const [run, now] = [runs[place], choice()];
+  const versus = run.task === now.run.task && now.versus && runKey(now.versus === run ? now.run : now.versus);
   const kept = run.labels.some((score) => score.label === now.label) ? {} : { label: "", given: "" };
-  change({ task: run.task.title, run: run.system, versus, ...kept, at: "errors" });
-};
-byId("versus").onchange = ({ target }) => change({ versus: target.value, result: target.value && "differ", given: "", at: "errors" });
-byId("label").onchange = ({ target }) => change({ label: target.value, given: "" });
-byId("result").onchange = ({ target }) => change({ result: target.value, given: "" });
-byId("within").onchange = ({ target }) => change({ within: target.value });
+  return { task: run.task.title, run: runKey(run), versus, ...kept, at: "errors" };
+});
+onChoice("versus", (versus) => ({ versus, result: versus && "differ", given: "", at: "errors" }));
+onChoice("label", (label) => ({ label, given: "" }));
+onChoice("result", (result) => ({ result, given: "" }));
+onChoice("within", (within) => ({ within }));
 byId("search").onchange = search;
 byId("search").oninput = () => (clearTimeout(typing), (typing = setTimeout(search, 120)));
 byId("more").onclick = () => {
@@ -108,4 +135,5 @@ byId("more").onclick = () => {
   change({ rows: shown + PAGE }, { replace: true });
   byId("list").children[shown].focus();
 };
+addIdsToLinks();
 onMove(show);

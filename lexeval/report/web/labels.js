@@ -7,7 +7,7 @@ const MOST_CONFUSIONS = 100;
 const occurring = (run) => run.labels.filter((score) => score.support || score.predicted);
 
 function rowsLink(run, words, parts, ariaLabel = null) {
-  const href = address({ task: run.task.title, run: run.system, ...parts, at: "examples" });
+  const href = address({ task: run.task.title, run: runKey(run), ...parts, at: "examples" });
   return run.examples.length ? el("a", { href, ariaLabel }, words) : words;
 }
 

@@ -21,7 +21,7 @@ function results({ run, label, given, others }) {
   const lead = (example) => others?.get(example.id)?.lead;
   return {
     "": ["Right or wrong", () => true, true],
-    right: ["Right", label ? is("right") : (example) => example.right, true],
+    right: ["Right", label ? is("right", "") : (example) => example.right, true],
     wrong: ["Wrong", label ? is("missed", "extra") : (example) => !example.right, true],
     missed: ["Missed", is("missed"), label],
     extra: ["Wrongly given", is("extra"), label],
@@ -43,24 +43,52 @@ const WITHIN = {
   "": ["Documents", (example) => [texts[example.document], ...(example.choices ?? []).map((at) => texts[at]), ...(example.fields ?? []).map(([, cell]) => cell)]],
   answers: ["Answers", (example) => [example.answer ?? ""]],
 };
-const folded = (text) => text.normalize().toLowerCase().replace(/\s+/g, " ").trim();
+
+// A search ignores letter case and typography, such as curly quotes and ligatures, which a keyboard does not have.
+const plain = (text) =>
+  text.replace(/[‘’‚‛′ʼ`´]/g, "'").replace(/[“”„‟″«»]/g, '"').normalize("NFKC").replace(/[‐-―−]/g, "-")
+    .replace(/[\u00ad\u200b]/g, "").replace(/İ/g, "i").toLowerCase().replace(/ς/g, "σ");
+const spaced = (text) => text.normalize().replace(/\s+/g, " ").trim();
+const folded = (text) => plain(spaced(text));
+
+// Where the folded words start and end in a text, or null. Folding can change a character's length.
+function locate(text, words) {
+  const at = plain(text).indexOf(words);
+  if (at < 0) return null;
+  let [start, end, seen] = [0, 0, 0];
+  for (const character of text) {
+    if (seen >= at + words.length) break;
+    if (seen <= at) start = end;
+    seen += character < "\x80" ? 1 : plain(character).length;
+    end += character.length;
+  }
+  return [start, end];
+}
+
+// Whether a label is a row's gold, or was given to it by this run or by the run that it is compared with.
+function involves({ run, label, versus, others }, example) {
+  const other = others?.get(example.id)?.example;
+  return Boolean(fate(run, example, label) || (other && fate(versus, other, label)));
+}
 
 function matching(chosen) {
   const { run, label, result, within } = chosen;
   const [test, wanted] = [results(chosen)[result][1], folded(chosen.search)];
   const says = (example) => ((example.folded ??= {})[within] ??= WITHIN[within][1](example).map(folded)).some((text) => text.includes(wanted));
-  const found = run.examples.filter((example) => (!label || fate(run, example, label)) && test(example) && (!wanted || says(example)));
+  const passed = run.examples.filter((example) => (!label || involves(chosen, example)) && test(example));
+  const found = wanted ? passed.filter(says) : passed;
+  const unread = wanted && !within ? passed.filter((example) => example.truncated && !says(example)).length : 0;
+  const caveat = unread ? `. Not searched: the part that the model did not see of ${number(unread)} truncated document${unread > 1 ? "s" : ""}.` : "";
   const missed = label && result === "wrong" ? found.filter((example) => fate(run, example, label) === "missed") : null;
   const apart = missed ? `: ${number(missed.length)} missed, ${number(found.length - missed.length)} wrongly given` : "";
-  const count = `${number(found.length)} of ${number(run.examples.length)} examples of ${run.title}${apart}`;
+  const count = `${number(found.length)} of ${number(run.examples.length)} examples of ${run.title}${apart}${caveat}`;
   return { rows: [...new Set([...(missed ?? []), ...found])], count };
 }
 
 // The document's opening and, if the words searched for lie past it, the place where they are.
 function excerpt(example, search) {
-  const text = texts[example.document].normalize().replace(/\s+/g, " ").trim();
-  const at = search ? text.toLowerCase().indexOf(search) : -1;
-  const end = at + search.length;
+  const text = spaced(texts[example.document]);
+  const [at, end] = (search && locate(text, search)) || [-1, -1];
   const upTo = (from, to) => text.slice(from, to) + (to < text.length ? "…" : "");
   if (at < 0) return upTo(0, EXCERPT);
   const before = at < EXCERPT ? text.slice(0, at) : `${text.slice(0, 100)} … ${text.slice(at - 80, at)}`;
@@ -85,7 +113,7 @@ function answered(run, example, gold = true) {
 
 function remarks(example) {
   return [
-    `row ${example.id}`,
+    example.number ? `row ${example.number}` : `example ${example.id + 1}`,
     example.truncated && "document truncated",
     example.outcome !== "ok" && `answer ${example.outcome === "cut" ? "incomplete" : example.outcome}`,
     example.contradictory && "contradictory",
@@ -99,7 +127,7 @@ function remarks(example) {
 const verdict = (example) => (example.right ? "Right" : example.credit ? `${percent(example.credit)}% right` : "Wrong");
 
 function card(example, { run, label, versus, others, search, within }) {
-  const own = label ? { right: "Right", missed: "Missed", extra: "Wrongly given" }[fate(run, example, label)] : verdict(example);
+  const own = label ? { "": "Right", right: "Right", missed: "Missed", extra: "Wrongly given" }[fate(run, example, label)] : verdict(example);
   const other = others?.get(example.id)?.example;
   const otherGold = other && `${named(versus, other, "gold")}` !== `${named(run, example, "gold")}`;
   const fields = (example.fields ?? []).map(([name, cell]) => [el("dt", {}, name), el("dd", {}, cell)]);
