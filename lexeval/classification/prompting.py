@@ -244,25 +244,20 @@ def _api_questions(
     """Make each row's question for a decision API. Its text has the demonstrations, and is truncated like a prompt."""
     task = rows.task
     labels = tuple(Option(label.name, label.description) for label in task.labels)
-    has_instructions = bool(options.prompts) or has_own_instructions(task, options.template)
-    wording = question_wording(task, after_instructions=has_instructions)
+    wording = question_wording(task, after_instructions=has_own_instructions(task, options.template))
+    builder = Builder(task, text_template(task, options.template), model.tokenizer)
+    context = options.window(model)
     questions = []
-    for example in rows.examples:
+    jobs = []
+    for example, shown in zip(rows.examples, demos, strict=True):
         offered = tuple(map(Option, example.choices)) or labels
-        questions.append(LabelQuestion("", task.kind, offered, wording=wording))
-        _refuse_too_many_choices(model, questions[-1])
-
-    builder = None
-    if options.prompts:
-        prompts = [_bare_prompt(example, model) for example in rows.examples]
-    else:
-        builder = Builder(task, text_template(task, options.template), model.tokenizer)
-        context = options.window(model)
-        jobs = []
-        for example, shown, question in zip(rows.examples, demos, questions, strict=True):
-            window = Window(context, context - model.room_for_text(question, context), options.truncate)
-            jobs.append(partial(builder.one, example, shown, window))
-        prompts = fit_all(jobs)
+        question = LabelQuestion("", task.kind, offered, wording=wording)
+        _refuse_too_many_choices(model, question)
+        questions.append(question)
+        question_tokens = context - model.room_for_text(question, context)
+        window = Window(context, question_tokens, options.truncate, reserved_for="the question")
+        jobs.append(partial(builder.one, example, shown, window))
+    prompts = fit_all(jobs)
 
     made = []
     for example, prompt, shown, question in zip(rows.examples, prompts, demos, questions, strict=True):
@@ -290,6 +285,8 @@ def temperature_if_sent(options: RequestOptions) -> list[str]:
 def _refuse_ignored_options(model: ModelAdapter, options: PromptOptions) -> None:
     if model.is_local:
         options.refuse("structured", "reasoning_effort", why=f"{model.name} runs in process", fix="Use an API model.")
+    if isinstance(model, DecisionApi):
+        options.refuse("prompts", why=f"{model.name} is given the document and the labels separately")
     if isinstance(model, DecisionApi) and options.to(ConfidenceOptions).escalate_to is None:
         options.refuse(
             *("max_output", "cot", "system", "structured", "reasoning_effort"),

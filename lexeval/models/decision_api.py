@@ -37,7 +37,8 @@ YES_ABOVE = 0.5
 _CHOICE = "label"
 """The name of the one question of a single-label task. A yes/no question is named by its label's position."""
 _MOST_FOR_A_REQUEST = 512
-_MOST_FOR_AN_OPTION = 16
+_MOST_FOR_A_QUESTION = 16
+_MOST_FOR_AN_OPTION = 4
 """No provider says how it lays out the questions, so the budget allows this many tokens beyond their text."""
 _TOO_LONG = re.compile(r"max_tokens_exceeded|(state|input|request|prompt) (is )?too (long|large)", re.IGNORECASE)
 _PAST_A_LIMIT = re.compile(r"too (many|long)|at most|more than|exceed|limit|max|between|\d\s*(-|–|to)\s*\d", re.I)
@@ -106,7 +107,8 @@ class DecisionApi(DirectModel):
         sizes = _sizes(self.tokenizer, question._replace(text=""))
         requests = math.ceil(sizes.count / (self.max_questions or sizes.count))
         likely = sizes.total + requests * self.REQUEST_TOKENS
-        most = sizes.most + requests * _MOST_FOR_A_REQUEST + len(question.options) * _MOST_FOR_AN_OPTION
+        most = sizes.most + requests * _MOST_FOR_A_REQUEST
+        most += sizes.count * _MOST_FOR_A_QUESTION + len(question.options) * _MOST_FOR_AN_OPTION
         if requests > 1:  # Each further request has the text again.
             likely += (requests - 1) * self.tokenizer.count(question.text)
             most += (requests - 1) * most_tokens(self.tokenizer, question.text)

@@ -18,11 +18,13 @@ class Window:
         context: The tokens that the prompt, the chat framing and the answer must fit in together.
         max_output: The tokens to leave for the answer.
         truncate: The part of a document to drop if it is too long.
+        reserved_for: What `max_output` is left for, in messages. A decision API has a question in place of an answer.
     """
 
     context: int = 4096
     max_output: int = 100
     truncate: Side = "end"
+    reserved_for: str = "the answer"
 
 
 @dataclass(frozen=True, slots=True)

@@ -71,9 +71,9 @@ def fit(render: Callable[[str], str], document: str, tokenizer: Tokenizer, windo
     needed = window.context - room + fixed + least + tokenizer.count(GAP)
     advice = f", fewer than {shots} --shots, or --demo-tokens to shorten each demonstration" if shots else ""
     error = NoRoomError(
-        f"the prompt takes {fixed:,} tokens without its document, and the answer may take {window.max_output:,}. That "
-        f"leaves too little of a {window.context:,}-token context for the document. Use --context {needed} or "
-        f"more{advice}."
+        f"the prompt takes {fixed:,} tokens without its document, and {window.reserved_for} may take "
+        f"{window.max_output:,}. That leaves too little of a {window.context:,}-token context for the document. "
+        f"Use --context {needed} or more{advice}."
     )
     error.needed = needed
     raise error
