@@ -61,7 +61,7 @@ def study(args: Namespace) -> int:
     show_run(result, as_json=args.json, details=args.details)
     if args.fail_under is None:
         return 0
-    best = result.findings.scores.get(result.best or "")
+    best = result.leaderboard.scores.get(result.best or "")
     if best is None:
         say(f"No arm has a score, so none reaches --fail-under {args.fail_under:g}.")
         return EXIT_SCORE_TOO_LOW

@@ -27,6 +27,9 @@ class ReportOptions(Options):
     )
     format: str | None = option(None, "the format: html, markdown, latex or csv (default: from --out)")
     matcher: str | None = option(None, "score all runs with this matcher (default: that of the first run)")
+    margin: float | None = option(
+        None, "how much worse a cheaper run may be, and still be recommended (default: 0.02)", "SHARE", most=1
+    )
     title: str = option("lexeval report", "the page's heading", "TEXT")
     plots: str | PathLike[str] | None = option(None, "also save each plot in this folder, as PDF and PNG", "DIR")
     examples: bool = option(True, "include documents and answers in the page")
@@ -41,18 +44,29 @@ def write_report(options: ReportOptions) -> Report:
     from lexeval.report import page
     from lexeval.report.standings import standings
     from lexeval.report.summary import Report, StudySummary
+    from lexeval.results.leaderboard import DEFAULT_MARGIN
     from lexeval.results.loading import all_runs, opened
 
     path, format = page.target(options.out, options.format)
     results = opened(options.runs)
-    tasks = standings(all_runs(results), options.matcher)
+    runs = all_runs(results)
+    tasks = standings(runs, options.matcher)
     studies: list[Any] = [each for each in results if hasattr(each, "verdict")]
     # A study's conclusion holds for its own matcher, so it is left out if the report uses another.
     same = [each for each in studies if all(options.matcher in (None, run.matcher) for run in each.runs)]
-    summaries = [StudySummary(each.verdict, each.summary(), each.best, each.plot) for each in same]
+    margin = options.margin
+    if margin is None:
+        margin = min((each.leaderboard.margin for each in studies), default=DEFAULT_MARGIN)
+    # Beside other runs, a study's arms are ranked with them, so that the report has one decision.
+    one_study = len(same) == 1 and len(runs) == len(all_runs(same))
+    summaries = []
+    if one_study:
+        study = same[0].with_margin(margin)
+        same = [study]
+        summaries.append(StudySummary(study.verdict, study.summary(), study.best, study.plot))
+    boards = [each.leaderboard for each in same]
     holds_text = format == "html" and options.examples
-    one_study = len(same) == len(results) == 1
-    report = Report(options.title, tasks, path, holds_text, summaries, one_study)
+    report = Report(options.title, tasks, path, holds_text, summaries, one_study, margin, boards)
     page.write(report, format, plots=options.plots)
     return report
 
@@ -83,8 +97,8 @@ def plot_runs(runs: RunsLike, kind: str = "scores", *, matcher: str | None = Non
         matcher: The matcher that scores all the runs. The default is that of the first run.
     """
     from lexeval.report.cost_plot import plot_cost
-    from lexeval.report.decision import across, decide
     from lexeval.report.plots import plot_standings
+    from lexeval.report.ranking import rank_overall, rank_tasks
     from lexeval.report.standings import MOST_TASKS, standings
     from lexeval.results.loading import all_runs
 
@@ -93,8 +107,8 @@ def plot_runs(runs: RunsLike, kind: str = "scores", *, matcher: str | None = Non
     tasks = standings(all_runs(runs), matcher)
     if kind == "scores":
         return plot_standings(tasks)
-    overall = across(tasks)
+    overall = rank_overall(tasks)
     decisions = [overall] if overall else []
     if not overall or len(tasks) <= MOST_TASKS:
-        decisions += [decide([task], list(task.runs)) for task in tasks]
+        decisions += [rank_tasks([task]) for task in tasks]
     return plot_cost(decisions)

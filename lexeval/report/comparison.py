@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from lexeval._support.display import Displayable, Table, percent
 from lexeval.errors import InputError
 from lexeval.results.marks import Marks
-from lexeval.results.pairing import pair
+from lexeval.results.pairing import paired_marks
 from lexeval.results.run import Run
 from lexeval.scoring.arms import mean_gap
 from lexeval.scoring.jackknife import Jackknife
@@ -166,11 +166,7 @@ class Comparison(Displayable):
 
 def comparison(a: Run, b: Run, matcher: str | None = None) -> Comparison:
     """Compare two runs under the same matcher: the one named, or else the first run's."""
-    trained = "trained" in (a.record.method, b.record.method)  # the paper's matcher changes the gold labels
-    a, b = (run.rescore(matcher or a.matcher) for run in (a, b))
-    paired = pair(a.rescore("strict"), b.rescore("strict")) if trained else pair(a, b)
-    places_a, places_b = zip(*paired.places, strict=True)
-    marks = (paired.a.marks().only(places_a), paired.b.marks().only(places_b))
+    paired, marks = paired_marks(a.rescore(matcher or a.matcher), b.rescore(matcher or a.matcher))
     return Comparison(paired.a, paired.b, marks, paired.notes)
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from matplotlib.figure import Figure
@@ -13,22 +13,25 @@ from lexeval.errors import InputError
 from lexeval.models.prices import dollars
 from lexeval.report import canvas
 from lexeval.report.canvas import GREY, INK, TEXT, plain
-from lexeval.report.decision import Decision
 from lexeval.report.plots import REFERENCE_STYLES, caveats, series
+from lexeval.report.ranking import Ranking
 from lexeval.scoring.arms import frontier
 
 _FRONTIER = "the best for its cost"
 
 
-def plot_cost(decisions: Sequence[Decision]) -> Figure:
-    """Draw a panel for each decision that has a run with a known cost."""
+def plot_cost(decisions: Sequence[Ranking], styles: Mapping[str, dict[str, Any]] | None = None) -> Figure:
+    """Draw a panel for each ranking that has a run with a known cost. `styles` has the marker of each system."""
     shown = [each for each in decisions if any(one.usd is not None for one in each.contenders)]
     if not shown:
         raise InputError(
-            "none of these runs has a known cost, because their answers came from files or from the cache."
+            "none of these runs has a known cost. Their answers came from files, from the cache, or from a function "
+            "with no price."
         )
     everyone = sorted((one for each in decisions for one in each.contenders), key=lambda one: one.name)
-    styles = series(list(dict.fromkeys(one.name for one in everyone if one.usd is not None)))
+    priced = [one for one in everyone if one.usd is not None]
+    by_system = styles or series(list(dict.fromkeys(one.system for one in priced)))
+    styles = {one.name: by_system[one.system] for one in priced}
     keys: dict[str, Any] = {}
     missing = ", ".join(dict.fromkeys(one.name for one in everyone if one.usd is None))
     note = f"Lines are 95% intervals. {caveats([task for each in decisions for task in each.tasks])}"
@@ -46,8 +49,8 @@ def plot_cost(decisions: Sequence[Decision]) -> Figure:
     return figure
 
 
-def _panel(ax: Any, decision: Decision, styles: dict[str, dict[str, Any]]) -> dict[str, Any]:
-    """Draw one decision, and return its legend entries. A partial run is on the frontier only if it leads."""
+def _panel(ax: Any, decision: Ranking, styles: Mapping[str, dict[str, Any]]) -> dict[str, Any]:
+    """Draw one decision, and return its legend entries. A partial run is on the frontier if it leads a report."""
     priced = [(one, one.usd) for one in decision.contenders if one.usd is not None]
     keys = {}
     free = _cost_axis(ax, [usd for _, usd in priced])
@@ -56,7 +59,10 @@ def _panel(ax: Any, decision: Decision, styles: dict[str, dict[str, Any]]) -> di
         style = styles[one.name]
         ax.plot([x, x], [100 * end for end in one.ci], color=style["color"], linewidth=1.4)
         (keys[one.name],) = ax.plot(x, 100 * one.value, linestyle="", clip_on=False, **style)
-    points = {one.name: (usd, one.value) for one, usd in priced if one.name == one.system or one is decision.leader}
+    points = {}
+    for one, usd in priced:
+        if one.name == one.system or one is decision.leader or decision.board.is_study:
+            points[one.name] = (usd, one.value)
     best = frontier(points)
     if len(best) > 1:
         steps = zip(*(keys[name].get_xydata()[0] for name in best), strict=True)

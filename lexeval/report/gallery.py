@@ -11,9 +11,9 @@ import matplotlib
 from matplotlib.figure import Figure
 
 from lexeval.report.cost_plot import plot_cost
-from lexeval.report.decision import Decision
 from lexeval.report.label_plots import plot_confusions, plot_labels
 from lexeval.report.plots import plot_standings
+from lexeval.report.ranking import Ranking
 from lexeval.report.standings import MOST_TASKS
 from lexeval.report.summary import Report
 from lexeval.report.trust_plot import plot_trust
@@ -34,7 +34,7 @@ def overview_plots(report: Report) -> Plots:
         yield from _cost(report.overall)
 
 
-def task_plots(report: Report, decision: Decision) -> Plots:
+def task_plots(report: Report, decision: Ranking) -> Plots:
     """Yield the plots of one task: the scores, the costs, and how reliable each run's confidence is."""
     yield f"{decision.title}: scores", plot_standings(decision.tasks)
     if len(report.tasks) > 1 or not report.one_study:
@@ -44,7 +44,7 @@ def task_plots(report: Report, decision: Decision) -> Plots:
             yield f"{decision.title}, {name}: accuracy against coverage, and calibration", plot_trust(run)
 
 
-def _cost(decision: Decision) -> Plots:
+def _cost(decision: Ranking) -> Plots:
     costs = [each.usd for each in decision.contenders if each.usd is not None]
     if any(costs) or len(costs) > 1:
         yield f"{decision.title}: cost against score", plot_cost([decision])

@@ -7,13 +7,12 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from lexeval._support.display import Table, percent
-from lexeval.options import DEFAULT_MARGIN
 from lexeval.report import conclusion
 from lexeval.report.comparison import difference_cells
 from lexeval.report.conclusion import cost_cell, filled, listed, seconds_cell
 from lexeval.report.standings import EARLIER_GOLD, Standings, marked
 from lexeval.results import notes
-from lexeval.results.leaderboard import Leaderboard
+from lexeval.results.leaderboard import DEFAULT_MARGIN, Leaderboard
 from lexeval.scoring.measure import Difference
 from lexeval.scoring.metrics import Interval
 

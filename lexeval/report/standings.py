@@ -42,14 +42,16 @@ class Entry:
 
 @dataclass(frozen=True, eq=False)
 class Standings:
-    """The runs of one task, by their systems' names. The chance baselines use the first run with current labels."""
+    """The runs of one task, by their systems' names."""
 
     title: str
     runs: Mapping[str, Run]
 
-    @property
+    @cached_property
     def first(self) -> Run:
-        return self.runs[min(self.runs, key=self._superseded.__contains__)]
+        """The run with current labels that has the most scored rows. The chance baselines are scored on those."""
+        name = min(self.runs, key=lambda name: (name in self._superseded, -len(self.runs[name].marks().places)))
+        return self.runs[name]
 
     @property
     def task(self) -> Task:
@@ -110,22 +112,38 @@ def standings(runs: Sequence[Run], matcher: str | None = None) -> list[Standings
     models = (run.matcher for run in runs if run.record.method != "trained" and run.task.labels)
     matcher, tasks = matcher or next(models, "strict"), list[list[Run]]()
     for run in filter(lambda run: run.is_scored, (each.rescore(matcher) for each in runs)):
-        if same := next((same for same in tasks if _same_task(same[0], run)), None):
+        if same := next((same for same in tasks if any(_same_task(each, run) for each in same)), None):
             same.append(run)
         else:
             tasks.append([run])
     if not tasks:
         raise InputError("none of these runs has an answer to score yet. Finish one first.")
+    tasks = [_with_one_metric(same) for same in tasks]
     titles = _numbered([same[0].task.title for same in tasks])
     names = _systems(tasks)
     return [Standings(title, {names[run]: run for run in same}) for title, same in zip(titles, tasks, strict=True)]
 
 
 def _same_task(a: Run, b: Run) -> bool:
-    """A task stays the same when its labels are renamed or added to, if it keeps some of its documents."""
+    """Return whether two runs are of one task, although its labels or some of its rows may have been edited."""
     if (a.record.task.name, a.record.task.kind) != (b.record.task.name, b.record.task.kind):
         return False
-    return set(a.task.columns) == set(b.task.columns) or bool(partners(a.record, a.rows, b.record, b.rows))
+    ours, theirs = a.record.data, b.record.data
+    is_users_file = a.task.labels and ours.paper_rows is None and not a.task.balanced
+    is_other_file = is_users_file and ours.split and theirs.split and ours.revision != theirs.revision
+    if set(a.task.columns) == set(b.task.columns) and not is_other_file:
+        return True
+    # Two files may have one name, and a few standard clauses in common. Samples of one file would share this many rows.
+    expected = a.n * b.n / max(ours.rows, theirs.rows, a.n, b.n)
+    return len(partners(a.record, a.rows, b.record, b.rows)) >= expected / 2
+
+
+def _with_one_metric(runs: Sequence[Run]) -> list[Run]:
+    """Return the runs of one task with the same main metric: the first that a study chose, if any did."""
+    metric = next((run.record.metric for run in runs if run.record.metric), None)
+    return [
+        run if run.record.metric == metric else replace(run, record=run.record.updated(metric=metric)) for run in runs
+    ]
 
 
 def _systems(tasks: Sequence[Sequence[Run]]) -> dict[Run, str]:

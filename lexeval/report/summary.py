@@ -12,11 +12,13 @@ from typing import TYPE_CHECKING, Any
 
 from lexeval._support.display import Displayable, Table, percent
 from lexeval.report.comparison import Comparison, shared
-from lexeval.report.decision import Decision, across, decide, filled
+from lexeval.report.conclusion import filled
+from lexeval.report.ranking import Ranking, rank_overall, rank_tasks
 from lexeval.report.standings import EARLIER_GOLD, Entry, Standings
 from lexeval.report.table_two import table_two
 from lexeval.report.task_tables import confidence_tables, paired_table, reading_table, scores_table
 from lexeval.results import trust_tables
+from lexeval.results.leaderboard import DEFAULT_MARGIN, Leaderboard
 from lexeval.results.trust import trust_of
 from lexeval.scoring.metrics import METRICS
 
@@ -49,23 +51,33 @@ class Report(Displayable):
     holds_text: bool = False
     studies: Sequence[StudySummary] = ()
     one_study: bool = False
+    margin: float = DEFAULT_MARGIN
+    study_boards: Sequence[Leaderboard] = ()
+    """The leaderboards of the studies that the runs came from, which know what their races dropped."""
 
     @cached_property
-    def overall(self) -> Decision | None:
+    def overall(self) -> Ranking | None:
         """The decision on the mean over tasks, where a system has several."""
-        return across(self.tasks, self._best)
+        return rank_overall(self.tasks, self.margin, self.study_boards)
 
     @cached_property
-    def decisions(self) -> list[Decision]:
+    def decisions(self) -> list[Ranking]:
         """For each task."""
-        return [decide([task], list(task.runs), None if self.tasks[1:] else self._best) for task in self.tasks]
+        return [rank_tasks([task], self.margin, self.study_boards) for task in self.tasks]
 
     @property
-    def opening(self) -> list[Decision]:
+    def opening(self) -> list[Ranking]:
         """The overall decision, and that of each task outside it."""
         inside = [task.title for task in self.overall.tasks] if self.overall else []
         outside = [each for each in self.decisions if each.title not in inside]
         return [] if self.one_study else [*filter(None, [self.overall]), *outside]
+
+    @property
+    def recommended(self) -> list[str | None]:
+        """For each task, the name of the run to use, or None if there is not enough evidence."""
+        if self.one_study and len(self.study_boards[0].runs) == 1:
+            return [self.study_boards[0].recommended]
+        return [each.board.recommended for each in self.decisions]
 
     @cached_property
     def thresholds(self) -> list[tuple[Standings, str, str]]:
@@ -132,6 +144,8 @@ class Report(Displayable):
         first = {key: paired[0][key] if paired else None for key in ("micro_f1_diff", "macro_f1_diff", "p_value")}
         leaders = {each.title: each.leader.name for each in (self.overall, *self.decisions) if each}
         verdict = [sentence for each in self.studies for sentence in each.verdict]
+        for each in self.opening if self.study_boards else ():
+            verdict += [each.headline, *each.sentences]
         own = {"verdict": verdict, "path": str(self.path), "holds_text": self.holds_text, "leaders": leaders}
         warnings = [alert for each in self.opening for alert in each.alerts]
         warnings += [warning for each in self.opening for warning in each.warnings]
@@ -145,19 +159,19 @@ class Report(Displayable):
         return {
             "warnings": warnings,
             **own,
+            "recommended": self.recommended,
+            "recommended_overall": self.overall and self.overall.board.recommended,
+            "more_rows": [each.board.more_rows for each in self.decisions],
+            "margin": self.margin,
             **first,
             "comparisons": paired,
             "guarantees": guarantees,
             "scores": self.rows(),
         }
 
-    @property
-    def _best(self) -> str | None:
-        return self.studies[0].best if self.one_study else None
-
     def _leaders(self) -> Table:
         rows = [
-            [each.title, each.leader.name, each.lead, "no" if each.tied else "yes", each.leader.cost]
+            [each.title, each.leader.name, each.lead, "yes" if each.is_lead_shown else "no", each.leader.cost]
             for each in self.decisions
             if self.overall and each.rivals
         ]
@@ -186,7 +200,7 @@ def _category_mean(system: str, tasks: Sequence[Standings]) -> str:
     return percent(fmean(task.runs[system].scores.balanced_accuracy for task in tasks))
 
 
-def _record(decision: Decision, entry: Entry) -> dict[str, Any]:
+def _record(decision: Ranking, entry: Entry) -> dict[str, Any]:
     run, task = entry.run, decision.tasks[0]
     record: dict[str, Any] = {"task": task.task.name, "system": entry.name, "source": entry.source, "n": entry.n}
     for metric in sorted(METRICS, key="accuracy".__eq__):

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from lexeval._support.display import Table, percent
 from lexeval.report.comparison import Comparison, difference_cells
-from lexeval.report.decision import cost_cell, filled, seconds_cell
+from lexeval.report.conclusion import cost_cell, filled, seconds_cell
 from lexeval.report.standings import EARLIER_GOLD, PUBLISHED_NOTE, Standings
 from lexeval.results import notes, trust_tables
 from lexeval.results.run import INTERVALS

@@ -9,8 +9,8 @@ from functools import cached_property
 from statistics import fmean
 
 from lexeval.errors import InputError
-from lexeval.options import DEFAULT_MARGIN
 from lexeval.results.pairing import paired_marks
+from lexeval.results.record import StudyRecord
 from lexeval.results.run import Run
 from lexeval.scoring.arms import Lineup, MeanGap, TaskMean, frontier, task_mean
 from lexeval.scoring.jackknife import Jackknife
@@ -19,6 +19,7 @@ from lexeval.scoring.metrics import METRICS, Tallies, paired
 from lexeval.scoring.recommendation import RecommendationRule
 from lexeval.scoring.sequential import AtLeast, at_least, rounds
 
+DEFAULT_MARGIN = 0.02
 ENOUGH_ROWS = 200
 """About the fewest rows that can show two runs to be within 2 points. A run with this many is always judged."""
 
@@ -42,6 +43,20 @@ class Leaderboard:
     dropped: Mapping[str, int] = field(default_factory=dict)
     in_rounds: Collection[str] = ()
     is_study: bool = False
+
+    @classmethod
+    def of_study(cls, record: StudyRecord, runs: Mapping[str, Run]) -> Leaderboard:
+        """Return the leaderboard of a study, whose `runs` are keyed by the names of their folders."""
+        margin = DEFAULT_MARGIN if record.margin is None else record.margin
+        dropped = {arm.name: arm.dropped_at for arm in record.arms if arm.dropped_at}
+        in_rounds = set()
+        if record.race or record.at_least is not None:
+            in_rounds = {arm.name for arm in record.arms}
+        by_task = record.by_task(runs)
+        for arms in by_task.values():
+            for name, run in arms.items():
+                arms[name] = replace(run, record=run.record.updated(metric=record.metric))
+        return cls(by_task, margin, record.at_least, dropped, in_rounds, is_study=True)
 
     def on(self, task: str) -> Leaderboard:
         """Return the leaderboard of one task. A race or `at_least` over several tasks says nothing about it."""

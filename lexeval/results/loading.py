@@ -80,6 +80,7 @@ def _runs_in(folder: Path) -> list[Run | Any]:
     if (folder / RECORD).exists():
         return [load_run(folder)]
     inside = sorted(path.parent for path in (*folder.glob(f"*/{RECORD}"), *folder.glob(f"*/*/{RECORD}")))
+    inside = [path for path in inside if path.parent not in inside]  # A group brings its own runs.
     scored = [path for path in inside if not _is_unlabelled(read_record(path))]
     return [load_run(path) for path in scored or [folder]]  # with no run inside, `load_run` gives the error
 

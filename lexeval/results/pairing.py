@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from typing import Generic, TypeVar
 
 from lexeval.errors import InputError
+from lexeval.results.marks import Marks
 from lexeval.results.record import AskedLabels, Record, now
 from lexeval.results.rows import Row
 from lexeval.results.run import Run
@@ -60,6 +61,15 @@ def pair(a: R, b: R) -> Pairing[R]:
     if changes:
         notes.append(f"Both are scored on the gold of {later}, the later run: {changes}.")
     return Pairing(a, b, pairs, notes)
+
+
+def paired_marks(a: R, b: R) -> tuple[Pairing[R], tuple[Marks, Marks]]:
+    """Pair two runs, and also return the marks of each on the examples that both have scored."""
+    if "trained" in (a.record.method, b.record.method):  # The paper's matcher changes the gold labels.
+        a, b = a.rescore("strict"), b.rescore("strict")
+    pairing = pair(a, b)
+    places_a, places_b = zip(*pairing.places, strict=True)
+    return pairing, (pairing.a.marks().only(places_a), pairing.b.marks().only(places_b))
 
 
 def partners(ours: Record, rows: Sequence[Row], theirs: Record, others: Sequence[Row]) -> Pairs:

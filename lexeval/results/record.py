@@ -182,6 +182,7 @@ class StudyRecord(Stored):
     metric: str | None = None
     race: bool = False
     at_least: float | None = None
+    margin: float | None = None
 
     def by_task(self, runs: Mapping[str, T]) -> dict[str, dict[str, T]]:
         """Regroup runs that are keyed by their folder's name: first by task, then by the arm's name."""

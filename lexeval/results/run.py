@@ -525,6 +525,9 @@ def shown_metrics(record: Record) -> dict[str, str]:
     """Return the title of each metric of a task, by name, with its main metric first."""
     names = [name for name in applicable(record.task.kind) if record.task.balanced or name != "balanced_accuracy"]
     names.sort(key=lambda name: {"balanced_accuracy": 0, "accuracy": 2}.get(name, 1))
+    is_users_task = record.data.paper_rows is None and not record.task.balanced
+    if is_users_task and record.task.kind != "multi" and record.matcher == "strict":
+        names.insert(0, "accuracy")  # Micro-F1 is the same number here, under a less familiar name.
     if record.metric:
         names.insert(0, record.metric)
     return {name: METRICS[name].title for name in names}

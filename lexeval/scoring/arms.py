@@ -6,12 +6,12 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from statistics import NormalDist, fmean
+from statistics import fmean
 
 import numpy as np
 from numpy.typing import NDArray
 
-from lexeval.scoring.jackknife import Jackknife, gap_interval
+from lexeval.scoring.jackknife import Jackknife, gap_interval, gap_p_value
 from lexeval.scoring.measure import Difference, measure
 from lexeval.scoring.metrics import METRICS, Interval, Tallies, paired, value
 
@@ -59,6 +59,43 @@ class TaskMean:
 
     value: float
     ci: Interval
+
+
+@dataclass(frozen=True, slots=True)
+class MeanGap:
+    """The gap between two arms, averaged over tasks, on `rows` paired rows. `Jackknife` describes the other fields."""
+
+    value: float
+    variance: float
+    step: float
+    rows: int
+    drift: float = 0.0
+
+    @classmethod
+    def of(cls, gaps: Sequence[Jackknife]) -> MeanGap:
+        """Average the gaps of some tasks, each task counting the same."""
+        return cls(
+            value=fmean(gap.value for gap in gaps),
+            variance=fmean(gap.variance for gap in gaps) / len(gaps),
+            step=max(gap.step for gap in gaps) / len(gaps),
+            rows=round(sum(gap.copies.sum() for gap in gaps)),
+            drift=fmean(gap.drift for gap in gaps),
+        )
+
+    def difference(self, comparisons: int) -> Difference:
+        """Return the gap with its 95% interval and p-value, both corrected for this many comparisons."""
+        p_value = min(comparisons * gap_p_value(self.value, self.drift, self.variance), 1.0)
+        interval = gap_interval(self.value, self.drift, self.variance, 1 - 0.05 / comparisons)
+        return Difference(self.value, interval, p_value)
+
+    def grown(self, growth: float) -> MeanGap:
+        """Return about what the evidence would be if the same gap were seen on `growth` times as many rows."""
+        if growth == 1:
+            return self
+        # The two extra wins in the variance stay two, however many rows there are.
+        extra_wins = min(2 * self.step**2, self.variance)
+        variance = (self.variance - extra_wins) / growth + extra_wins / growth**2
+        return MeanGap(self.value, variance, self.step / growth, round(self.rows * growth), self.drift / growth)
 
 
 @dataclass(frozen=True)
@@ -119,13 +156,7 @@ def task_mean(tasks: Sequence[tuple[Tallies, str]]) -> TaskMean:
 
 def mean_gap(gaps: Sequence[Jackknife], arms: int) -> Difference:
     """Return the mean gap over tasks. It is corrected for every pair of `arms`, since the data chose the best one."""
-    pairs = math.comb(arms, 2)
-    gap = fmean(each.value for each in gaps)
-    drift = fmean(each.drift for each in gaps)
-    variance = fmean(each.variance for each in gaps) / len(gaps)
-    clear = max(min(gap, gap + drift), -max(gap, gap + drift), 0)
-    p_value = min(2 * pairs * NormalDist().cdf(-clear / math.sqrt(variance)), 1.0)
-    return Difference(gap, gap_interval(gap, drift, variance, 1 - 0.05 / pairs), p_value)
+    return MeanGap.of(gaps).difference(math.comb(arms, 2))
 
 
 def frontier(points: Mapping[str, tuple[float, float]]) -> list[str]:

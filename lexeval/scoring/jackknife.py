@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
+from statistics import NormalDist
 
 import numpy as np
 
@@ -93,3 +94,9 @@ def gap_interval(value: float, drift: float, variance: float, level: float) -> I
     """Return the interval around a gap, widened in the direction in which more rows are expected to move it."""
     reach = z_of(level) * math.sqrt(variance)
     return max(value + min(drift, 0) - reach, -1.0), min(value + max(drift, 0) + reach, 1.0)
+
+
+def gap_p_value(value: float, drift: float, variance: float) -> float:
+    """Return the two-sided p-value of a gap. It is below 0.05 exactly when the 95% `gap_interval` excludes 0."""
+    distance = max(min(value, value + drift), -max(value, value + drift), 0)
+    return 2 * NormalDist().cdf(-distance / math.sqrt(variance))

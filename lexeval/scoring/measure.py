@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 
 from lexeval.scoring.binomial import share_interval, z_of
 from lexeval.scoring.copies import row_worth, sum_by_text, text_ids
-from lexeval.scoring.jackknife import Jackknife, gap_interval
+from lexeval.scoring.jackknife import Jackknife, gap_interval, gap_p_value
 from lexeval.scoring.label_means import LabelMeans
 from lexeval.scoring.metrics import METRICS, Counts, Interval, Tallies, paired, ratio
 
@@ -137,6 +137,8 @@ def differences(a: Tallies, b: Tallies, metrics: Sequence[str], *, level: float 
     """Return `a` minus `b` for each metric. Both must have the same rows and columns.
 
     The p-value is from a two-sided permutation test, which swaps their answers. Copies of a text are swapped together.
+    That test knows nothing of labels that the rows have not shown, so the p-value is never below the one that the
+    interval implies. In turn, the interval includes 0 unless the p-value is significant.
     """
     a, b = paired(a, b)
     gaps = {name: Jackknife.of(a, METRICS[name]) - Jackknife.of(b, METRICS[name]) for name in metrics}
@@ -145,12 +147,14 @@ def differences(a: Tallies, b: Tallies, metrics: Sequence[str], *, level: float 
         for name, gap in gaps.items():
             of = METRICS[name].of
             as_large[name] += int((np.abs(of(ours) - of(theirs)) >= abs(gap.value) - 1e-9).sum())
-    return {
-        name: Difference(
-            gap.value, gap_interval(gap.value, gap.drift, gap.variance, level), as_large[name] / (PERMUTATIONS + 1)
-        )
-        for name, gap in gaps.items()
-    }
+    results = {}
+    for name, gap in gaps.items():
+        p_value = max(as_large[name] / (PERMUTATIONS + 1), gap_p_value(gap.value, gap.drift, gap.variance))
+        low, high = gap_interval(gap.value, gap.drift, gap.variance, level)
+        if p_value >= round(1 - level, 12):
+            low, high = min(low, 0.0), max(high, 0.0)
+        results[name] = Difference(gap.value, (low, high), p_value)
+    return results
 
 
 def _swapped(a: Tallies, b: Tallies) -> Iterator[tuple[Counts, Counts]]:

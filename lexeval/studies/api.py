@@ -156,7 +156,9 @@ def _record(design: Design, plan: StudyPlan, options: StudyOptions) -> StudyReco
         raise InputError("a race needs two arms or more. Add a --model, or drop --race.")
     if deciding.race or deciding.at_least is not None:
         options.refuse("pilot", why="--race and --at-least already run in small rounds")
-    return StudyRecord(arms=plan.arms, metric=metric, race=deciding.race, at_least=deciding.at_least)
+    return StudyRecord(
+        arms=plan.arms, metric=metric, race=deciding.race, at_least=deciding.at_least, margin=deciding.margin
+    )
 
 
 def _is_decided(workload: Workload[Any], record: StudyRecord) -> bool:
@@ -167,7 +169,8 @@ def _is_decided(workload: Workload[Any], record: StudyRecord) -> bool:
     old = read_record(folder)
     if not (isinstance(old, GroupRecord) and old.complete and old.study):
         return False
-    if old.study.updated(arms=[arm.updated(dropped_at=None) for arm in old.study.arms]) != record:
+    arms = [arm.updated(dropped_at=None) for arm in old.study.arms]
+    if old.study.updated(arms=arms, margin=record.margin) != record:  # The margin does not change what is asked.
         return False
     for experiment in workload.experiments:
         own = folder / experiment.place

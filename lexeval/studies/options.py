@@ -25,6 +25,9 @@ class DecisionOptions(Options):
     at_least: float | None = option(
         None, "find the cheapest arm that is shown to reach this score", "SHARE", most=1, none_is_off=True
     )
+    margin: float | None = option(
+        None, "how much worse a cheaper arm may be, and still be recommended (default: 0.02)", "SHARE", most=1
+    )
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -6,28 +6,20 @@ from matplotlib.figure import Figure
 
 from lexeval.report.canvas import INK, TEXT
 from lexeval.report.cost_plot import plot_cost
-from lexeval.report.decision import Contender, Decision
-from lexeval.report.standings import standings
-from lexeval.studies import verdict
-from lexeval.studies.findings import Findings
+from lexeval.report.ranking import Ranking
+from lexeval.report.standings import Standings
+from lexeval.results.leaderboard import Leaderboard
 
 
-def plot_frontier(findings: Findings, title: str) -> Figure:
+def plot_frontier(board: Leaderboard, title: str) -> Figure:
     """Plot the cost and score of every scored arm, with the frontier and a line at `at_least`."""
-    contenders = []
-    for name in findings.ranked:
-        if name not in findings.scores:
-            continue
-        runs = findings.of(name)
-        score = findings.scores[name]
-        shown = name if all(run.complete for run in runs) else f"{name} (partial)"
-        rows = sum(run.answered for run in runs)
-        contenders.append(
-            Contender(shown, shown, score.value, score.ci, rows, findings.costs.get(name), None, 0, None, 0)
-        )
-    tasks = standings([run for name in findings.scores for run in findings.of(name)])
-    figure = plot_cost([Decision(title, verdict.score_title(findings), tasks, contenders)])
-    if (bar := findings.record.at_least) is not None:
+    tasks = []
+    for task in board.tasks:
+        runs = {name: board.runs[task][name] for name in board.scores}
+        if runs:
+            tasks.append(Standings(task, runs))
+    figure = plot_cost([Ranking(title, board, tasks)])
+    if (bar := board.at_least) is not None:
         (ax,) = figure.axes
         ax.axhline(100 * bar, color=INK, linestyle=(0, (8, 4)), linewidth=0.8)
         ax.text(

@@ -13,11 +13,11 @@ from lexeval._support.display import Table, urgent_first
 from lexeval.errors import DataError, StoppedError
 from lexeval.results import notes
 from lexeval.results.group import RunGroup
+from lexeval.results.leaderboard import Leaderboard
 from lexeval.results.record import RECORD, GroupRecord
 from lexeval.results.run import Run
 from lexeval.scoring.metrics import METRICS
 from lexeval.studies import verdict
-from lexeval.studies.findings import Findings
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -55,9 +55,9 @@ class StudyResult(RunGroup[Run], Mapping[str, Any]):
         super().__init__(list(named.values()), folder, stopped, group.skipped)
 
     @cached_property
-    def findings(self) -> Findings:
+    def leaderboard(self) -> Leaderboard:
         """The figures behind the decision."""
-        return Findings(self._record, self._record.by_task(self._runs_by_place))
+        return Leaderboard.of_study(self._record, self._runs_by_place)
 
     @property
     def _runs_by_place(self) -> dict[str, Run]:
@@ -92,27 +92,41 @@ class StudyResult(RunGroup[Run], Mapping[str, Any]):
     @property
     def complete(self) -> bool:
         """Whether no request is left to send. An arm that a race dropped does not need every row."""
-        return self._group.complete and len(self._arms) == len(self.findings.record.arms)
+        return self._group.complete and len(self._arms) == len(self._record.arms)
 
     @property
     def best(self) -> str | None:
         """The name of the arm that leads."""
-        return self.findings.best
+        return self.leaderboard.best
 
     @property
     def tied(self) -> list[str]:
         """The arms that are not shown to be worse than the best one."""
-        return self.findings.tied
+        return self.leaderboard.tied
+
+    @property
+    def recommended(self) -> str | None:
+        """The name of the arm to use, or None if there is not enough evidence.
+
+        It is the cheapest arm that is shown to be within the margin of the best, or else a leader whose lead is shown.
+        """
+        return self.leaderboard.recommended
+
+    def with_margin(self, margin: float) -> Self:
+        """Return the same runs, decided with another margin."""
+        group = self._group.updated(study=self._record.updated(margin=margin))
+        assert self.folder
+        return type(self)(group, self._runs_by_place, self.folder, self.stopped)
 
     @property
     def cheapest(self) -> str | None:
         """The name of the cheapest arm that is shown to reach `at_least`."""
-        return self.findings.bar.cheapest if self.findings.bar else None
+        return self.leaderboard.bar.cheapest if self.leaderboard.bar else None
 
     @property
     def verdict(self) -> list[str]:
         """The decision, in sentences."""
-        sentences = list(verdict.sentences(self.findings))
+        sentences = list(verdict.sentences(self.leaderboard, race=self._record.race))
         if not self.complete:
             sentences.append("The study is unfinished.")
         return sentences
@@ -131,51 +145,54 @@ class StudyResult(RunGroup[Run], Mapping[str, Any]):
     def _table_shows(self, warning: str, run: Run) -> bool:
         if warning.startswith("Partial:"):
             return True
-        is_out_of_contest = run.name in self.findings.dropped or run.name.startswith("baseline:")
+        is_out_of_contest = run.name in self.leaderboard.dropped or run.name.startswith("baseline:")
         return is_out_of_contest and (warning.startswith("Incomplete:") or notes.BELOW_MAJORITY in warning)
 
     def plot(self) -> Figure:
         """Draw score against cost, with the frontier."""
         from lexeval.studies.plot import plot_frontier
 
-        return plot_frontier(self.findings, self._title)
+        return plot_frontier(self.leaderboard, self._title)
 
     def summary(self) -> list[Table]:
         """Return the table of arms and, with several tasks, the table of their scores on each task."""
-        messages = [*verdict.method(self.findings), *(f"Warning: {warning}" for warning in self.warnings)]
-        tables = [verdict.table(self.findings, self._title, messages)]
-        if len(self.findings.runs) > 1:
-            tables.append(verdict.by_task(self.findings))
+        messages = [*verdict.method(self.leaderboard), *(f"Warning: {warning}" for warning in self.warnings)]
+        tables = [verdict.table(self.leaderboard, self._title, messages, race=self._record.race)]
+        if len(self.leaderboard.runs) > 1:
+            tables.append(verdict.by_task(self.leaderboard))
         return tables
 
     def tables(self, *, details: bool = False) -> list[Table]:
         tables = self.summary()
-        if details and len(self.findings.runs) > 1:
-            tables += [verdict.table(self.findings.on(task), task) for task in self.findings.runs]
+        if details and len(self.leaderboard.runs) > 1:
+            tables += [verdict.table(self.leaderboard.on(task), task) for task in self.leaderboard.runs]
         return [*tables, Table("Decision", (), (), [*self.verdict, *self._cost_notes()])]
 
     @property
     def _title(self) -> str:
-        tasks = len(self.findings.runs)
+        tasks = len(self.leaderboard.runs)
         if tasks > 1:
             return f"Study of {tasks} tasks"
         return f"Study of {self.runs[0].task.title}"
 
     def to_json(self) -> dict[str, Any]:
-        findings = self.findings
-        overall = {name: self._row(findings, name) for name in findings.names}
-        more_rows = []
-        if findings.bar:
-            more_rows = [findings.bar.arms[name].more_rows for name in findings.bar.open]
+        board = self.leaderboard
+        overall = {name: self._row(board, name) for name in board.names}
+        more_rows = [board.more_rows]
+        if board.bar:
+            more_rows = [board.bar.arms[name].more_rows for name in board.bar.open]
         return {
             **super().to_json(),
             "arms": self._frame_rows(),
-            "means": list(overall.values()) if len(findings.runs) > 1 else [],
+            "means": list(overall.values()) if len(board.runs) > 1 else [],
             "best": overall.get(self.best or ""),
             "tied": self.tied,
+            "recommended": overall.get(self.recommended or ""),
+            "margin": board.margin,
+            "too_few_rows": board.too_few_rows,
             "cheapest": overall.get(self.cheapest or ""),
             "more_rows": min(filter(None, more_rows), default=None),
-            "frontier": findings.frontier,
+            "frontier": board.frontier,
             "verdict": self.verdict,
             "skipped": self.skipped,
             "warnings": self.warnings,
@@ -183,21 +200,19 @@ class StudyResult(RunGroup[Run], Mapping[str, Any]):
 
     def _frame_rows(self) -> list[dict[str, Any]]:
         """Return a row for each arm on each task."""
-        return [self._row(self._findings_by_task[arm.task], arm.name) for arm in self._arms]
+        return [self._row(self._leaderboard_by_task[arm.task], arm.name) for arm in self._arms]
 
     @cached_property
-    def _findings_by_task(self) -> dict[str, Findings]:
-        if len(self.findings.runs) == 1:
-            return dict.fromkeys(self.findings.runs, self.findings)
-        return {task: self.findings.on(task) for task in self.findings.runs}
+    def _leaderboard_by_task(self) -> dict[str, Leaderboard]:
+        return {task: self.leaderboard.on(task) for task in self.leaderboard.runs}
 
-    def _row(self, findings: Findings, name: str) -> dict[str, Any]:
+    def _row(self, board: Leaderboard, name: str) -> dict[str, Any]:
         """Return the figures of one arm on one task, or its means over several tasks."""
-        runs = findings.of(name)
-        score = findings.scores.get(name)
-        gap = findings.gaps.get(name)
+        runs = board.runs_of(name)
+        score = board.scores.get(name)
+        gap = board.gaps.get(name)
         model = next(arm.model for arm in self._arms if arm.name == name)
-        task = next(iter(findings.runs)) if len(runs) == 1 else "mean"
+        task = board.tasks[0] if len(runs) == 1 else "mean"
         row = {
             "name": name,
             "model": model,
@@ -205,7 +220,7 @@ class StudyResult(RunGroup[Run], Mapping[str, Any]):
             "n": sum(run.n for run in runs),
             "answered": sum(run.answered for run in runs),
             "partial": not all(run.complete for run in runs),
-            "metric": ", ".join(dict.fromkeys(findings.metrics.values())),
+            "metric": ", ".join(dict.fromkeys(board.metrics[task] for task in board.tasks)),
             "score": score and score.value,
             "score_ci": score and list(score.ci),
         }
@@ -215,19 +230,19 @@ class StudyResult(RunGroup[Run], Mapping[str, Any]):
                 row[metric] = fmean(run.scores.values[metric] for run in runs)
                 if len(runs) == 1:
                     row[f"{metric}_ci"] = list(runs[0].scores.intervals[metric])
-        reach = findings.bar and findings.bar.arms[name]
+        reach = board.bar and board.bar.arms[name]
         folder = runs[0].folder if len(runs) == 1 else self.folder
         return row | {
             "diff": gap and gap.value,
             "diff_ci": gap and list(gap.ci),
             "p_value": gap and gap.p_value,
-            "dropped_at": self.findings.dropped.get(name),
+            "dropped_at": self.leaderboard.dropped.get(name),
             "at_least": reach and reach.status,
             "more_rows": reach and reach.more_rows,
             "answers_cut": sum(run.answers_cut for run in runs),
             "cost_usd": sum(run.cost_usd for run in runs),
-            "cost_usd_per_1000": findings.costs.get(name),
-            "latency": verdict.latency(findings, name),
+            "cost_usd_per_1000": board.costs.get(name),
+            "latency": board.latency(name),
             "run_dir": str(folder),
         }
 

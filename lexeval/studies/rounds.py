@@ -10,10 +10,10 @@ from lexeval.engine.arm import Arm
 from lexeval.engine.runner import Runner
 from lexeval.errors import ServerError, SetupError, StoppedError
 from lexeval.models.prices import dollars
+from lexeval.results.leaderboard import Leaderboard
 from lexeval.results.record import StudyRecord
 from lexeval.results.run import Run
 from lexeval.scoring.sequential import race, rounds
-from lexeval.studies.findings import Findings
 
 
 class Contest:
@@ -26,7 +26,7 @@ class Contest:
         self._arms = {arm.experiment.place: arm for arm in runner.arms}
         self.runs: dict[str, Run] = {place: arm.result() for place, arm in self._arms.items()}
         self._orders = {arm.task: list(self._arms[arm.place].experiment.order) for arm in record.arms}
-        self._names = self._findings().names
+        self._names = self._leaderboard().names
         self._racing = list(self._names) if record.race else []
 
     async def run(self, *, progress: bool) -> StoppedError | None:
@@ -66,7 +66,7 @@ class Contest:
     async def _retry_failed(self, reached: Mapping[str, int]) -> StoppedError | None:
         """Ask the failed rows again, as far as each arm came. Those of an arm that has lost no longer matter."""
         stop = None
-        lost = self._findings().dropped
+        lost = self._leaderboard().dropped
         for size in sorted(set(reached.values())):
             arms = self._arms_of([name for name in reached if reached[name] == size and name not in lost])
             arms = [arm for arm in arms if not arm.stopped]
@@ -81,26 +81,26 @@ class Contest:
 
     def _still_needed(self, size: int) -> list[str]:
         """The arms that need more than `size` rows. One whose server has failed leaves, but has not lost."""
-        findings = self._findings()
+        board = self._leaderboard()
         failed = {name for name in self._names if any(arm.stopped for arm in self._arms_of([name]))}
         self._racing = [name for name in self._racing if name not in failed]
         if len(self._racing) > 1:
-            self._drop_losers(findings, size)
+            self._drop_losers(board, size)
         wanted = set(self._racing) if len(self._racing) > 1 else set()
-        if findings.bar:
-            wanted.update(findings.bar.open)
+        if board.bar:
+            wanted.update(board.bar.open)
         return [name for name in self._names if name in wanted - failed]
 
-    def _drop_losers(self, findings: Findings, size: int) -> None:
+    def _drop_losers(self, board: Leaderboard, size: int) -> None:
         """Compare the racing arms on their first `size` rows, and record which of them have lost."""
         rows = {task: order[:size] for task, order in self._orders.items()}
-        lap = race(findings.lineup(self._racing, rows), entered=len(self._names))
+        lap = race(board.lineup(self._racing, rows), entered=len(self._names))
         # A loss stands when arms are added later, so that those pay only for themselves and the leaders.
-        losers = {*lap.dropped, *(name for name in lap.tied if findings.dropped.get(name, size + 1) <= size)}
+        losers = {*lap.dropped, *(name for name in lap.tied if board.dropped.get(name, size + 1) <= size)}
         self._racing = [name for name in self._racing if name not in losers]
 
         dropped_at: dict[str, int | None] = dict.fromkeys(losers, size)
-        if findings.dropped.get(lap.best, 0) <= size:
+        if board.dropped.get(lap.best, 0) <= size:
             dropped_at[lap.best] = None
         if len(self._racing) == 1:
             dropped_at[self._racing[0]] = None
@@ -109,8 +109,8 @@ class Contest:
             self.record = self.record.updated(arms=arms)
             self._runner.update_group(study=self.record)
 
-    def _findings(self) -> Findings:
-        return Findings(self.record, self.record.by_task(self.runs))
+    def _leaderboard(self) -> Leaderboard:
+        return Leaderboard.of_study(self.record, self.runs)
 
     def _arms_of(self, names: list[str]) -> list[Arm[Any]]:
         places = dict.fromkeys(each.place for each in self.record.arms if each.name in names)

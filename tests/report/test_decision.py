@@ -4,7 +4,6 @@ import pytest
 
 import lexeval
 from lexeval import write_report
-from lexeval.models.prices import dollars
 from tests.fake_openai import Error
 from tests.helpers import write_jsonl
 
@@ -32,17 +31,17 @@ def test_the_leader_its_lead_and_those_that_cannot_be_told_from_it():
     found = decided([run(file, "poor", range(40)), run(file, "near", range(12)), run(file, "top", range(10))])
     assert found.headline == "top leads near by 2.0 points."
     assert [each.name for each in found.contenders] == ["top", "near", "poor"]
-    assert found.sentences == ["That may be chance: it is not significantly better than near."]
+    assert found.sentences[0] == "That may be chance: it is not significantly better than near."
 
 
-def test_a_tie_names_the_cheapest(server):
+def test_a_tie_on_few_rows_recommends_nothing(server):
     file = clauses()
     server.answer = lambda call: answering(range(3 if call.body["model"] == "dear" else 4))(call.prompt)
     dear = lexeval.evaluate(file, model="dear", price="10,20", budget=9, progress=False)
-    before = server.bill
     cheap = lexeval.evaluate(file, model="cheap", price=server.price, budget=9, progress=False)
-    cost = dollars(10 * (server.bill - before))
-    assert f"The cheapest of them is cheap: {cost} for 1,000 examples." in decided([dear, cheap]).sentences
+    report = write_report([dear, cheap], "r.md")
+    assert report.to_json()["recommended"] == [None]
+    assert "not enough evidence" in report.path.read_text()
 
 
 def test_a_run_on_a_few_easy_rows_does_not_lead():
@@ -51,16 +50,14 @@ def test_a_run_on_a_few_easy_rows_does_not_lead():
     hard = [i for i in range(100) if i not in {row.id for row in few.rows}][:30]
     found = decided([few, run(file, "whole", hard)])
     assert [(each.name, each.value) for each in found.contenders] == [("whole", 0.7), ("few", 1)]
-    assert found.headline == "whole is level with few, on the 10 examples that both have."
+    assert found.headline == "whole scores 70.0."
 
 
 def test_runs_with_nothing_in_common_are_not_ranked():
-    files = [
-        write_jsonl(f"{i}/c.jsonl", [{"text": f"#{i + k}", "label": x} for k, x in enumerate(("Term", "Rent"))])
-        for i in (0, 2)
-    ]
-    found = decided([run(files[0], "one"), run(files[1], "other", [2])])
-    assert found.sentences == ["It has no example in common with other, so they cannot be compared."]
+    file = clauses(n=400)
+    one, other = run(file, "one", n=2, seed=1), run(file, "other", n=2, seed=2)
+    found = decided([one, other])
+    assert found.sentences == ["one has no example in common with other, so they cannot be compared."]
     assert not found.lead
 
 

@@ -86,13 +86,6 @@ def test_over_several_tasks_the_race_is_for_the_mean(study, server):
     assert len(server.calls) < 150
 
 
-def test_an_arm_is_not_called_cheaper_by_a_sum_too_small_to_show(study):
-    for price, said in (("0.99999,0", False), ("0.5,0", True)):
-        flags = ["-n", 2, "--price", "1,0", "--price", price, "--out", f"at-{price}", "--no-cache"]
-        done = study("m100", "m0", price=None, flags=flags)
-        assert ("The cheapest of them is m0" in " ".join(done.json["verdict"])) == said
-
-
 @pytest.mark.parametrize("decision", [["--race"], ["--at-least", 0.6]])
 def test_a_decided_study_is_quoted_nothing_and_needs_no_budget(study, server, decision):
     flags = [*decision, "--out", "decided"]
