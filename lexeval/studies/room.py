@@ -12,7 +12,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from lexeval.classification.options import EvalOptions
-from lexeval.classification.prompting import items
+from lexeval.classification.prompting import fixed_demonstrations, items
 from lexeval.classification.selection import Selection
 from lexeval.errors import InputError
 from lexeval.models.adapter import ModelAdapter
@@ -101,7 +101,11 @@ def _build_longest(prompted: Prompted, options: EvalOptions) -> None:
     """Build the prompts of the rows that need the most room."""
     selection = prompted.selection
     demos: Sequence[Sequence[Example]] = [()] * len(selection.examples)
-    if selection.pool and options.shots:
+    if selection.pool and options.shots and options.shared_prefix:
+        # These are chosen in view of all the rows, so they must be fixed before most rows are left out.
+        fixed = fixed_demonstrations(selection, options.shots, options.seed)
+        selection = replace(selection, pool=replace(selection.pool, examples=fixed))
+    elif selection.pool and options.shots:
         demos = demonstrations.choose(selection.examples, selection.pool, options.shots, options.demos, options.seed)
 
     def length(row: tuple[Example, Sequence[Example]]) -> int:
