@@ -6,7 +6,7 @@ import json
 import math
 import re
 from abc import abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property, lru_cache
@@ -40,7 +40,11 @@ _MOST_FOR_A_REQUEST = 512
 _MOST_FOR_A_QUESTION = 16
 _MOST_FOR_AN_OPTION = 4
 """No provider says how it lays out the questions, so the budget allows this many tokens beyond their text."""
-_TOO_LONG = re.compile(r"max_tokens_exceeded|(state|input|request|prompt) (is )?too (long|large)", re.IGNORECASE)
+_TOO_LONG = re.compile(
+    r"(state|input|request|prompt) (is )?too (long|large)|(exceed|too many).{0,80}(token|context)|token.{0,80}exceed",
+    re.IGNORECASE,
+)
+"""Providers word this differently. TypeSafe says only `max_tokens_exceeded`."""
 _PAST_A_LIMIT = re.compile(r"too (many|long)|at most|more than|exceed|limit|max|between|\d\s*(-|–|to)\s*\d", re.I)
 _OF_CHOICES = re.compile(r"choices|options|criteria|candidates", re.IGNORECASE)
 
@@ -223,7 +227,7 @@ class _QuestionSizes:
         self.total = sum(counts)
 
 
-_sizes = lru_cache(64)(_QuestionSizes)
+_sizes: Callable[[Tokenizer, LabelQuestion], _QuestionSizes] = lru_cache(64)(_QuestionSizes)
 """The rows of a task share their questions, so those are counted once."""
 
 

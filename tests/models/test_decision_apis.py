@@ -148,6 +148,13 @@ def test_questions_past_a_limit_are_split_and_billed_in_full(api, model, limit, 
     assert run.cost_usd == pytest.approx(api.bill)
 
 
+def test_a_failure_in_a_later_part_does_not_lose_the_bill_of_the_first(api):
+    api.fault = lambda call: Error(500, headers={"retry-after": "0"}) if call.number == 1 else None
+    run = evaluate(api, multi([f"topic{number}" for number in range(250)]), OPENAI, n=1)
+    assert run.outputs[0][0].labels == run.rows[0].gold
+    assert run.cost_usd >= api.bill
+
+
 def test_too_many_choices_are_explained(api, cli):
     task = write([{"text": f"Clause {i}", "label": f"topic {i % 256}"} for i in range(1024)], "many.jsonl")
     with pytest.raises(InputError, match="at most 255 choices"):
