@@ -274,10 +274,10 @@ def _probabilities(question: LabelQuestion, asked: Questions, answers: Mapping[s
             if name in asked:
                 probabilities[option.name] = None if answers[name]["type"] == "refusal" else answers[name]["noul"]
     elif answers[_CHOICE]["type"] != "refusal":
-        given = answers[_CHOICE]["probabilities"]
+        by_name = answers[_CHOICE]["probabilities"]
         # The model's choice comes first, so that it wins when rounding has made two probabilities equal.
         for option in sorted(question.options, key=lambda option: option.name != answers[_CHOICE]["choice"]):
-            probabilities[option.name] = given[sendable(option.name)]
+            probabilities[option.name] = by_name[sendable(option.name)]
     if not all(value is None or 0 <= value <= 1 for value in probabilities.values()):
         raise ValueError
     return probabilities
@@ -318,11 +318,10 @@ def _with_total_bill(replies: Sequence[Completion]) -> Completion:
     """The last reply, with the bill of them all. If a part of that is unknown, so is the whole."""
     usages = [reply.usage for reply in replies if reply.usage]
     costs = [reply.usd for reply in replies if reply.usd is not None]
-    total = Usage(
-        input=sum(usage.input for usage in usages),
-        cached=sum(usage.cached for usage in usages),
-        cache_write=sum(usage.cache_write for usage in usages),
-    )
+    tokens = sum(usage.input for usage in usages)
+    cached = sum(usage.cached for usage in usages)
+    written = sum(usage.cache_write for usage in usages)
+    total = Usage(tokens, cached=cached, cache_write=written)
     return replace(
         replies[-1],
         usage=total if len(usages) == len(replies) else None,
