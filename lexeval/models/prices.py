@@ -62,6 +62,8 @@ class Price:
 
 
 FREE = Price(0, 0, origin="runs on this machine")
+UNPRICED = Price(0, 0, origin="unknown for a function that has no price")
+"""For a user's function or object. Nothing counts against the budget, but it may call a paid service."""
 
 
 def dollars(usd: float) -> str:

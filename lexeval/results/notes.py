@@ -161,6 +161,7 @@ def cost(runs: Sequence[Run]) -> list[str]:
         return []
 
     total = dollars(sum(spend.usd for spend in spends))
+    unpriced = any(run.record.is_unpriced for run in runs)
     pending_usd = sum(spend.pending_usd for spend in spends)
     if pending_usd:
         # `requests` includes those in open batches, which `total` does not cover yet.
@@ -168,8 +169,12 @@ def cost(runs: Sequence[Run]) -> list[str]:
             f"Cost so far: {total}.",
             f"Open batches are not billed yet, and may cost up to {dollars(pending_usd)} more.",
         ]
+    elif unpriced and not any(spend.usd for spend in spends):
+        sentences = [f"Cost: unknown for {requests:,} requests."]
     else:
         sentences = [f"Cost: {total} for {requests:,} requests."]
+    if unpriced:
+        sentences.append("A function's cost is counted only if you pass price=(IN, OUT).")
 
     lost_requests = sum(spend.lost_requests for spend in spends)
     if lost_requests:

@@ -15,7 +15,7 @@ from lexeval._support.files import write_text
 from lexeval._support.local_paths import map_strings, without_folders
 from lexeval.errors import DataError
 from lexeval.models.ledger import Spend
-from lexeval.models.prices import Price
+from lexeval.models.prices import UNPRICED, Price
 from lexeval.models.resolve import is_baseline
 from lexeval.results import migration, record_paths
 from lexeval.tasks import Label, Task
@@ -250,6 +250,17 @@ class Record(Head):
         """Whether a baseline gives the first answer to every row, alone or in a cascade."""
         first_model, _ = self.lineage.models.get("main", ("", ""))
         return self.method == "trained" or is_baseline(first_model)
+
+    @property
+    def is_unpriced(self) -> bool:
+        """Whether a user's function or object gave answers and has no price, so that the run's cost is unknown."""
+        if self.price is None or self.price.origin.startswith("given") or self.method == "trained":
+            return False
+        # A function has no name in the lineage. Older runs stored it as free, and a cascade stores only one price.
+        unnamed = {role for role, (name, _) in self.lineage.models.items() if not name}
+        if "main" in unnamed:
+            return self.price.is_free
+        return self.price == UNPRICED or bool(unnamed)
 
     @property
     def repeats(self) -> int:

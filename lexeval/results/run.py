@@ -166,6 +166,8 @@ class Run(Displayable):
     @cached_property
     def cost_usd_per_1000(self) -> float | None:
         """What 1,000 answers and their verdicts cost when they were paid for, even if they are cached now."""
+        if self.record.is_unpriced:
+            return None
         answers = [output for output in self.outputs[0] if output and not output.failed]
         if answers and all(output.usd is not None for output in answers):
             verdicts = filter(None, self.verdicts[0] if self.verdicts else [])
