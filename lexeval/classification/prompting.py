@@ -294,6 +294,8 @@ def _refuse_ignored_options(model: ModelAdapter, options: PromptOptions) -> None
             why=f"{model.name} gives probabilities and writes no text",
             fix="Drop it, or name a language model with --model.",
         )
+    if model.decides and not options.shots and options.to(ConfidenceOptions).escalate_to is None:
+        options.refuse("shared_prefix", why=f"{model.name} has no prompt cache, and there are no --shots")
     if model.ranks:
         options.refuse(
             *("prompts", "template", "repeats", "max_output", "cot", "system"),

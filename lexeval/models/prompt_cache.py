@@ -97,7 +97,7 @@ def prefix_tokens(model: ModelAdapter, request: Request) -> int:
 
 
 def _prefix_texts(request: Request) -> list[str]:
-    texts = []
+    texts: list[str] = []
     for message in request.messages:
         if message.prefix:
             return [*texts, message.prefix]

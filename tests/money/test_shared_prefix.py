@@ -9,6 +9,7 @@ import lexeval
 from lexeval.errors import LexevalWarning
 from lexeval.prompts.demos import choose_fixed
 from lexeval.tasks import LEXGLUE, Example, Split
+from tests.fake_decisions import DecisionServer
 from tests.fake_openai import Error, Reply
 from tests.fake_providers import Anthropic, OpenRouter
 
@@ -143,6 +144,16 @@ def test_an_own_template_is_kept_and_its_prefix_ends_before_the_first_line_that_
     lexeval.evaluate("ledgar", template="mine.txt", **options)
     assert all(call.prefix[0].endswith("Classify this.\n") for call in server.calls)
     assert writes(server) == 1
+
+
+def test_a_decision_api_gets_the_fixed_demonstrations_and_refuses_the_flag_without_any(options):
+    with DecisionServer() as decider:
+        reach = {"model": "openai-decisions:gpt-6-luna", "base_url": decider.url, "n": 3, "context": 8192}
+        lexeval.evaluate("ledgar", **{**options, **reach})
+    assert len({prompt.partition("Clause")[0] for prompt in decider.prompts}) == 1
+    assert decider.prompts[0].count("Example") == 4
+    with pytest.raises(lexeval.InputError, match="has no prompt cache"):
+        lexeval.estimate("ledgar", model=reach["model"], data="sample", shared_prefix=True)
 
 
 def test_a_short_prefix_gets_a_warning_and_no_promise_of_savings(options):
