@@ -9,7 +9,17 @@ import time_machine
 from hypothesis import settings
 
 SHARED = Path(__file__).resolve().parents[2] / "shared" / "data"
-PROVIDERS = ("OPENAI_", "AZURE_OPENAI_", "ANTHROPIC_", "GOOGLE_", "GEMINI_", "OPENROUTER_", "TYPESAFE_", "SYSTEM_ONE_")
+PROVIDERS = (
+    "AWS_",
+    "OPENAI_",
+    "AZURE_OPENAI_",
+    "ANTHROPIC_",
+    "GOOGLE_",
+    "GEMINI_",
+    "OPENROUTER_",
+    "TYPESAFE_",
+    "SYSTEM_ONE_",
+)
 
 START = datetime(2027, 1, 1, 12, tzinfo=UTC)
 
@@ -45,6 +55,11 @@ def isolated(tmp_path, monkeypatch):
     """Give each test its own cache and working folder, and keep real keys and servers out of its reach."""
     for name in [name for name in os.environ if name.startswith(PROVIDERS)]:
         monkeypatch.delenv(name)
+    # The clouds' libraries must neither ask a metadata server for credentials nor read the user's own files.
+    monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")
+    monkeypatch.setenv("NO_GCE_CHECK", "true")
+    for name in ("AWS_CONFIG_FILE", "AWS_SHARED_CREDENTIALS_FILE", "BOTO_CONFIG", "CLOUDSDK_CONFIG"):
+        monkeypatch.setenv(name, str(tmp_path / "no-credentials"))
     monkeypatch.setenv("LEXEVAL_HOME", str(tmp_path / "home"))
     monkeypatch.chdir(tmp_path)
 

@@ -18,7 +18,8 @@ from lexeval.models.prices import Price
 from lexeval.options import Options, listed, option
 
 MODEL_HELP = (
-    "the model: an OpenAI model's name; openai:NAME, anthropic:NAME, google:NAME, openrouter:NAME or azure:NAME; "
+    "the model: an OpenAI model's name; openai:NAME, anthropic:NAME, google:NAME, openrouter:NAME, azure:NAME, "
+    "bedrock:NAME or google-cloud:NAME; "
     "a decision API, such as openai-decisions:NAME or typesafe:NAME; local; or hf:REPO_OR_FOLDER"
 )
 _RESERVED = {

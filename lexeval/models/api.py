@@ -32,7 +32,10 @@ Sent = dict[str, Any]
 RETENTION = ("store", "prompt_cache_options", "prompt_cache_breakpoint")
 """Parameters that say what the provider may keep. They do not affect an answer, so they are not recorded with it."""
 _SHORTEST_ECHO = 16
-_NEVER_SENT = {"ConnectError", "ConnectTimeout", "PoolTimeout", "ProxyError"}
+_NEVER_SENT = {
+    *("ConnectError", "ConnectTimeout", "PoolTimeout", "ProxyError"),  # from httpx
+    *("EndpointConnectionError", "ConnectTimeoutError", "ProxyConnectionError"),  # from botocore
+}
 
 
 class ApiModel(ModelAdapter):

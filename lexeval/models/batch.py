@@ -1,4 +1,4 @@
-"""The client for OpenAI's Batch API. A request with no saved reply is queued, and its job waits for the batch."""
+"""The client for providers' batches. A request with no saved reply is queued, and its job waits for the batch."""
 
 from __future__ import annotations
 
@@ -17,24 +17,33 @@ from pydantic import TypeAdapter
 from lexeval.errors import RequestError, ServerError, StoppedError
 from lexeval.models.access import AccessOptions
 from lexeval.models.adapter import ModelAdapter
+from lexeval.models.api import ApiModel
 from lexeval.models.base import Completion, Fault, Request
-from lexeval.models.batch_api import MAX_BYTES, MAX_REQUESTS, QUEUE_FULL, URL, BatchApi, GoneError, QueueFull
+from lexeval.models.batch_api import (
+    MAX_BYTES,
+    MAX_REQUESTS,
+    QUEUE_FULL,
+    BatchLine,
+    BatchState,
+    GoneError,
+    QueueFull,
+    no_result,
+)
 from lexeval.models.cache import Saved
 from lexeval.models.client import Client, Outgoing, cost_of_fault
 from lexeval.models.ledger import Ledger, Ticket
 from lexeval.models.meter import Meter
 from lexeval.models.open_batches import Charge
 from lexeval.models.prices import Price
-from lexeval.models.providers.openai import OpenAIModel
 from lexeval.models.quoting import quoted
-from lexeval.models.resolve import resolve
+from lexeval.models.resolve import BATCH_APIS, resolve
 from lexeval.models.shared import Shared
 
 PILOT = 8
 """The size of a reasoning model's first batch, since a whole one could come back blank and paid for."""
 MAKING = 600.0
 """Seconds for which a batch whose creation timed out may still appear, and is not made again."""
-_ENDED = ("completed", "expired", "cancelled", "failed")
+_NEVER_MADE = BatchState("", "never made")
 
 
 class Pending(Exception):
@@ -43,10 +52,8 @@ class Pending(Exception):
 
 @dataclass(frozen=True, slots=True)
 class _Queued:
-    key: str
+    line: BatchLine
     usd: float
-    parameters: str
-    data: bytes
 
 
 class BatchClient(Client):
@@ -55,11 +62,11 @@ class BatchClient(Client):
     Without `access.batch` it submits nothing, but it still waits for a request that is in another run's batch.
     """
 
-    model: OpenAIModel
+    model: ApiModel
 
     def __init__(self, model: ModelAdapter, price: Price, shared: Shared, access: AccessOptions) -> None:
         super().__init__(model, price, shared, access)
-        self._api = BatchApi(self.model, access.retries)
+        self._api = BATCH_APIS[type(self.model)](self.model, access.retries)
         self._wanted: dict[Ledger, dict[str, Request]] = {}
         self._awaited: dict[tuple[Ledger, str], str] = {}
         """The batch that each wanted request was last seen in."""
@@ -127,18 +134,14 @@ class BatchClient(Client):
                 return
             batches.mark_deleted(identity, file)
 
-    def _queue(self) -> Iterator[tuple[Ledger, _Queued]]:
+    def _queue(self) -> Iterator[tuple[Ledger, str, Request]]:
         """What is wanted and not yet submitted, a request from each run in turn."""
         sent = {key for ledger in self._wanted for key in ledger.batched}
         places = [(place, ledger, key) for ledger, keys in self._wanted.items() for place, key in enumerate(keys)]
         for _, ledger, key in sorted(places, key=lambda entry: entry[0]):
             if key not in sent and not self.saved.batch_of(key, ledger):
                 sent.add(key)
-                request = self._wanted[ledger][key]
-                parameters = self.model.parameters(request, batch=True)
-                line = {"custom_id": key, "method": "POST", "url": URL, "body": self.model.body(request, parameters)}
-                data = json.dumps(line).encode() + b"\n"
-                yield ledger, _Queued(key, self.meter.most(request), json.dumps(parameters), data)
+                yield ledger, key, self._wanted[ledger][key]
 
     def _notes(self) -> list[dict[str, str]]:
         """What the ledgers say of this model's batches, past and open."""
@@ -147,7 +150,8 @@ class BatchClient(Client):
     def _room(self) -> int | None:
         """How many more requests may be at the server, if there is a limit."""
         most = min((int(ids["most"]) for ids in self._notes() if ids.get("most")), default=math.inf)
-        if self.model.reasons and not any(ids.get("answered") for ids in self._notes()):
+        requests = (request for wanted in self._wanted.values() for request in wanted.values())
+        if self._api.may_reason(requests) and not any(ids.get("answered") for ids in self._notes()):
             most = min(most, PILOT)
         return None if most == math.inf else max(int(most) - self._at_server(), 0)
 
@@ -167,43 +171,46 @@ class BatchClient(Client):
         for ledger in self._wanted:
             self._recall_excess(ledger)
         for ids in self._notes():  # an earlier process may have learnt which parameters are rejected
-            self.model.adopt(json.loads(ids["parameters"]))
-        chosen: dict[tuple[Ledger, str], list[_Queued]] = {}
+            self._api.adopt(json.loads(ids["parameters"]))
+        chosen: dict[tuple[Ledger, str, str], list[_Queued]] = {}
         usd = 0.0
-        for ledger, line in islice(self._queue(), self._room()):
-            usd += line.usd
+        for ledger, key, request in islice(self._queue(), self._room()):
+            most = self.meter.most(request)
+            usd += most
             if not self._shared.budget.fits(usd):
                 break
-            chosen.setdefault((ledger, line.parameters), []).append(line)
-        for (ledger, _), lines in chosen.items():
+            line = await self._api.encode(key, request)
+            chosen.setdefault((ledger, json.dumps(line.parameters), line.group), []).append(_Queued(line, most))
+        for (ledger, _, _), lines in chosen.items():
             for part in _parts(lines):
                 if not await self._start(part, ledger):
                     return 1
         return len(chosen)
 
-    async def _start(self, lines: Sequence[_Queued], ledger: Ledger) -> bool:
+    async def _start(self, part: Sequence[_Queued], ledger: Ledger) -> bool:
         """Submit one batch. False means that the account's queue is full, and that less is to go at a time."""
         self._raise_if_stopped()
         batches = self._shared.batches
         name = uuid.uuid4().hex[:16]
-        file = await self._api.upload(b"".join(line.data for line in lines))
+        lines = [queued.line for queued in part]
+        notes = await self._api.prepare(lines)
         try:
             self._raise_if_stopped()
         except StoppedError:
-            batches.mark_for_deletion(self.model.identity, [file])
+            batches.mark_for_deletion(self.model.identity, _uploads(notes))
             raise
-        # Entered before the batch is made: if its id is then lost, the file's finds it again.
+        # Entered before the batch is made: if its id is then lost, these notes find it again.
         price = json.dumps(asdict(self.price))
-        ledger.note_batch(name, model=self.model.name, file=file, parameters=lines[0].parameters, price=price)
-        tickets = ledger.reserve([(line.key, line.usd) for line in lines], name)
+        ledger.note_batch(name, model=self.model.name, parameters=json.dumps(lines[0].parameters), price=price, **notes)
+        tickets = ledger.reserve([(queued.line.key, queued.usd) for queued in part], name)
         self._shared.budget.book(sum(ticket.usd for ticket in tickets))
         batches.publish(ledger, tickets)
         try:
-            made = await self._api.create(file, lambda: self._note(name, late=str(time.time())))
+            made = await self._api.create(name, notes, lines, lambda: self._note(name, late=str(time.time())))
         except Fault as fault:
             queued = self._at_server()
             batches.close(Charge(ticket, 0.0, billed=False) for ticket in tickets)
-            batches.mark_for_deletion(self.model.identity, [file])
+            batches.mark_for_deletion(self.model.identity, _uploads(notes))
             self._shared.settle_batches()
             if not isinstance(fault, QueueFull) or queued < 2:
                 self._forget_limit()
@@ -257,30 +264,32 @@ class BatchClient(Client):
     async def _collect_one(self, name: str, queued: int) -> bool:
         """Download a batch if it has ended, and say whether it has."""
         notes = self._shared.batches.notes(name)
-        if "id" not in notes:
-            listed = await self._api.find(notes["file"])
-            if listed:
-                notes["id"] = listed["id"]
-                self._note(name, id=listed["id"])
-        batch = await self._api.retrieve(notes["id"]) if "id" in notes else None
+        batch: BatchState | None
+        if "id" in notes:
+            batch = await self._api.retrieve(notes["id"])
+        else:
+            batch = await self._api.find(name, notes)
+            if batch and batch.id:
+                self._note(name, id=batch.id)
+                batch = await self._api.retrieve(batch.id)
         if not batch and time.time() < float(notes.get("late", 0)) + MAKING:
             self.states.append("a batch is being made")
             return False
-        if batch and batch["status"] not in _ENDED:
-            self.states.append(_state(batch))
+        if batch and not batch.has_ended:
+            self.states.append(batch.describe())
             return False
         ledger = self._payer(name)
         if not batch and not ledger:  # only the key that submitted it can tell that it was never made
             self.saved.hidden_batches.add(name)
             return True
-        await self._download(batch or {}, name, notes)
-        if ledger and batch and batch["status"] in ("failed", "cancelled"):
+        await self._download(batch or _NEVER_MADE, name, notes)
+        if ledger and batch and batch.status in ("failed", "cancelled"):
             self._note_ending(batch, name, ledger, queued)
         return True
 
-    async def _download(self, batch: dict[str, Any], name: str, notes: dict[str, str]) -> None:
+    async def _download(self, batch: BatchState, name: str, notes: dict[str, str]) -> None:
         """Save all of a batch's replies and costs in the cache, and settle the ledgers from there."""
-        results = await self._api.results(batch)
+        results = await self._api.results(batch) if batch.id else {}
         sent = json.loads(notes["parameters"])
         batches = self._shared.batches
         payer = self._payer(name)
@@ -291,7 +300,7 @@ class BatchClient(Client):
         for ticket in batches.tickets(name):
             request = requests.get(ticket.key)
             try:
-                reply = self._read(results.get(ticket.key, {}), batch.get("status", "never made"), request, sent)
+                reply = self._read(results.get(ticket.key), batch.status, request, sent)
             except Fault as fault:
                 charges.append(Charge(ticket, cost_of_fault(fault, ticket, meter), fault.stated))
                 if payer:
@@ -310,8 +319,7 @@ class BatchClient(Client):
         self._shared.settle_batches()
         if not payer and (folder := batches.folder(name)):
             self._shared.payers.add(folder)
-        files = [notes["file"], batch.get("output_file_id"), batch.get("error_file_id")]
-        batches.mark_for_deletion(self.model.identity, filter(None, files))
+        batches.mark_for_deletion(self.model.identity, [*_uploads(notes), *batch.results])
 
     def _meter_for(self, name: str, notes: dict[str, str]) -> Meter:
         """A batch is charged at the price that it was submitted at, whichever command picks it up."""
@@ -335,23 +343,21 @@ class BatchClient(Client):
         self._shared.cache.put(ticket.key, Saved(reply, ticket.id, cost))
         return reply
 
-    def _read(self, result: dict[str, Any], status: str, request: Request | None, sent: dict[str, Any]) -> Completion:
-        if response := result.get("response"):
-            return self.model.read(response.get("status_code", 0), response.get("body"), request or Request(()), sent)
-        reason = quoted(str((result.get("error") or {}).get("code") or status))
-        unexplained = not result and status == "completed"
-        raise Fault(f"the batch gave no result ({reason}).", "again" if status == "failed" else "retry", unexplained)
+    def _read(self, result: Any, status: str, request: Request | None, sent: dict[str, Any]) -> Completion:
+        if result is None:
+            raise no_result(status, billed=status == "completed")
+        return self._api.read(result, request or Request(()), sent)
 
-    def _note_ending(self, batch: dict[str, Any], name: str, ledger: Ledger, queued: int) -> None:
+    def _note_ending(self, batch: BatchState, name: str, ledger: Ledger, queued: int) -> None:
         """A batch too large for the account's queue goes again in halves; any other such ending stops the run."""
-        error = self.model.refusal(400, next(iter((batch.get("errors") or {}).get("data") or ()), {}))
+        error = self.model.refusal(400, dict(batch.error))
         if error.code == QUEUE_FULL and queued > 1:
             ledger.note_batch(name, most=str(queued // 2))
             return
         if error.code == QUEUE_FULL:
             self._forget_limit()
         reason = f" ({quoted(error.message)})" if error.message else ""
-        self.watch.stop(f"{_state(batch)}{reason}. Run it again to submit the remaining requests.")
+        self.watch.stop(f"{batch.describe()}{reason}. Run it again to submit the remaining requests.")
 
     def _forget_limit(self) -> None:
         """Other work fills the queue, so its size is not known after all."""
@@ -367,18 +373,17 @@ class BatchClient(Client):
             self._failed[key] = fault.message
 
 
-def _state(batch: dict[str, Any]) -> str:
-    counts = batch.get("request_counts") or {}
-    done = f" ({counts.get('completed')} of {counts['total']} done)" if counts.get("total") else ""
-    return quoted(f"{batch['id']} is {batch['status'].replace('_', ' ')}{done}").replace(" is failed", " failed")
+def _uploads(notes: dict[str, str]) -> list[str]:
+    """The file of requests that was uploaded for a batch, if its provider needs one."""
+    return [notes["file"]] if "file" in notes else []
 
 
 def _parts(lines: Sequence[_Queued]) -> Iterator[Sequence[_Queued]]:
     """Split by the API's limits on one batch."""
     start = size = 0
-    for at, line in enumerate(lines):
-        if at > start and (at - start == MAX_REQUESTS or size + len(line.data) > MAX_BYTES):
+    for at, queued in enumerate(lines):
+        if at > start and (at - start == MAX_REQUESTS or size + len(queued.line.data) > MAX_BYTES):
             yield lines[start:at]
             start, size = at, 0
-        size += len(line.data)
+        size += len(queued.line.data)
     yield lines[start:]

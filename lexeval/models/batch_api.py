@@ -1,28 +1,25 @@
-"""The calls of the OpenAI Batch API, with retries that never make a batch twice."""
+"""What the batch loop needs from a provider, with retries that never make a batch twice."""
 
 from __future__ import annotations
 
 import asyncio
-import json
-from collections.abc import Awaitable, Callable
+from abc import ABC, abstractmethod
+from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any, Final, TypeVar
+from dataclasses import dataclass, field
+from typing import Any, Generic, TypeVar
 
 from lexeval.errors import ServerError
-from lexeval.models.base import Fault
-from lexeval.models.providers.openai import OpenAIModel
-from lexeval.models.refusal import retry_after
+from lexeval.models.api import ApiModel, Sent
+from lexeval.models.base import Completion, Fault, Request
+from lexeval.models.quoting import quoted
 from lexeval.models.throttle import LONGEST_PAUSE, backoff
 
-if TYPE_CHECKING:
-    import openai
-
 T = TypeVar("T")
-URL: Final = "/v1/chat/completions"
+ModelT = TypeVar("ModelT", bound=ApiModel)
 MAX_REQUESTS, MAX_BYTES = 50_000, 200_000_000
+"""The limits on one batch. They are OpenAI's, which are the lowest."""
 QUEUE_FULL = "token_limit_exceeded"
-_LOOKS = 30
-"""At an uploaded file, with growing pauses: about ten minutes."""
 
 
 class QueueFull(Fault):
@@ -37,28 +34,99 @@ class GoneError(ServerError):
     """A call ended in `NotFound`."""
 
 
-class BatchApi:
-    """Batches are plain dictionaries, as the server describes them."""
+@dataclass(frozen=True, slots=True)
+class BatchLine:
+    """One request in the provider's format."""
 
-    def __init__(self, model: OpenAIModel, retries: int) -> None:
-        self._model, self._retries = model, retries
+    key: str
+    parameters: Sent
+    data: bytes
+    group: str = ""
+    """What else the requests of one batch must have in common, apart from their `parameters`."""
 
-    async def upload(self, lines: bytes) -> str:
-        """Store a file of requests, which is free, and return its id once the server has processed it."""
-        file = await self._call(lambda sdk: sdk.files.create(file=("lexeval.jsonl", lines), purpose="batch"))
-        name = file.id
-        for look in range(1, _LOOKS):
-            if str(file.status) not in ("pending", "running"):
-                break
-            await _pause(look, Fault("", "retry"))
-            file = await self._call(lambda sdk: sdk.files.retrieve(name))
-        if str(file.status) in ("pending", "running", "error"):
-            with suppress(ServerError):
-                await self.delete(name)
-            raise ServerError(f"the server has not processed the batch's file ({file.status}). Run it again later.")
-        return name
 
-    async def create(self, file: str, when_late: Callable[[], None]) -> str | None:
+@dataclass(frozen=True, slots=True)
+class BatchState:
+    """A batch as the server reports it."""
+
+    id: str
+    """The server's name for it. It is empty while a running batch may be either ours or someone else's."""
+    status: str
+    """`completed`, `expired`, `cancelled` or `failed` once it has ended. Anything else means that it is running."""
+    done: int = 0
+    total: int = 0
+    results: tuple[str, ...] = ()
+    """What holds its results at the server. These are deleted once the results are saved."""
+    error: Mapping[str, Any] = field(default_factory=dict)
+
+    @property
+    def has_ended(self) -> bool:
+        return self.status in ("completed", "expired", "cancelled", "failed")
+
+    def describe(self) -> str:
+        """A phrase such as "batch_1 is in progress (3 of 40 done)"."""
+        if not self.id:
+            return "a batch whose submission was not confirmed seems to be running"
+        if self.status == "failed":
+            return quoted(f"{self.id} failed")
+        progress = f" ({self.done} of {self.total} done)" if self.total else ""
+        return quoted(f"{self.id} is {self.status.replace('_', ' ')}{progress}")
+
+
+class BatchApi(ABC, Generic[ModelT]):
+    """One provider's batches. A batch has a `name` of lexeval's own, and `notes` that are kept in the ledger."""
+
+    def __init__(self, model: ModelT, retries: int) -> None:
+        self._model = model
+        self._retries = retries
+
+    @abstractmethod
+    def may_reason(self, requests: Iterable[Request]) -> bool:
+        """Whether the replies to these requests could use up their output token limit on reasoning."""
+
+    def adopt(self, sent: Sent) -> None:
+        """Leave out the parameters that an earlier batch, which was sent with these, had to leave out."""
+        return
+
+    @abstractmethod
+    async def encode(self, key: str, request: Request) -> BatchLine:
+        """Put a request in the provider's format. Nothing is sent."""
+
+    @abstractmethod
+    async def prepare(self, lines: Sequence[BatchLine]) -> dict[str, str]:
+        """Do the free part of a submission, and return the notes that `find` needs. A `file` is deleted later."""
+
+    @abstractmethod
+    async def find(self, name: str, notes: Mapping[str, str]) -> BatchState | None:
+        """Look for a batch whose id was lost. None means that the server does not have it."""
+
+    @abstractmethod
+    async def retrieve(self, batch_id: str) -> BatchState:
+        """A batch's current state."""
+
+    @abstractmethod
+    async def results(self, batch: BatchState) -> dict[str, Any]:
+        """The results of a batch that has ended, by their requests' keys, in the form that `read` takes."""
+
+    @abstractmethod
+    def read(self, result: Any, request: Request, sent: Sent) -> Completion:
+        """The reply in one result, or else its `Fault`."""
+
+    @abstractmethod
+    async def _create(self, name: str, notes: Mapping[str, str], lines: Sequence[BatchLine]) -> str:
+        """Ask once for the batch to be made, and return its id."""
+
+    @abstractmethod
+    async def _delete(self, file: str) -> None:
+        """Ask once for a file or a batch to be deleted."""
+
+    @abstractmethod
+    async def _once(self, call: Callable[[], Awaitable[T]]) -> T:
+        """Make one call of the provider's client, and turn its errors into a `Fault`."""
+
+    async def create(
+        self, name: str, notes: Mapping[str, str], lines: Sequence[BatchLine], when_late: Callable[[], None]
+    ) -> str | None:
         """Start a batch. `Fault` means that none was made; after None or `ServerError`, only `find` can tell.
 
         A creation that timed out may still be under way, so it is looked for and not repeated.
@@ -67,56 +135,29 @@ class BatchApi:
         for attempt in range(self._retries + 1):
             try:
                 if not late:
-                    made = await self._once(
-                        lambda sdk: sdk.batches.create(input_file_id=file, endpoint=URL, completion_window="24h")
-                    )
-                    return made.id
+                    return await self._once(lambda: self._create(name, notes, lines))
             except Fault as fault:
                 if fault.next != "retry":
                     raise
-                if late := fault.late:
+                late = fault.late
+                if late:
                     when_late()
                 last = fault
-            await _pause(attempt, last)
-            listed = await self.find(file)
+            await pause(attempt, last)
+            listed = await self.find(name, notes)
             if listed:
-                return str(listed["id"])
+                return listed.id or None
         if late:
             return None
         raise ServerError("the server did not take the batch. Run the same command again later.")
 
-    async def retrieve(self, batch: str) -> dict[str, Any]:
-        """A batch's state."""
-        return (await self._call(lambda sdk: sdk.batches.retrieve(batch))).to_dict(warnings=False)
-
-    async def find(self, file: str) -> dict[str, Any] | None:
-        """The batch made from this file, if there is one."""
-
-        async def search(sdk: openai.AsyncOpenAI) -> dict[str, Any] | None:
-            async for batch in sdk.batches.list(limit=100):
-                if batch.input_file_id == file:
-                    return batch.to_dict(warnings=False)
-            return None
-
-        return await self._call(search)
-
-    async def results(self, batch: dict[str, Any]) -> dict[str, dict[str, Any]]:
-        """The lines of a batch's error and output files, by `custom_id`."""
-
-        async def download(sdk: openai.AsyncOpenAI) -> dict[str, dict[str, Any]]:
-            files = [batch[name] for name in ("error_file_id", "output_file_id") if batch.get(name)]
-            contents = [(await sdk.files.content(file)).content for file in files]
-            lines = [json.loads(line) for content in contents for line in content.splitlines() if line.strip()]
-            return {line["custom_id"]: line for line in lines}
-
-        return await self._call(download)
-
     async def delete(self, file: str) -> None:
-        """Remove a file from the account, unless it is gone already."""
+        """Remove a file or a batch from the account, unless it is gone already."""
         with suppress(GoneError):
-            await self._call(lambda sdk: sdk.files.delete(file))
+            await self._call(lambda: self._delete(file))
 
-    async def _call(self, call: Callable[[openai.AsyncOpenAI], Awaitable[T]]) -> T:
+    async def _call(self, call: Callable[[], Awaitable[T]]) -> T:
+        """Make a call that is safe to repeat."""
         attempt = 0
         while True:
             try:
@@ -126,31 +167,22 @@ class BatchApi:
             except Fault as fault:
                 if fault.next != "retry" or attempt == self._retries:
                     raise ServerError(fault.message) from None
-                await _pause(attempt := attempt + 1, fault)
+                attempt += 1
+                await pause(attempt, fault)
 
-    async def _once(self, call: Callable[[openai.AsyncOpenAI], Awaitable[T]]) -> T:
-        model, sdk = self._model, self._model.connect()
-        import openai
-
-        try:
-            if isinstance(result := await call(sdk), str):  # the SDK passes on a body that is not JSON
-                raise ValueError
-            return result
-        except openai.NotFoundError:
-            raise NotFound(
-                f"{model.url} has no Batch API, or not this batch or its results. Check --base-url and the key; "
-                "if the batch is gone, start anew with another --out.",
-                "stop",
-            ) from None
-        except openai.APIStatusError as error:
-            refusal = model.refusal(error.status_code, error.body, retry_after(error.response.headers))
-            fault = model.fault(refusal)
-            raise (QueueFull(fault.message, "stop") if refusal.code == QUEUE_FULL else fault) from None
-        except openai.APIConnectionError as error:
-            raise model.broken(error) from None
-        except (ValueError, KeyError):
-            raise Fault("the Batch API's answer was cut off, or is not JSON.", "retry") from None
+    def _not_found(self) -> NotFound:
+        return NotFound(
+            f"{self._model.url} has no Batch API, or not this model, this batch or its results. Check --model, "
+            "--base-url and the key; if the batch is gone, start again with another --out.",
+            "stop",
+        )
 
 
-async def _pause(attempt: int, fault: Fault) -> None:
+def no_result(reason: str, *, billed: bool = False) -> Fault:
+    """The fault of a request that its batch did not answer. If the whole batch failed, it does not count as a try."""
+    return Fault(f"the batch gave no result ({quoted(reason)}).", "again" if reason == "failed" else "retry", billed)
+
+
+async def pause(attempt: int, fault: Fault) -> None:
+    """Wait before the next try of a call."""
     await asyncio.sleep(max(backoff(attempt, fault, 0), min(fault.retry_after or 0, 2 * LONGEST_PAUSE)))

@@ -16,13 +16,14 @@ from lexeval.models import profiles
 from lexeval.models.api import CONNECT_TIMEOUT, ApiModel, Sent, sendable, with_dropped
 from lexeval.models.base import Completion, Fault, Request, Usage, outcome_of, stopped_at_limit
 from lexeval.models.quoting import quoted
-from lexeval.models.refusal import retry_after
+from lexeval.models.refusal import Refusal, retry_after
 from lexeval.models.replies import believable
 
 if TYPE_CHECKING:
     import httpx2
     from pydantic_ai.messages import ModelMessage, ModelResponse
     from pydantic_ai.models import Model as LibraryModel
+    from pydantic_ai.models import ModelRequestParameters
 
 _EFFORTS = (*profiles.EFFORTS, "xhigh", "max")
 _wire: ContextVar[list[Any]] = ContextVar("wire")
@@ -50,13 +51,18 @@ class DirectModel(ApiModel):
     def marks_prefix(self) -> bool:
         return self.maker == "anthropic"
 
+    @property
+    def reasons(self) -> bool:
+        """Whether the model may reason although no effort is asked for."""
+        return bool(profiles.efforts_of(self.profile)) or self._effort_in_param
+
     def connect(self) -> LibraryModel[Any]:
         if self._model is None:
             key = self.check()
             import httpx2
 
             async def note(part: httpx2.Request | httpx2.Response) -> None:
-                _wire.get([]).append(part)
+                note_on_wire(part)
                 if isinstance(part, httpx2.Request) and self.address.query:
                     part.url = part.url.copy_merge_params(self.address.query)
 
@@ -95,49 +101,77 @@ class DirectModel(ApiModel):
         """`reply`, with what only this provider tells."""
         return self._finished(reply, request, sent)
 
-    async def _send(self, request: Request) -> Completion:
-        from pydantic_ai.direct import model_request
+    def arguments(self, request: Request) -> tuple[list[ModelMessage], Any, ModelRequestParameters]:
+        """A request as pydantic-ai takes it: the messages, the settings and the shape of the answer."""
         from pydantic_ai.models import ModelRequestParameters
         from pydantic_ai.output import OutputObjectDefinition
 
-        model, shape = self.connect(), ModelRequestParameters()
-        if request.schema and model.profile.get("supports_json_schema_output"):
+        shape = ModelRequestParameters()
+        if request.schema and self.connect().profile.get("supports_json_schema_output"):
             schema = OutputObjectDefinition(json.loads(json.dumps(request.schema)), "answer", strict=True)
             shape = ModelRequestParameters(output_mode="native", output_object=schema)
-        settings: Any = self._settings(request)
-        wire = record_wire()
-        try:
-            response = await model_request(
-                model,
-                _messages(request, mark_prefix=self.marks_prefix),
-                model_settings=settings,
-                model_request_parameters=shape,
-                instrument=False,
-            )
-        except Exception as error:  # an SDK that is given a body of another shape raises whatever it runs into
-            return self._failed(error, wire, request)
-        reply = replace(_read(response), surcharge=self._surcharge(wire[-1]))
+        return _messages(request, mark_prefix=self.marks_prefix), self._settings(request), shape
+
+    def parameters_in(self, body: Mapping[str, Any], request: Request) -> Sent:
+        """The parameters that this body sends for a request, and those that it leaves out."""
+        sent = self._sent(body)
+        if request.reasoning_effort == "none" and not sent["reasoning_effort"]:
+            sent["reasoning_effort"] = "none"  # a model that does not think unasked is told nothing
+        return with_dropped({name: value for name, value in sent.items() if value is not None}, request)
+
+    def read(self, response: ModelResponse, request: Request, sent: Sent, surcharge: float | None) -> Completion:
+        """The completion in a response to a request with the parameters `sent`, or else its `Fault`."""
+        reply = replace(_read(response), surcharge=surcharge)
         if not reply.incomplete and response.finish_reason not in ("stop", "content_filter"):
-            if not reply.usage:
-                return self._failed(None, wire, request)
             message = f"the server broke off its reply ({reply.finish_reason or 'no reason given'})."
             raise Fault(message, "retry", True, bill=reply)
         if not reply.filled_context:
             reply = replace(reply, finish_reason="length" if reply.incomplete else response.finish_reason)
-        return self._completion(response, request, self._recorded(wire, request), reply)
+        return self._completion(response, request, sent, reply)
+
+    def read_refusal(self, refusal: Refusal, error: Exception | None, request: Request, sent: Sent) -> Completion:
+        """What became of a request that the server refused, or else its `Fault`. `error` is pydantic-ai's."""
+        from pydantic_ai import exceptions
+
+        if isinstance(error, exceptions.ModelContextWindowExceededError):
+            refusal = replace(refusal, code="context_length_exceeded")
+        elif isinstance(error, exceptions.ModelQuotaExceededError):
+            refusal = replace(refusal, type="insufficient_quota")
+        elif isinstance(error, exceptions.ModelNotFoundError):
+            refusal = replace(refusal, code="model_not_found")
+        return self._refused_with(refusal, request, sent)
+
+    def unsendable(self, error: Exception | None) -> Fault:
+        """The fault for an error that the library raised before it sent anything."""
+        message = quoted(self._without_keys(str(error)))
+        return Fault(f"{self.name} cannot be asked with these settings ({message}).", "stop")
+
+    async def _send(self, request: Request) -> Completion:
+        from pydantic_ai.direct import model_request
+
+        messages, settings, shape = self.arguments(request)
+        wire = record_wire()
+        try:
+            response = await model_request(
+                self.connect(), messages, model_settings=settings, model_request_parameters=shape, instrument=False
+            )
+        except Exception as error:  # an SDK that is given a body of another shape raises whatever it runs into
+            return self._failed(error, wire, request)
+        try:
+            return self.read(response, request, self._recorded(wire, request), self._surcharge(wire[-1]))
+        except Fault as fault:
+            if fault.next == "retry" and not fault.stated:  # the body may be an error with status 200
+                return self._failed(None, wire, request)
+            raise
 
     def _recorded(self, wire: list[Any], request: Request) -> Sent:
-        sent = self._sent(json.loads(wire[0].content))
-        if request.reasoning_effort == "none" and not sent["reasoning_effort"]:
-            sent["reasoning_effort"] = "none"  # a model that does not think unasked is told nothing
-        return with_dropped({name: value for name, value in sent.items() if value is not None}, request)
+        return self.parameters_in(json.loads(wire[0].content), request)
 
     def _failed(self, error: Exception | None, wire: list[Any], request: Request) -> Completion:
         from pydantic_ai import exceptions
 
         if not wire:
-            message = quoted(self._without_keys(str(error)))
-            raise Fault(f"{self.name} cannot be asked with these settings ({message}).", "stop") from None
+            raise self.unsendable(error) from None
         if error and (len(wire) < 2 or isinstance(error, exceptions.ModelConnectionError)):
             raise self.broken(error) from None
         response, body = wire[-1], getattr(error, "body", None)
@@ -149,11 +183,7 @@ class DirectModel(ApiModel):
         refusal = self.refusal(
             500 if response.is_success else response.status_code, body, retry_after(response.headers)
         )
-        if isinstance(error, exceptions.ModelContextWindowExceededError):
-            refusal = replace(refusal, code="context_length_exceeded")
-        elif isinstance(error, exceptions.ModelQuotaExceededError):
-            refusal = replace(refusal, type="insufficient_quota")
-        return self._refused_with(refusal, request, self._recorded(wire, request))
+        return self.read_refusal(refusal, error, request, self._recorded(wire, request))
 
 
 def record_wire() -> list[Any]:
@@ -161,6 +191,11 @@ def record_wire() -> list[Any]:
     wire: list[Any] = []
     _wire.set(wire)
     return wire
+
+
+def note_on_wire(part: httpx2.Request | httpx2.Response) -> None:
+    """Add a request or a response to the list that `record_wire` returned."""
+    _wire.get([]).append(part)
 
 
 def _messages(request: Request, *, mark_prefix: bool) -> list[ModelMessage]:

@@ -13,22 +13,35 @@ from lexeval.models.access import AccessOptions
 from lexeval.models.adapter import ModelAdapter, UserModel
 from lexeval.models.api import ApiModel
 from lexeval.models.base import Model
+from lexeval.models.batch_api import BatchApi
 from lexeval.models.decision_api import DecisionApi
 from lexeval.models.function import FunctionModel
-from lexeval.models.providers import anthropic, azure, google, openai, openrouter
+from lexeval.models.providers import anthropic, azure, bedrock, google, google_cloud, openai, openrouter
+from lexeval.models.providers.anthropic_batch import AnthropicBatchApi
 from lexeval.models.providers.decisions import DECISION_APIS
+from lexeval.models.providers.google_batch import GoogleBatchApi
+from lexeval.models.providers.openai_batch import OpenAIBatchApi
 
 BASELINE_PREFIX = "baseline:"
 ModelLike = str | Model | Callable[[str], Any]
-PROVIDERS: dict[str, type[ApiModel]] = {
+PROVIDERS: dict[str, Callable[..., ApiModel]] = {
     "openai": openai.OpenAIModel,
     "anthropic": anthropic.ClaudeModel,
     "google": google.GeminiModel,
     "openrouter": openrouter.OpenRouterModel,
     "azure": azure.AzureModel,
+    "bedrock": bedrock.BedrockModel,
+    "google-cloud": google_cloud.vertex_model,
     **{api.PREFIX: api for api in DECISION_APIS},
 }
 """By the prefix of a model's name. A name with none of these uses OpenAI's API, where `routing` allows that."""
+BATCH_APIS: dict[type, Callable[[Any, int], BatchApi[Any]]] = {
+    openai.OpenAIModel: OpenAIBatchApi,
+    azure.AzureModel: OpenAIBatchApi,
+    anthropic.ClaudeModel: AnthropicBatchApi,
+    google.GeminiModel: GoogleBatchApi,
+}
+"""By a model's exact class, because a cloud or gateway that has a provider's format does not have its batches."""
 
 
 def current_models() -> list[str]:
@@ -90,8 +103,11 @@ def resolve(model: ModelLike, access: AccessOptions) -> tuple[ModelAdapter, pric
         model = _api_model(model, access, needs_key=not (price and price.is_free))
     if isinstance(model, DecisionApi):
         access.refuse("batch", why=f"{model.name} has no batch API")
-    if access.batch and (not isinstance(model, openai.OpenAIModel) or model.SELLER == "openrouter"):
-        raise InputError("--batch needs an API model of OpenAI, Azure or a server with their Batch API. Drop it.")
+    if access.batch and type(model) not in BATCH_APIS:
+        raise InputError(
+            "--batch needs an API model of OpenAI, Azure, Anthropic or the Gemini API, "
+            "or a server with OpenAI's Batch API. Drop it."
+        )
     if isinstance(model, ApiModel):
         return model, _priced(model, price, batch=access.batch)
     return _adapt(model), price or prices.FREE

@@ -4,6 +4,9 @@ from __future__ import annotations
 
 import re
 from difflib import get_close_matches
+from functools import cache
+from importlib.metadata import distribution
+from pathlib import Path
 
 from lexeval.models import prices, profiles
 
@@ -18,6 +21,8 @@ _PREFIXES = {
     "google-gla": "google",
     "google-genai": "google",
     "gemini": "google",
+    **dict.fromkeys(["aws", "bedrock", "bedrock-converse"], "bedrock"),
+    **dict.fromkeys(["google-cloud", "google-vertex", "vertex", "vertex-ai"], "google-cloud"),
     "hf": "hf",
     "huggingface": "hf",
     "openai": "openai",
@@ -32,8 +37,7 @@ _PREFIXES = {
 _MAKERS = ("anthropic", "google", "openai", "typesafe")
 """Gateways and vLLM write these before a slash, where they say who made a model and not who serves it."""
 _OTHER_SERVICES = (
-    *("aws", "bedrock", "bedrock-converse", "sagemaker", "google-cloud", "google-vertex", "vertex", "vertex-ai"),
-    *("cerebras", "fireworks", "fireworks-ai", "groq", "together", "together-ai", "xai"),
+    *("cerebras", "fireworks", "fireworks-ai", "groq", "sagemaker", "together", "together-ai", "xai"),
     *("hosted-vllm", "litellm", "llama-cpp", "llamacpp", "lm-studio", "lmstudio", "ollama", "ollama-chat", "vllm"),
 )
 """Services that lexeval reaches by `--base-url` alone."""
@@ -47,6 +51,15 @@ def is_openai_model(name: str) -> bool:
     if ":" in name or "/" in name or "-oss" in name:
         return False
     return bool(_OPENAI_FAMILY.fullmatch(name)) or prices.is_sold_by(name, "openai")
+
+
+@cache
+def responses_only_models() -> frozenset[str]:
+    """The models that OpenAI's SDK lists apart from its chat models. Reading the list avoids a slow import."""
+    source = Path(str(distribution("openai").locate_file("openai/types/shared/all_models.py")))
+    if not source.exists():
+        return frozenset()  # the server's refusal of such a model is free, and is explained too
+    return frozenset(re.findall(r'^ +"(.+)",$', source.read_text(), re.MULTILINE))
 
 
 def objection_to(name: str, url: str, *, at_openai: bool) -> str:

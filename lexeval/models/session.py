@@ -23,7 +23,7 @@ from lexeval.models.ledger import FILE as LEDGER
 from lexeval.models.ledger import Ledger, Spend
 from lexeval.models.open_batches import OpenBatches
 from lexeval.models.prices import Price, dollars, suggested_budget
-from lexeval.models.providers.openai import OpenAIModel
+from lexeval.models.resolve import BATCH_APIS
 from lexeval.models.shared import Shared
 from lexeval.options import check_number
 
@@ -65,7 +65,7 @@ class Session:
 
     def client(self, model: ModelAdapter, price: Price, access: AccessOptions | None = None) -> Client:
         """Make a client under this budget. Pass `access` to give it its own rate limits and retries."""
-        kind = BatchClient if isinstance(model, OpenAIModel) else Client
+        kind = BatchClient if type(model) in BATCH_APIS else Client
         client = kind(model, price, self.shared, access or self.access)
         self.clients.append(client)
         return client

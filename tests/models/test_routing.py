@@ -25,7 +25,7 @@ def openai(server, monkeypatch):
     [
         ("ollama:llama3.1", "name the model llama3.1 and add --base-url http://localhost:11434/v1"),
         ("azure/gpt-6-luna", "Did you mean azure:gpt-6-luna?"),
-        ("bedrock:amazon.nova-pro-v1:0", "name the model amazon.nova-pro-v1:0 and add --base-url"),
+        ("bedrock/amazon.nova-pro-v1:0", "Did you mean bedrock:amazon.nova-pro-v1:0?"),
         ("Antropic:claude-haiku-5-5", "Did you mean anthropic:claude-haiku-5-5?"),
         ("gemini/gemini-3.8-flash", "Did you mean google:gemini-3.8-flash?"),
         ("anthropic/claude-haiku-5-5", "Did you mean anthropic:claude-haiku-5-5?"),
@@ -94,7 +94,7 @@ def test_openai_base_url_names_the_provider(server, model):
     assert lexeval.evaluate("ledgar", model=model, **USUAL).complete
 
 
-@pytest.mark.parametrize("model", ["ollama:llama3.1", "azure/gpt-6-luna", "bedrock:amazon.nova-pro-v1:0"])
+@pytest.mark.parametrize("model", ["ollama:llama3.1", "azure/gpt-6-luna", "bedrock/amazon.nova-pro-v1:0"])
 def test_openai_base_url_does_not_overrule_a_provider_in_the_name_but_the_flag_does(server, model):
     with pytest.raises(InputError, match="names another provider"):
         lexeval.evaluate("ledgar", model=model, **USUAL)

@@ -226,10 +226,9 @@ def test_log_probabilities_come_with_the_reply_and_are_stored(at, model):
     assert "logprobs" in without.parameters["ignored"] and not found.gives_logprobs
 
 
-@pytest.mark.parametrize("model", [CLAUDE, ROUTED], ids=lambda name: name[:6])
-def test_a_batch_is_refused_where_there_is_no_batch_api(model):
+def test_a_batch_is_refused_where_there_is_no_batch_api():
     with pytest.raises(InputError, match="--batch needs"):
-        resolve(model, AccessOptions(batch=True))
+        resolve(ROUTED, AccessOptions(batch=True))
 
 
 @pytest.mark.parametrize("model", ["gpt-6.2-sol", CLAUDE, GEMINI, ROUTED], ids=lambda name: name[:6])

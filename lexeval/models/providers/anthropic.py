@@ -17,6 +17,11 @@ US_ONLY_RATE = 1.1
 """Times the price, for inference that stays in the United States. A workspace can make that its default."""
 
 
+def surcharge_for(usage: Mapping[str, Any]) -> float | None:
+    """`Completion.surcharge`, from the `usage` of a reply."""
+    return US_ONLY_RATE if usage.get("inference_geo") == "us" else None
+
+
 class ClaudeModel(DirectModel):
     """A Claude model. The API gives no log-probabilities."""
 
@@ -37,10 +42,9 @@ class ClaudeModel(DirectModel):
     def _surcharge(self, response: httpx2.Response) -> float | None:
         # pydantic-ai passes the region on only if the request named one.
         try:
-            region = response.json()["usage"].get("inference_geo")
+            return surcharge_for(response.json()["usage"])
         except (ValueError, KeyError, RuntimeError):  # a streamed body cannot be read again
             return self.highest_surcharge
-        return US_ONLY_RATE if region == "us" else None
 
     def _open(self, key: str, http: httpx2.AsyncClient) -> LibraryModel[Any]:
         from anthropic import AsyncAnthropic

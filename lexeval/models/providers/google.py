@@ -15,6 +15,7 @@ from lexeval.models.direct import DirectModel
 
 if TYPE_CHECKING:
     import httpx2
+    from google.genai.types import HttpOptions
     from pydantic_ai.messages import ModelResponse
     from pydantic_ai.models import Model as LibraryModel
 
@@ -34,19 +35,23 @@ class GeminiModel(DirectModel):
         return {}
 
     def _open(self, key: str, http: httpx2.AsyncClient) -> LibraryModel[Any]:
-        from google.genai import Client, types
+        from google.genai import Client
         from pydantic_ai.models.google import GoogleModel
         from pydantic_ai.providers.google import GoogleProvider
 
-        options = types.HttpOptions(
+        sdk = Client(vertexai=False, api_key=key, http_options=self._http_options(http))
+        return GoogleModel(self.name, provider=GoogleProvider(client=sdk))
+
+    def _http_options(self, http: httpx2.AsyncClient) -> HttpOptions:
+        from google.genai import types
+
+        return types.HttpOptions(
             base_url=self.address.whole,
             httpx_async_client=http,
             timeout=int(1000 * self._timeout),
             extra_body=self.param or None,
             retry_options=types.HttpRetryOptions(attempts=1),
         )
-        sdk = Client(vertexai=False, api_key=key, http_options=options)
-        return GoogleModel(self.name, provider=GoogleProvider(client=sdk))
 
     def _settings(self, request: Request) -> dict[str, Any]:
         settings = super()._settings(request) | {"thinking_summary": False}

@@ -20,7 +20,7 @@ from lexeval.models.notes import LIMITS
 from lexeval.models.quoting import quoted
 from lexeval.models.refusal import Refusal, retry_after
 from lexeval.models.replies import error_in, read_bill, read_reply, shows_reasoning
-from lexeval.models.routing import is_openai_model, objection_to
+from lexeval.models.routing import is_openai_model, objection_to, responses_only_models
 
 if TYPE_CHECKING:
     import httpx2
@@ -30,6 +30,11 @@ REGIONAL_RATE = 1.1
 LISTING_TIMEOUT = 5.0
 _BREAKPOINT = "prompt_cache_breakpoint"
 _AT_OPENAI = re.compile(r"https://(\w+\.)?api\.openai\.com(:443)?(/.*)?", re.IGNORECASE)
+_NOT_A_CHAT_MODEL = re.compile(r"only supported in v1/responses|not a chat model|chatCompletion operation does not")
+_NEEDS_CHAT_API = (
+    "lexeval uses the Chat Completions API, so choose another model, or give --base-url a gateway that translates "
+    "between the two."
+)
 _BEFORE_MARCH_2026 = re.compile(r"(ft:)?(gpt-([34]|5(\.[123])?(-|$))|o\d)")
 _SINCE_GPT_5_6 = re.compile(r"(?<![a-z])gpt-(5\.([6-9]|\d\d)|[6-9](?!\d))", re.IGNORECASE)
 """These write each prompt of 1,024 tokens or more to the cache, unless they are told not to."""
@@ -90,6 +95,20 @@ class OpenAIModel(ApiModel):
     def objection_to_default(self) -> str:
         """The `objection`, if the user gave neither a prefix nor `--base-url`."""
         return objection_to(self.name, self.url, at_openai=self._at_provider)
+
+    def check(self) -> str:
+        # A gateway may translate between the two APIs, so only OpenAI's own address is refused.
+        if self._at_provider and self.name in responses_only_models():
+            raise SetupError(f"{self.name} has only OpenAI's Responses API. {_NEEDS_CHAT_API}")
+        return super().check()
+
+    def fault(self, refusal: Refusal, culprit: str = "") -> Fault:
+        fault = super().fault(refusal, culprit)
+        is_listed = refusal.status == 404 and self.name in responses_only_models()
+        if refusal.status in (400, 404) and (is_listed or _NOT_A_CHAT_MODEL.search(refusal.message)):
+            problem = f"{self.name} seems to have only the Responses API ({quoted(refusal.message)})."
+            return Fault(f"{problem} {_NEEDS_CHAT_API}", "stop")
+        return fault
 
     def list_price(self, *, batch: bool = False) -> prices.Price:
         return self.with_regional_rate(super().list_price(batch=batch))
