@@ -80,7 +80,9 @@ class Bench:
 
     def argv(self, *flags):
         price = ",".join(map(str, self.server.price))
-        common = ["--model", "tester", "--data", str(self.data), "--price", price, "--out", "run", "--json"]
+        common = ["--model", "tester", "--data", str(self.data), "--price", price, "--json"]
+        if "--out" not in flags:
+            common += ["--out", "run"]
         return ["eval", "ledgar", *common, *map(str, flags)]
 
     def start(self, *flags, before="", **how):

@@ -46,7 +46,7 @@ def test_a_reply_lost_on_the_way_is_retried_and_reported_apart(bench, server, ho
     lost = [call.usd for call in server.calls if not call.answered]
     assert run.complete and run.spend.lost_requests >= len(lost) == 2
     assert run.spend.lost_usd >= sum(lost) and run.cost_usd >= server.bill
-    assert "may have been billed" in str(run)
+    assert "may have been billed" in " ".join(str(run).split())
 
 
 @pytest.mark.parametrize("retries", [0, 2])

@@ -84,7 +84,8 @@ def test_documents_past_the_models_positions_are_cut_and_counted(fine_tune, clau
     )
     run = fine_tune(file, train_data=clauses(), epochs=1)
     assert run.truncated == [i < 3 for i in range(20)]
-    assert "reads 24 tokens" in repr(run)
+    assert "truncated" in repr(run)
+    assert "reads 24 tokens" in " ".join(run.tables(details=True)[0].notes)
 
 
 def _as_pytorch_bin(encoder, name, **more):

@@ -98,11 +98,12 @@ def test_known_facts_catch_an_error_that_the_scripts_share(tmp_path, server):
 
 def test_a_run_stops_at_its_cap_and_resumes_without_paying_twice(store, server, cli):
     server.answer = capable
-    command = ("contracts", "bench", "--store", store.folder, "-n", 1, "--tasks", "explore,parties", *FLAGS, "--json")
+    command = ("contracts", "bench", "--store", store.folder, "-n", 1, "--tasks", "explore,parties", "--json")
+    command += ("--model", "gpt-4o-mini", "--price", "1,2")
     first = cli(*command, "--budget", 0.03, "--concurrency", 2)
     assert (first.code, first.json["complete"]) == (3, False) and 0 < first.json["answered"] < 12
     assert "Estimate" in first.err and "to finish" in first.err and server.bill <= 0.03
-    second = cli(*command)
+    second = cli(*command, "--budget", 1)
     assert (second.code, second.json["answered"], second.json["run_dir"]) == (0, 12, first.json["run_dir"])
     assert len(set(server.prompts)) == len(server.prompts)
     assert second.json["cost_usd"] == pytest.approx(server.bill)

@@ -233,7 +233,7 @@ def test_a_hanging_model_blocks_no_other_tab_and_a_stopped_question_is_no_ones_c
         expect(page.locator("#answer h2 small")).to_contain_text(TRUST)
 
 
-@pytest.mark.parametrize(("status", "step"), [(500, "Ask again in a moment"), (400, "reword the question")])
+@pytest.mark.parametrize(("status", "step"), [(500, "Ask again in a moment"), (400, "Reword the question")])
 def test_a_failure_gives_the_next_step(page, small, server, status, step):
     server.answer = Error(status, message="refused")
     with serving(small, ServeOptions(port=0, **MODEL, retries=0)) as url:
