@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from os import PathLike
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from lexeval.errors import InputError, unknown
@@ -31,7 +32,10 @@ class ReportOptions(Options):
         None, "how much worse a cheaper run may be, and still be recommended (default: 0.02)", "SHARE", most=1
     )
     title: str = option("lexeval report", "the page's heading", "TEXT")
-    plots: str | PathLike[str] | None = option(None, "also save each plot in this folder, as PDF and PNG", "DIR")
+    plots: str | PathLike[str] | None = option(None, "also save the main plots in this folder, as PDF and PNG", "DIR")
+    only: str | None = option(
+        None, "write one table or figure, such as results, contrasts or cost-plot; a wrong name lists them all", "NAME"
+    )
     examples: bool = option(True, "include documents and answers in the page")
 
 
@@ -43,11 +47,12 @@ def write_report(options: ReportOptions) -> Report:
     """
     from lexeval.report import page
     from lexeval.report.standings import standings
-    from lexeval.report.summary import Report, StudySummary
+    from lexeval.report.summary import Report
     from lexeval.results.leaderboard import DEFAULT_MARGIN
     from lexeval.results.loading import all_runs, opened
 
-    path, format = page.target(options.out, options.format)
+    # The formats that `only` allows depend on what it names, so they are checked once the runs are open.
+    path, format = page.target(options.out, options.format) if options.only is None else (Path(), "")
     results = opened(options.runs)
     runs = all_runs(results)
     tasks = standings(runs, options.matcher)
@@ -63,12 +68,13 @@ def write_report(options: ReportOptions) -> Report:
     if one_study:
         study = same[0].with_margin(margin)
         same = [study]
-        summaries.append(StudySummary(study.verdict, study.summary(), study.best, study.plot))
+        summaries.append(study)
     boards = [each.leaderboard for each in same]
     holds_text = format == "html" and options.examples
     report = Report(options.title, tasks, path, holds_text, summaries, one_study, margin, boards)
-    page.write(report, format, plots=options.plots)
-    return report
+    if options.only is not None:
+        return page.write_only(report, options.only, options.out, options.format, plots=options.plots)
+    return page.write(report, format, plots=options.plots)
 
 
 def compare(a: RunLike, b: RunLike, *, matcher: str | None = None) -> Comparison:
@@ -97,7 +103,7 @@ def plot_runs(runs: RunsLike, kind: str = "scores", *, matcher: str | None = Non
         matcher: The matcher that scores all the runs. The default is that of the first run.
     """
     from lexeval.report.cost_plot import plot_cost
-    from lexeval.report.plots import plot_standings
+    from lexeval.report.plots import plot_standings, styles_of
     from lexeval.report.ranking import rank_overall, rank_tasks
     from lexeval.report.standings import MOST_TASKS, standings
     from lexeval.results.loading import all_runs
@@ -111,4 +117,4 @@ def plot_runs(runs: RunsLike, kind: str = "scores", *, matcher: str | None = Non
     decisions = [overall] if overall else []
     if not overall or len(tasks) <= MOST_TASKS:
         decisions += [rank_tasks([task]) for task in tasks]
-    return plot_cost(decisions)
+    return plot_cost(decisions, styles_of(tasks))

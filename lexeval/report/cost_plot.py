@@ -30,7 +30,7 @@ def plot_cost(decisions: Sequence[Ranking], styles: Mapping[str, dict[str, Any]]
         )
     everyone = sorted((one for each in decisions for one in each.contenders), key=lambda one: one.name)
     priced = [one for one in everyone if one.usd is not None]
-    by_system = styles or series(list(dict.fromkeys(one.system for one in priced)))
+    by_system = series([*(styles or ()), *(one.system for one in priced)]) | dict(styles or {})
     styles = {one.name: by_system[one.system] for one in priced}
     keys: dict[str, Any] = {}
     missing = ", ".join(dict.fromkeys(one.name for one in everyone if one.usd is None))

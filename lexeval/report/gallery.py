@@ -4,20 +4,19 @@ from __future__ import annotations
 
 import io
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import matplotlib
 from matplotlib.figure import Figure
 
+from lexeval.report.contrast_plot import plot_contrasts
 from lexeval.report.cost_plot import plot_cost
-from lexeval.report.label_plots import plot_confusions, plot_labels
-from lexeval.report.plots import plot_standings
+from lexeval.report.plots import caveats, plot_standings, styles_of
 from lexeval.report.ranking import Ranking
-from lexeval.report.standings import MOST_TASKS
+from lexeval.report.standings import MOST_TASKS, Standings
 from lexeval.report.summary import Report
 from lexeval.report.trust_plot import plot_trust
-from lexeval.results.run import Run
 from lexeval.results.trust import trust_of
 
 Plots = Iterator[tuple[str, Figure]]
@@ -25,45 +24,50 @@ _UNDATED: dict[str, dict[str, Any]] = {"svg": {"Date": None, "Creator": None}, "
 
 
 def overview_plots(report: Report) -> Plots:
-    """Yield the plots that show all the tasks together."""
+    """Yield the page's plots that show all the tasks together."""
     if 1 < len(report.tasks) <= MOST_TASKS:
-        yield "Scores by task", plot_standings(report.tasks)
-    if report.one_study and report.studies[0].best:
-        yield "Cost against score", report.studies[0].plot()
-    elif report.overall:
-        yield from _cost(report.overall)
+        yield "Scores by task", scores_plot(report, report.tasks)
+    if (report.one_study or report.overall) and (figure := overall_cost_plot(report)):
+        yield "Cost against score", figure
+    if report.contrasts.varies_settings:
+        yield "The effect of each factor", contrasts_plot(report)
 
 
 def task_plots(report: Report, decision: Ranking) -> Plots:
-    """Yield the plots of one task: the scores, the costs, and how reliable each run's confidence is."""
-    yield f"{decision.title}: scores", plot_standings(decision.tasks)
-    if len(report.tasks) > 1 or not report.one_study:
-        yield from _cost(decision)
+    """Yield the page's plots of one task: the scores, the costs, and how reliable each run's confidence is."""
+    yield f"{decision.title}: scores", scores_plot(report, decision.tasks)
+    if (len(report.tasks) > 1 or not report.one_study) and (figure := cost_plot(report, decision)):
+        yield f"{decision.title}: cost against score", figure
     for name, run in decision.tasks[0].runs.items():
         if trust_of(run):
             yield f"{decision.title}, {name}: accuracy against coverage, and calibration", plot_trust(run)
 
 
-def _cost(decision: Ranking) -> Plots:
-    costs = [each.usd for each in decision.contenders if each.usd is not None]
+def scores_plot(report: Report, tasks: Sequence[Standings]) -> Figure:
+    """Plot the scores on some of the report's tasks."""
+    return plot_standings(tasks, styles_of(report.tasks))
+
+
+def cost_plot(report: Report, *rankings: Ranking) -> Figure | None:
+    """Plot score against cost, or return None if there are no costs to compare."""
+    costs = [each.usd for ranking in rankings for each in ranking.contenders if each.usd is not None]
     if any(costs) or len(costs) > 1:
-        yield f"{decision.title}: cost against score", plot_cost([decision])
+        return plot_cost(rankings, styles_of(report.tasks))
+    return None
 
 
-def run_plots(name: str, run: Run) -> Plots:
-    """Yield the plots of one run's errors."""
-    if run.labels:
-        yield f"{run.task.title}, {name}: F1 by label", plot_labels(run)
-        yield f"{run.task.title}, {name}: confusions", plot_confusions(run)
+def overall_cost_plot(report: Report) -> Figure | None:
+    """Plot score against cost for the whole report, or return None if there are no costs to compare."""
+    if report.one_study:
+        board = report.study_boards[0]
+        has_costs = any(name in board.costs for name in board.scores)
+        return report.studies[0].plot(styles_of(report.tasks)) if has_costs else None
+    return cost_plot(report, *report.opening[:MOST_TASKS])
 
 
-def all_plots(report: Report) -> Plots:
-    """Yield the plots of the page, and those of each run."""
-    yield from overview_plots(report)
-    for each in report.decisions:
-        yield from task_plots(report, each)
-        for name, run in each.tasks[0].runs.items():
-            yield from run_plots(name, run)
+def contrasts_plot(report: Report) -> Figure:
+    """Plot the effect of each factor."""
+    return plot_contrasts(report.contrasts, caveats(report.tasks))
 
 
 def save(figure: Figure, kind: str) -> bytes:

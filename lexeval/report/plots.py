@@ -21,6 +21,9 @@ from lexeval.results.run import Run
 from lexeval.scoring import published
 from lexeval.scoring.measure import Difference
 
+Styles = Mapping[str, dict[str, Any]]
+"""The colour and the marker of each system."""
+
 _STYLES: dict[str, dict[str, Any]] = {
     "model": {"color": COLOURS[0], "marker": "o"},
     "trained": {"color": COLOURS[1], "marker": "s"},
@@ -48,15 +51,19 @@ def plot_run(run: Run, kind: str = "scores") -> Figure:
     return {"labels": plot_labels, "confusions": plot_confusions, "confidence": plot_trust}[kind](run)
 
 
-def plot_standings(tasks: Sequence[Standings]) -> Figure:
+def plot_standings(tasks: Sequence[Standings], styles: Styles | None = None) -> Figure:
     """A row for each system on one task, or a row for each of several tasks."""
+    styles = styles or styles_of(tasks)
     if len(tasks) > 1:
-        return _plot_tasks(tasks)
-    return plot_entries(tasks[0].title, tasks[0].metrics, tasks[0].entries, caveats(tasks))
+        return _plot_tasks(tasks, styles)
+    return plot_entries(tasks[0].title, tasks[0].metrics, tasks[0].entries, caveats(tasks), styles)
 
 
-def plot_entries(title: str, metrics: Mapping[str, str], entries: Sequence[Entry], caveat: str = "") -> Figure:
+def plot_entries(
+    title: str, metrics: Mapping[str, str], entries: Sequence[Entry], caveat: str = "", styles: Styles | None = None
+) -> Figure:
     """A row for each entry, and a panel for each metric."""
+    styles = {**REFERENCE_STYLES, **(styles or {})}
     sizes = {entry.n for entry in entries if entry.n}
     if len(sizes) == 1:
         title += f", {min(sizes):,} examples"
@@ -64,7 +71,7 @@ def plot_entries(title: str, metrics: Mapping[str, str], entries: Sequence[Entry
     figure = canvas.canvas(4 + 2.5 * len(metrics), 0.6 + ROW * len(entries), title, note)
     for ax, metric in zip(figure.subplots(1, len(metrics), sharey=True, squeeze=False)[0], metrics, strict=True):
         for row, entry in enumerate(entries):
-            _mark(ax, entry, metric, row, _STYLES[entry.source])
+            _mark(ax, entry, metric, row, styles.get(entry.system or entry.name, _STYLES[entry.source]))
             canvas.margin_text(ax, row, percent(entry.values.get(metric)), INK if entry.run else GREY)
             if row and not entry.run and entry.source != entries[row - 1].source:
                 ax.axhline(row - 0.5, color=canvas.RULE, linewidth=0.7)
@@ -74,10 +81,9 @@ def plot_entries(title: str, metrics: Mapping[str, str], entries: Sequence[Entry
     return figure
 
 
-def _plot_tasks(tasks: Sequence[Standings]) -> Figure:
+def _plot_tasks(tasks: Sequence[Standings], run_styles: Styles) -> Figure:
     """Plot a row of scores for each task, with its main metric on the left and macro-F1 on the right."""
-    names = list(dict.fromkeys(name for each in tasks for name in each.runs))
-    styles = {**series(names), **REFERENCE_STYLES}
+    styles = {**run_styles, **REFERENCE_STYLES}
     most = max(len(each.runs) for each in tasks)
     note = _note(caveats(tasks), has_published=any(each.is_lexglue for each in tasks))
     height = max(0.6 + (0.3 + 0.13 * most) * len(tasks), 0.22 * len(styles))
@@ -153,10 +159,16 @@ def _mark(ax: Any, entry: Entry, metric: str, row: float, style: dict[str, Any])
     return ax.plot(100 * entry.values[metric], row, linestyle="", markersize=5, clip_on=False, zorder=3, **style)[0]
 
 
+def styles_of(tasks: Sequence[Standings]) -> Styles:
+    """Return a style for each system of these tasks. Pass it to every plot of them, so that their markers agree."""
+    return series([system for task in tasks for system in task.runs])
+
+
 def series(names: Sequence[str]) -> dict[str, dict[str, Any]]:
     """A colour and a shape for each name."""
     return {
-        name: {"color": COLOURS[i % len(COLOURS)], "marker": SHAPES[i % len(SHAPES)]} for i, name in enumerate(names)
+        name: {"color": COLOURS[i % len(COLOURS)], "marker": SHAPES[i % len(SHAPES)]}
+        for i, name in enumerate(dict.fromkeys(names))
     }
 
 

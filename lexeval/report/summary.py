@@ -2,22 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import combinations
 from pathlib import Path
 from statistics import fmean
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Protocol
 
 from lexeval._support.display import Displayable, Table, percent
 from lexeval.report.comparison import Comparison, shared
 from lexeval.report.conclusion import filled
 from lexeval.report.ranking import Ranking, rank_overall, rank_tasks
-from lexeval.report.standings import EARLIER_GOLD, Entry, Standings
+from lexeval.report.standings import EARLIER_GOLD, MOST_TASKS, Entry, Standings
 from lexeval.report.table_two import table_two
 from lexeval.report.task_tables import confidence_tables, paired_table, reading_table, scores_table
 from lexeval.results import trust_tables
+from lexeval.results.contrasts import Contrasts
 from lexeval.results.leaderboard import DEFAULT_MARGIN, Leaderboard
 from lexeval.results.trust import trust_of
 from lexeval.scoring.metrics import METRICS
@@ -30,15 +31,22 @@ MOST_RUNS = 8
 """With more runs of a task, permuting every pair would take minutes, so only the first run's pairs are permuted."""
 
 
-@dataclass(frozen=True, slots=True)
-class StudySummary:
-    """What a study decided, in sentences and in its own tables, and the name of its `best` arm."""
+class StudySummary(Protocol):
+    """What a report shows of a study."""
 
-    verdict: Sequence[str]
-    tables: Sequence[Table]
-    best: str | None
-    plot: Callable[[], Figure]
-    """Cost against score, with the bar that was set, and a frontier though a race left every arm partial."""
+    @property
+    def verdict(self) -> Sequence[str]:
+        """What the study decided, in sentences."""
+
+    @property
+    def best(self) -> str | None:
+        """The name of the arm that leads."""
+
+    def summary(self) -> list[Table]:
+        """Return the study's own tables, with its table of arms first."""
+
+    def plot(self, styles: Mapping[str, dict[str, Any]] | None = None) -> Figure:
+        """Plot cost against score, with the bar that was set."""
 
 
 @dataclass(frozen=True, repr=False)
@@ -54,6 +62,13 @@ class Report(Displayable):
     margin: float = DEFAULT_MARGIN
     study_boards: Sequence[Leaderboard] = ()
     """The leaderboards of the studies that the runs came from, which know what their races dropped."""
+    selected: Sequence[Table] | None = None
+    """The tables that were written, if they are not all of them."""
+
+    @cached_property
+    def contrasts(self) -> Contrasts:
+        """What each factor changes, for the settings that differ between the runs."""
+        return Leaderboard({task.title: task.runs for task in self.tasks}).contrasts
 
     @cached_property
     def overall(self) -> Ranking | None:
@@ -90,38 +105,56 @@ class Report(Displayable):
     @cached_property
     def comparisons(self) -> list[dict[tuple[str, str], Comparison]]:
         """For each task, every two runs that have examples in common. A test is made only when it is read."""
-        return [
-            {
-                (a, b): replace(comparison, exact=len(task.runs) <= MOST_RUNS or task.runs[a] is task.first)
-                for a, b in combinations(task.runs, 2)
-                if (comparison := shared(task.runs[a], task.runs[b]))
-            }
-            for task in self.tasks
-        ]
+        return [self.comparisons_on(task) for task in self.tasks]
+
+    def comparisons_on(self, task: Standings) -> dict[tuple[str, str], Comparison]:
+        """Return a comparison of every two runs of the task that have examples in common."""
+        comparisons = {}
+        for a, b in combinations(task.runs, 2):
+            comparison = shared(task.runs[a], task.runs[b])
+            if comparison:
+                exact = len(task.runs) <= MOST_RUNS or task.runs[a] is task.first
+                comparisons[a, b] = replace(comparison, exact=exact)
+        return comparisons
 
     def task_tables(self) -> list[list[Table]]:
         """For each task: its scores, how the answers were read, its paired differences, and its runs' confidences."""
         each = (
-            (scores_table(task), reading_table(task), paired_table(task, pairs), *confidence_tables(task))
+            (scores_table(task), reading_table(task), paired_table(task, pairs), *confidence_tables(task, task.runs))
             for task, pairs in zip(self.tasks, self.comparisons, strict=True)
         )
         return [[table for table in tables if table.rows] for tables in each]
 
     def overview(self) -> list[Table]:
         """The tables that span tasks."""
-        return [table for table in (table_two(self.tasks), self._categories(), self._leaders()) if table and table.rows]
+        tables = [
+            *self.contrasts.tables(by_task=len(self.tasks) <= MOST_TASKS),
+            table_two(self.tasks),
+            self.categories_table(),
+            self.leaders_table(),
+        ]
+        return [table for table in tables if table and table.rows]
+
+    def ranking_table(self, ranking: Ranking | None = None) -> Table | None:
+        """Return a ranking's table with its conclusion in the notes. The default is the report's first ranking."""
+        if ranking is None and self.one_study:
+            table = self.studies[0].summary()[0]
+            return replace(table, notes=[*self.studies[0].verdict, *table.notes])
+        ranking = ranking or self.opening[0]
+        if len(ranking.contenders) == 1 and ranking is not self.overall:
+            return None
+        notes = [" ".join([ranking.headline, *ranking.sentences])]
+        notes += [f"Warning: {warning}" for warning in (*ranking.warnings, *ranking.alerts)]
+        table = ranking.table()
+        return replace(table, notes=[*notes, *table.notes])
 
     def tables(self) -> list[Table]:
-        opening = [
-            replace(table, notes=[*(() if place else each.verdict), *table.notes])
-            for each in self.studies
-            for place, table in enumerate(each.tables)
-        ]
-        for each in (each for each in self.opening if each.contenders[1:] or each is self.overall):
-            notes = [" ".join([each.headline, *each.sentences]), *(f"Warning: {words}" for words in each.warnings)]
-            notes += [f"Warning: {words}" for words in each.alerts]
-            opening.append(replace(table := each.table(), notes=[*notes, *table.notes]))
-        return [*opening, *self.overview(), *(table for each in self.task_tables() for table in each)]
+        if self.selected is not None:
+            return list(self.selected)
+        opening = [self.ranking_table(ranking) for ranking in self.opening]
+        if self.one_study:
+            opening = [self.ranking_table(), *self.studies[0].summary()[1:]]
+        return [*filter(None, opening), *self.overview(), *(table for each in self.task_tables() for table in each)]
 
     def rows(self) -> list[dict[str, Any]]:
         """A flat record for each task and system, with scores as fractions."""
@@ -163,13 +196,15 @@ class Report(Displayable):
             "recommended_overall": self.overall and self.overall.board.recommended,
             "more_rows": [each.board.more_rows for each in self.decisions],
             "margin": self.margin,
+            **self.contrasts.to_json(),
             **first,
             "comparisons": paired,
             "guarantees": guarantees,
             "scores": self.rows(),
         }
 
-    def _leaders(self) -> Table:
+    def leaders_table(self) -> Table:
+        """Return the leader of each task."""
         rows = [
             [each.title, each.leader.name, each.lead, "yes" if each.is_lead_shown else "no", each.leader.cost]
             for each in self.decisions
@@ -178,7 +213,8 @@ class Report(Displayable):
         header = ["Task", "Leader", "Lead", "Significant", "Cost of 1,000"]
         return filled(Table("The leader on each task", header, rows, left=2))
 
-    def _categories(self) -> Table:
+    def categories_table(self) -> Table:
+        """Return each system's mean on each category of LegalBench."""
         groups: dict[str, list[Standings]] = {}
         for task in (task for task in self.tasks if task.task.balanced):
             groups.setdefault(task.task.category or "other", []).append(task)
@@ -190,7 +226,7 @@ class Report(Displayable):
                 is_complete = all(task.runs[system].complete for task in self.tasks if system in task.runs)
                 name = system if is_complete else f"{system} (partial)"
                 rows.append([name, *(_category_mean(system, tasks) for tasks in groups.values())])
-        notes = ["Each cell is the mean balanced accuracy, in percent. It is empty if a run lacks one of the tasks."]
+        notes = ["Each cell is the arithmetic mean of balanced accuracy in percent, or empty if a run lacks a task."]
         return Table("LegalBench", ["", *(f"{name} ({len(tasks)})" for name, tasks in groups.items())], rows, notes)
 
 
@@ -217,6 +253,7 @@ def _record(decision: Ranking, entry: Entry) -> dict[str, Any]:
         "run_dir": str(run.folder) if run and run.folder else None,
         "earlier_gold": run and EARLIER_GOLD in task.marks(entry.system),
         "answers_cut": run and run.answers_cut,
+        "truncated": sum(run.truncated) if run and run.record.method != "given" else None,
         "doubtful": run and sum(run.marks().doubtful),
         "latency": run and run.latency,
         "from_leader": gap and gap.value,

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from lexeval._support.display import Table, percent
 from lexeval.report.standings import EARLIER_GOLD, Standings
+from lexeval.results import notes as run_notes
 from lexeval.scoring import published
 from lexeval.scoring.measure import Scores
 from lexeval.tasks import LEXGLUE
@@ -49,6 +50,8 @@ def table_two(tasks: Sequence[Standings]) -> Table | None:
         "LexGLUE leaderboard, on whole test splits.",
         " ".join(f"{mark} {meaning}" for mark, meaning in _MARKS.items() if mark in used),
     ]
+    truncation = run_notes.truncation([each.runs[name] for name, own in systems.items() for each in own.values()])
+    notes += [f"In all these runs together, {note}" for note in truncation]
     header = ["", *(task.title for task in LEXGLUE.values()), "Mean"]
     return Table(
         "LexGLUE: Table 2 of Chalkidis (2023), with these runs added", header, ours + theirs, list(filter(None, notes))

@@ -2,15 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+
+import numpy as np
 
 from lexeval._support.display import Table, percent
 from lexeval.report.comparison import Comparison, difference_cells
 from lexeval.report.conclusion import cost_cell, filled, seconds_cell
 from lexeval.report.standings import EARLIER_GOLD, PUBLISHED_NOTE, Standings
 from lexeval.results import notes, trust_tables
-from lexeval.results.run import INTERVALS
+from lexeval.results.run import INTERVALS, Run
+
+_SHARED_ROWS = 0.95
+"""A few failed requests do not stop a score from being compared with the others."""
 
 
 def scores_table(task: Standings) -> Table:
@@ -22,12 +27,34 @@ def scores_table(task: Standings) -> Table:
         row.append(f"{entry.n:,}" if entry.n else "")
         run = entry.run
         if run:
-            row += [f"{run.answers_cut:,}", cost_cell(run.cost_usd_per_1000), seconds_cell(run.latency)]
+            row += [
+                truncated_cell([run]),
+                f"{run.answers_cut:,}",
+                cost_cell(run.cost_usd_per_1000),
+                seconds_cell(run.latency),
+            ]
         else:
-            row += ["", "", ""]
+            row += ["", "", "", ""]
         rows.append(row)
-    header = ["", *task.metrics.values(), "Examples", "Incomplete replies", "Cost of 1,000", "Latency"]
-    return filled(Table(task.title, header, rows, _notes(task)))
+    header = ["", *task.metrics.values(), "Examples", "Truncated", "Incomplete replies", "Cost of 1,000", "Latency"]
+    table = filled(Table(task.title, header, rows, _notes(task)))
+    candidates = [row for row, entry in enumerate(task.entries) if entry.run and is_comparable(task, entry.system)]
+    return table.with_best(range(1, len(task.metrics) + 1), candidates)
+
+
+def is_comparable(task: Standings, system: str) -> bool:
+    """Return whether a system was scored on nearly the same rows as the largest run, and on the current labels."""
+    largest = max((run.marks().tallies.texts for run in task.runs.values()), key=len)
+    own = task.runs[system].marks().tallies.texts
+    return EARLIER_GOLD not in task.marks(system) and bool(np.isin(largest, own).mean() >= _SHARED_ROWS)
+
+
+def truncated_cell(runs: Sequence[Run]) -> str:
+    """Format how many documents of these runs were truncated. For a file of answers that is unknown."""
+    if any(run.record.method == "given" for run in runs):
+        return ""
+    truncated = sum(sum(run.truncated) for run in runs)
+    return f"{truncated:,} of {sum(run.n for run in runs):,}" if truncated else "0"
 
 
 def reading_table(task: Standings) -> Table:
@@ -67,12 +94,12 @@ def paired_table(task: Standings, pairs: Mapping[tuple[str, str], Comparison]) -
     return Table(f"{task.title}: paired differences", header, rows, table_notes)
 
 
-def confidence_tables(task: Standings) -> list[Table]:
-    """Return the confidence tables of each run that has confidences."""
+def confidence_tables(task: Standings, systems: Iterable[str]) -> list[Table]:
+    """Return the confidence tables of those of these systems that have confidences."""
     return [
         replace(table, title=f"{task.title}, {task.name(system)}: {table.title.lower()}")
-        for system, run in task.runs.items()
-        for table in trust_tables.tables(run)
+        for system in systems
+        for table in trust_tables.tables(task.runs[system])
     ]
 
 

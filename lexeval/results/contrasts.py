@@ -66,11 +66,18 @@ class Contrasts:
     contrasts: Sequence[Contrast]
     wordings: Wordings | None
 
-    def tables(self) -> list[Table]:
+    @property
+    def varies_settings(self) -> bool:
+        """Whether there is a contrast of any factor but the model."""
+        return any(contrast.factor != "model" for contrast in self.contrasts)
+
+    def tables(self, *, by_task: bool) -> list[Table]:
         """Return the table of contrasts and the table of templates, where they say more than a ranking does."""
         tables = []
-        if any(contrast.factor != "model" for contrast in self.contrasts):
+        if self.varies_settings:
             tables.append(self.table())
+            if by_task and self.has_several_tasks:
+                tables.append(self.task_table())
         if self.wordings:
             tables.append(self.wordings.table())
         return tables
@@ -92,19 +99,17 @@ class Contrasts:
         return len({task for contrast in self.contrasts for task in contrast.tasks}) > 1
 
     def task_table(self) -> Table:
-        """Return a row for each task and a column for each contrast."""
+        """Return a row for each contrast on each task. The models' are left out if another factor varies."""
         rows = []
-        for task in dict.fromkeys(task for contrast in self.contrasts for task in contrast.tasks):
-            row = [task]
-            for contrast in self.contrasts:
-                row += contrast.tasks[task].cells()[:2] if task in contrast.tasks else ["", ""]
-            rows.append(row)
-        header = ["Task"]
         for contrast in self.contrasts:
-            header += [contrast.title, "p"]
-        count = sum(len(contrast.tasks) for contrast in self.contrasts)
-        note = f"Paired differences in points, averaged over the other settings. {_correction_note(count)}"
-        return Table("The effect of each factor on each task", header, rows, [note])
+            if contrast.factor == "model" and self.varies_settings:
+                continue
+            for place, (task, effect) in enumerate(contrast.tasks.items()):
+                rows.append(["" if place else contrast.title, task, *effect.cells()])
+        header = ["Contrast", "Task", "Difference", "p", "Pairs of runs", "Documents"]
+        comparisons = sum(len(contrast.tasks) for contrast in self.contrasts)
+        note = f"Paired differences in points, averaged over the other settings. {_correction_note(comparisons)}"
+        return Table("The effect of each factor on each task", header, rows, [note], left=2)
 
     def to_json(self) -> dict[str, Any]:
         """Return the keys `contrasts` and `wordings`."""

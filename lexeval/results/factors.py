@@ -17,7 +17,7 @@ RunsByTask = Mapping[str, Mapping[str, Run]]
 _MODEL_IDENTITY = ("server", "api", "query", "revision", "precision")
 _NOT_FACTORS = frozenset(
     {"task", "data", "n", "split", "questions", "answers", "labels", "rates", "train", "tune", "train_data"}
-    | {"prompt texts", "device", *_MODEL_IDENTITY}
+    | {"prompt texts", "demonstrations", "device", *_MODEL_IDENTITY}
 )
 """Settings that describe the rows, or that follow from the model or from other settings."""
 _FOLLOWERS = {

@@ -9,6 +9,7 @@ from functools import cached_property
 from statistics import fmean
 
 from lexeval.errors import InputError
+from lexeval.results.contrasts import Contrasts, contrasts_of
 from lexeval.results.pairing import paired_marks
 from lexeval.results.record import StudyRecord
 from lexeval.results.run import Run
@@ -100,6 +101,11 @@ class Leaderboard:
     def metrics(self) -> dict[str, str]:
         """The name of the metric that is compared on each task."""
         return {task: next(iter(runs.values())).main_metric for task, runs in self.runs.items()}
+
+    @cached_property
+    def contrasts(self) -> Contrasts:
+        """What each factor changes, for the settings that differ between the runs."""
+        return contrasts_of(self.runs)
 
     def runs_of(self, name: str) -> list[Run]:
         """Return an arm's run on each of the shared tasks."""

@@ -5,12 +5,13 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from statistics import NormalDist, fmean
+from statistics import fmean
 
 import numpy as np
 
+from lexeval.scoring.arms import MeanGap
 from lexeval.scoring.copies import Texts, sum_by_text
-from lexeval.scoring.jackknife import Jackknife, gap_interval
+from lexeval.scoring.jackknife import Jackknife
 from lexeval.scoring.measure import Difference
 
 
@@ -26,12 +27,7 @@ class TextGap:
 
         Both come from one z-test, so the interval excludes 0 exactly when the p-value is below 0.05.
         """
-        gap = self.gap
-        low, high = sorted((gap.value, gap.value + gap.drift))
-        distance_from_zero = max(low, -high, 0)
-        p_value = 2 * comparisons * NormalDist().cdf(-distance_from_zero / math.sqrt(gap.variance))
-        interval = gap_interval(gap.value, gap.drift, gap.variance, 1 - 0.05 / comparisons)
-        return Difference(gap.value, interval, min(p_value, 1.0))
+        return MeanGap.of([self.gap]).difference(comparisons)
 
 
 def distinct(texts: Texts) -> Texts:

@@ -6,19 +6,20 @@ from matplotlib.figure import Figure
 
 from lexeval.report.canvas import INK, TEXT
 from lexeval.report.cost_plot import plot_cost
+from lexeval.report.plots import Styles
 from lexeval.report.ranking import Ranking
 from lexeval.report.standings import Standings
 from lexeval.results.leaderboard import Leaderboard
 
 
-def plot_frontier(board: Leaderboard, title: str) -> Figure:
+def plot_frontier(board: Leaderboard, title: str, styles: Styles | None = None) -> Figure:
     """Plot the cost and score of every scored arm, with the frontier and a line at `at_least`."""
     tasks = []
     for task in board.tasks:
         runs = {name: board.runs[task][name] for name in board.scores}
         if runs:
             tasks.append(Standings(task, runs))
-    figure = plot_cost([Ranking(title, board, tasks)])
+    figure = plot_cost([Ranking(title, board, tasks)], styles)
     if (bar := board.at_least) is not None:
         (ax,) = figure.axes
         ax.axhline(100 * bar, color=INK, linestyle=(0, (8, 4)), linewidth=0.8)

@@ -148,11 +148,11 @@ class StudyResult(RunGroup[Run], Mapping[str, Any]):
         is_out_of_contest = run.name in self.leaderboard.dropped or run.name.startswith("baseline:")
         return is_out_of_contest and (warning.startswith("Incomplete:") or notes.BELOW_MAJORITY in warning)
 
-    def plot(self) -> Figure:
-        """Draw score against cost, with the frontier."""
+    def plot(self, styles: Mapping[str, dict[str, Any]] | None = None) -> Figure:
+        """Draw score against cost, with the frontier. `styles` gives each arm's Matplotlib `color` and `marker`."""
         from lexeval.studies.plot import plot_frontier
 
-        return plot_frontier(self.leaderboard, self._title)
+        return plot_frontier(self.leaderboard, self._title, styles)
 
     def summary(self) -> list[Table]:
         """Return the table of arms and, with several tasks, the table of their scores on each task."""
@@ -163,7 +163,7 @@ class StudyResult(RunGroup[Run], Mapping[str, Any]):
         return tables
 
     def tables(self, *, details: bool = False) -> list[Table]:
-        tables = self.summary()
+        tables = [*self.summary(), *self.leaderboard.contrasts.tables(by_task=details)]
         if details and len(self.leaderboard.runs) > 1:
             tables += [verdict.table(self.leaderboard.on(task), task) for task in self.leaderboard.runs]
         return [*tables, Table("Decision", (), (), [*self.verdict, *self._cost_notes()])]
@@ -192,6 +192,7 @@ class StudyResult(RunGroup[Run], Mapping[str, Any]):
             "too_few_rows": board.too_few_rows,
             "cheapest": overall.get(self.cheapest or ""),
             "more_rows": min(filter(None, more_rows), default=None),
+            **board.contrasts.to_json(),
             "frontier": board.frontier,
             "verdict": self.verdict,
             "skipped": self.skipped,

@@ -3,6 +3,7 @@ import pytest
 import lexeval
 from lexeval import baselines
 from lexeval.report import gallery
+from lexeval.report.catalog import Catalog
 from tests.helpers import write_jsonl
 
 
@@ -53,7 +54,7 @@ def test_many_labels_give_the_commonest_confusions_or_say_that_there_are_none(sa
 def test_any_name_can_be_drawn():
     labels = [r"Fees of $\nonsense{ to $5", "_hidden", "契約の解除", "Very long " * 15 + "name"]
     run = answered([(label, label) for label in labels], labels, name=r"_$^$ model")
-    for _, figure in gallery.all_plots(lexeval.write_report(run, "r.md")):
+    for _, figure in Catalog(lexeval.write_report(run, "r.md")).figures(every=True):
         assert b"</svg>" in gallery.save(figure, "svg")
     assert rb"Fees of $\nonsense{ to $5" in gallery.save(run.plot("labels"), "svg")
 

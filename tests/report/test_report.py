@@ -101,7 +101,7 @@ def test_names_stay_text_in_latex_and_markdown(sample_run):
     latex, markdown = (write_report(run, name).path.read_text() for name in ("r.tex", "r.md"))
     assert r"\textbackslash{}input\{x\} 5\% \& " in latex
     assert r"\input" not in latex
-    assert latex.count(r"\resizebox") == latex.count(r"\end{tabular}}") == 3
+    assert latex.count(r"\resizebox") == latex.count(r"\end{tabular}}") == 2
     assert r"&lt;b&gt;\|&lt;/b&gt;" in markdown
 
 
@@ -148,8 +148,10 @@ def test_a_file_of_answers_is_reported_under_the_matcher_named(cli):
 
 
 def test_plots_are_saved_inside_their_folder(sample_run):
-    write_report(sample_run("case_hold", name="../../up"), "r.md", plots="figures")
-    assert [file.read_bytes()[1:4] for file in sorted(Path("figures").iterdir())] == [b"PDF", b"PNG"] * 3
+    run = sample_run(name="../../up")
+    write_report(run, "r.md", plots="figures")
+    write_report(run, only="confusions-plot", plots="figures")
+    assert [file.read_bytes()[1:4] for file in sorted(Path("figures").iterdir())] == [b"PDF", b"PNG"] * 2
 
 
 @pytest.mark.parametrize(
