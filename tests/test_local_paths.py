@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import lexeval
-from lexeval._support.local_paths import StoredPaths, relative_path, without_folders
+from lexeval._support.local_paths import StoredPaths, is_same_setting, relative_path, without_folders
 from lexeval.results.gold import current_gold
 from tests.helpers import write
 
@@ -90,6 +90,9 @@ def test_files_and_models_with_the_same_name_stay_apart(tmp_path):
     stored = [*map(paths.store, files), paths.store_setting(model)]
     assert stored == ["(elsewhere)/a.csv", "(elsewhere)/2/a.csv", "hf:(elsewhere)/a.csv"]
     assert list(map(StoredPaths(Path("moved"), paths.save()).original, stored)) == [*files, model]
+    assert is_same_setting(stored[2], model)
+    assert not is_same_setting(stored[2], model + "-2")
+    assert not is_same_setting(*files)
 
 
 @pytest.mark.parametrize(

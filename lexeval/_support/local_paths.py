@@ -151,6 +151,14 @@ def map_strings(function: Callable[[str], str], value: Any) -> Any:
     return value
 
 
+def is_same_setting(stored: Any, current: Any) -> bool:
+    """Compare two JSON values. A stored path whose folder is not known on this machine is compared by its name."""
+    if f"{ELSEWHERE}/" not in json.dumps(stored):
+        return bool(stored == current)
+    stored, current = (map_strings(lambda text: Path(text).name, value) for value in (stored, current))
+    return bool(stored == current)
+
+
 def _is_private(path: str) -> bool:
     if "://" in path:
         return False

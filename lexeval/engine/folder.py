@@ -17,6 +17,7 @@ from typing import Any, TypeVar
 
 from lexeval import suites
 from lexeval._support.files import private_folder, read_journal, write_text
+from lexeval._support.local_paths import is_same_setting
 from lexeval.errors import InputError
 from lexeval.models.ledger import FILE as LEDGER
 from lexeval.models.ledger import Ledger
@@ -214,7 +215,7 @@ def versions() -> dict[str, str]:
 def _refuse_changes(folder: Path, old: Head, new: Head) -> None:
     ours = json.loads(json.dumps(new.settings))
     theirs = old.settings
-    changed = [name for name in {**ours, **theirs} if ours.get(name) != theirs.get(name)]
+    changed = [name for name in {**ours, **theirs} if not is_same_setting(theirs.get(name), ours.get(name))]
     if old.suite != new.suite and not ("task" in changed and ours.get("task") and theirs.get("task")):
         raise InputError(f"{folder} holds another kind of run. Choose another --out.")
     if not changed:

@@ -89,8 +89,8 @@ def choose_fixed(evaluated: Sequence[Example], pool: Split, shots: int, seed: in
 def _too_few(pool: Split, shots: int, usable: int) -> DataError:
     return DataError(
         f"--shots {shots} needs {shots} demonstrations, and {pool.origin} has {usable} that can be used. A text "
-        "that the model is asked about cannot be a demonstration. Lower --shots, or pass --train-data with other "
-        "labelled texts."
+        f"that the model is asked about cannot be a demonstration. Lower --shots to {usable}, or pass --train-data "
+        "with other labelled texts."
     )
 
 
