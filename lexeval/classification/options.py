@@ -331,13 +331,16 @@ class PickOptions(_WithTexts):
     )
     like: Any = option(None, "use the labels of this run, task or task file", "RUN_OR_TASK")
     n: int = option(150, "the number of texts to draw", least=1)
-    purpose: str = option("measuring", "what the labels are for", choices=["measuring"])
+    purpose: str = option("measuring", "what the labels are for", choices=["measuring", "training"])
+    train_data: Files = option(
+        None, "with --for training, the rows labelled so far; may be repeated", "FILE", repeat=True, read=typed_files
+    )
     seed: int = option(42, "the random seed; the same seed draws the same sample")
     clauses: bool = option(False, "draw clauses instead of whole documents")
     text_column: str | None = option(None, "the column with the texts (default: text)")
     multi_label: bool | None = option(None, "whether a text may have several labels")
     output: str | PathLike[str] | None = option(
-        None, "the sheet to write (default: NAME.sample.EXT beside FILE)", "FILE", short="-o"
+        None, "the sheet to write (default: NAME.sample.EXT or NAME.training.EXT beside FILE)", "FILE", short="-o"
     )
     progress: bool = option(True, "show a progress bar")
 

@@ -127,7 +127,8 @@ def pick(args: Namespace) -> int:
     from lexeval.labelling.picking import pick
 
     keywords = flags.values(args, PickOptions)
-    keywords.setdefault("output", sheet_beside(args.texts, "sample"))
+    role = "training" if keywords.get("purpose") == "training" else "sample"
+    keywords.setdefault("output", sheet_beside(args.texts, role))
     show_with_warnings(pick(**keywords), args.json)
     return 0
 

@@ -168,7 +168,7 @@ COMMANDS: dict[str, Command | CommandGroup] = {
         arguments=[Argument("runs", nargs="+", metavar="RUN", help="the folders of the runs"), _RESCORE_TASK, JSON],
     ),
     "pick": Command(
-        "write a random sample of your own texts to a sheet, for you to label",
+        "write some of your own texts to a sheet for you to label, to measure or to train a model",
         actions.pick,
         options=["lexeval.classification.options:PickOptions"],
         arguments=[
@@ -177,9 +177,9 @@ COMMANDS: dict[str, Command | CommandGroup] = {
                 "--for",
                 dest="purpose",
                 type=str.lower,
-                choices=["measuring"],
+                choices=["measuring", "training"],
                 default=argparse.SUPPRESS,
-                help="what the labels will be used for (default: measuring, which draws a random sample)",
+                help="measuring (the default) draws a random sample; training picks the texts that teach a model most",
             ),
             JSON,
         ],

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 
 from lexeval.report.workbook import Guide
-from lexeval.tasks.reviewed import KEEP, KEY, REVIEW, USE_SUGGESTED
+from lexeval.tasks.reviewed import KEEP, KEY, REVIEW, TRAINING_PICK, USE_SUGGESTED
 from lexeval.tasks.samples import LABEL_SET
 
 _STATUSES = {
@@ -33,6 +33,13 @@ def guide_for(
             "would make the measured accuracy too high.",
         ]
         statuses = []
+    elif command == TRAINING_PICK:
+        steps = [
+            f"Each text on the next sheet has a model's guess in {label}. A guess is not used until you review it.",
+            "If the guess is wrong, choose the right label there.",
+            f"If the guess is right, choose 'ok' in {status}.",
+            "You may skip a row, or stop at any row.",
+        ]
     elif command == "audit":
         confirmations = [KEEP, USE_SUGGESTED]
         steps = [

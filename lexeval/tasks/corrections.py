@@ -13,7 +13,7 @@ from lexeval.tasks.examples import Example, Files, Scheme, each_file
 from lexeval.tasks.exports import reviewed_rows
 from lexeval.tasks.provenance import Provenance
 from lexeval.tasks.reviewed import KEY, ReviewColumns, RowKey
-from lexeval.tasks.samples import AUDITED, joined, provenances
+from lexeval.tasks.samples import AUDITED, PICKED, SELECTED, joined, provenances
 from lexeval.tasks.tables import Sheet, SheetRow, fold, read_table
 
 
@@ -96,6 +96,8 @@ def _reviewed(example: Example, review: _Review | None) -> Example:
     elif provenance.kind == "training":
         if not review.provenance.is_biased:
             provenance = review.provenance
+    elif review.provenance == PICKED and review.gold != example.gold:
+        provenance = replace(SELECTED, corpus=provenance.corpus)  # the reviewer saw a model's guess
     elif review.provenance == AUDITED or (review.provenance.kind == "selected" and review.gold != example.gold):
         # Only labels that a model disputes get a second look, which moves the gold towards that model. The row stays
         # in its sample: without it, the sample would hold only the rows that the model got right.

@@ -13,6 +13,9 @@ from lexeval.errors import DataError, unknown
 from lexeval.tasks import hub
 from lexeval.tasks.cells import LabelIndex, as_list, as_text, document, split_names
 from lexeval.tasks.examples import Data, Example, Kind, Label, Scheme, Split
+from lexeval.tasks.exports import reviewed_rows
+from lexeval.tasks.reviewed import ReviewColumns
+from lexeval.tasks.samples import joined, provenances
 from lexeval.tasks.tables import READERS, Sheet, SheetRow, digest, fold, read_table
 from lexeval.tasks.task import Task
 
@@ -38,6 +41,9 @@ class LexGlue:
         path = locate(task.name, split, data)
         label = ("labels", "label") if task.kind == "multi" else ("label",)
         table = read_table(path, (self.text_column, *label, "endings"))
+        sheet = table = joined(table)
+        if review := ReviewColumns.find(sheet.columns):  # a model's guess in a review sheet is not a gold label
+            table = reviewed_rows(sheet, review, label[0])
         fix = f"Use the columns that {task.name} has on the hub. If the labels are your own, pass the file as the task."
         text_column, label_column = table.column(self.text_column, fix=fix), table.column(*label, fix=fix)
         endings = table.column("endings", fix=fix) if task.kind == "choice" else None
@@ -49,8 +55,10 @@ class LexGlue:
                 self.clean(self._text(table, row, text_column)),
                 _gold(task, index, table, row, label_column),
                 _endings(task, table, row, endings) if endings else (),
+                provenance=provenance,
             )
-            for position, row in enumerate(table.rows)
+            for position, (row, provenance) in enumerate(zip(table.rows, provenances(sheet, table.rows), strict=True))
+            if split == "train" or provenance.kind != "training"
         ]
         if data is None:
             return Split(examples, f"{REPO}:{task.name}/{split}", REVISION)

@@ -28,7 +28,7 @@ class Provenance:
             - `random`: it is part of a random sample of `corpus`.
             - `incomplete`: it was drawn at random from `corpus`, but other rows of the sample were skipped or deleted.
             - `selected`: it was reviewed because of a model's answers.
-            - `training`: it was added by a review and was not drawn at random, so it is never evaluated.
+            - `training`: it was picked for training, or added by a review that was not random. It is never evaluated.
         corpus: The corpus of a `random` or an `incomplete` sample.
         reason: Why the row is not a fair test, and what to do about it. Empty for `given` and `random`.
     """

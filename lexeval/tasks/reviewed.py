@@ -29,14 +29,17 @@ CONFIRMED = frozenset(
 """What a reviewer may write as the status of a row whose label is right."""
 USE_SUGGESTED = "use suggested"
 
-_COMMANDS = {"c": "classify", "a": "audit", "p": "pick"}
+TRAINING_PICK = "pick --for training"
+
+_COMMANDS = {"c": "classify", "a": "audit", "p": "pick", "t": TRAINING_PICK}
+_LETTERS = {command: letter for letter, command in _COMMANDS.items()}
 _BORROWED = len(STATUSES)
 _ROLES = ("raw_answer", "confidence", "reason", "source", "suggested", "random_draw", "label_set")
 _MARK_LENGTH, _COLUMN_LENGTH = 8, 3
 _POSITION = re.compile(r", (row|part|example) \d+$")
 _VERSION_1 = re.compile(r"([ac])-([0-9a-f]{16})-(\d{1,7})-([0-3])([0-9a-f]{6})([0-9a-f]{6})")
 _VERSION_2 = re.compile(
-    r"(?P<command>[acp])2-(?P<fingerprint>[0-9a-f]{16})-(?P<copy>\d{1,7})-(?P<neighbours>[0-9a-f]{8})?"
+    r"(?P<command>[acpt])2-(?P<fingerprint>[0-9a-f]{16})-(?P<copy>\d{1,7})-(?P<neighbours>[0-9a-f]{8})?"
     r"-(?P<status>[0-4])(?P<label>[0-9a-f]{8})(?P<label_set>[0-9a-f]{8})?"
     r"-(?P<own>(?:[0-9a-f]{8})*)-(?P<added>(?:[0-9a-f]{8})*)"
     r"-(?P<sheet_rows>\d{1,9})"
@@ -75,7 +78,7 @@ class RowKey:
         return self.command == "audit"
 
     def __str__(self) -> str:
-        letter = self.command[0]
+        letter = _LETTERS[self.command]
         status = _BORROWED if self.borrowed else STATUSES.index(self.status)
         if self.version == 1:
             return f"{letter}-{self.fingerprint}-{self.copy}-{status}{self.label}{self.own[0]}"

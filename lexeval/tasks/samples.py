@@ -15,10 +15,12 @@ from lexeval.tasks.cells import as_text
 from lexeval.tasks.examples import Label
 from lexeval.tasks.label_set import read_labels
 from lexeval.tasks.provenance import GIVEN, CorpusId, Provenance
-from lexeval.tasks.reviewed import ReviewColumns, RowKey, unguarded
+from lexeval.tasks.reviewed import KEY, TRAINING_PICK, ReviewColumns, RowKey, unguarded
 from lexeval.tasks.tables import Sheet, SheetRow, fold
 
 DRAW, LABEL_SET = "random_draw", "label_set"
+FOR_TRAINING = "none: picked for training"
+"""What a row that was picked for training has in place of a random draw."""
 CELL_LENGTH = 30_000
 """The characters of a text that go in one cell: an Excel cell holds little more."""
 
@@ -29,6 +31,7 @@ _DRAW_A_SAMPLE = "Label a random sample from `lexeval pick` to measure the model
 
 AUDITED = Provenance("selected", reason=f"were reviewed because `audit` doubted their labels. {_DRAW_A_SAMPLE}")
 SELECTED = Provenance("selected", reason=f"were chosen for review from a model's answers. {_DRAW_A_SAMPLE}")
+PICKED = Provenance("training", reason=f"were picked for training. {_DRAW_A_SAMPLE}")
 NOT_DRAWN = Provenance("training", reason="are not part of the sheet's random sample.")
 
 
@@ -65,7 +68,17 @@ def provenances(sheet: Sheet, labelled: Sequence[SheetRow]) -> list[Provenance]:
     draws = [Draw.read(row.cells.get(column)) for row in labelled]
     if any(draws):
         return _of_sample(sheet, column, draws)
-    return [_of_sheet(sheet, labelled)] * len(labelled)
+    key_column = added_column(sheet, KEY)
+    shared = _of_sheet(sheet, labelled)
+    return [PICKED if _is_picked(row, column, key_column) else shared for row in labelled]
+
+
+def _is_picked(row: SheetRow, draw_column: str, key_column: str) -> bool:
+    """Whether the row was picked for training. Either column shows it, in case the other was deleted."""
+    if fold(as_text(row.cells.get(draw_column))) == FOR_TRAINING:
+        return True
+    key = RowKey.read(row.cells.get(key_column))
+    return key is not None and key.command == TRAINING_PICK
 
 
 def _of_sheet(sheet: Sheet, labelled: Sequence[SheetRow]) -> Provenance:

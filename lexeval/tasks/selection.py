@@ -68,10 +68,13 @@ def draw(
         pool: The fewest distinct demonstrations that are needed. With 0, no pool is loaded.
     """
     own_file = task.source if isinstance(task.source, UserData) and data is None else None
+    if own_file is not None:
+        _check_has_rows(own_file.rows)
     if own_file is not None and split is not None:
         return _draw_part(task, own_file, split, train_data, n, seed, pool)
 
     rows = task.load(split or "test", data)
+    _check_has_rows(rows)
     examples = pick(rows.examples, n, seed)
     if not pool:
         return Drawn(rows, split or "test", examples, None, rows.note)
@@ -81,6 +84,14 @@ def draw(
     if has_too_few and own_file is not None and not (train_data or own_file.train_data):
         return _draw_part(task, own_file, split, train_data, n, seed, pool)
     return Drawn(rows, split or "test", examples, demos, rows.note)
+
+
+def _check_has_rows(rows: Split) -> None:
+    if not rows.examples:
+        raise DataError(
+            f"the rows of {rows.origin} are only for training, so a score on them would be biased. Pass that file as "
+            "--train-data, and evaluate on a random sample from `lexeval pick`."
+        )
 
 
 def _draw_part(

@@ -67,11 +67,13 @@ class Vocabulary:
         return sparse.csr_matrix(entries, shape=(counts.shape[0], len(self.hashes)))
 
 
-def fit_ngrams(texts: Sequence[str]) -> tuple[dict[str, Vocabulary], Views]:
-    """Learn the vocabularies of these texts. Return them, and the texts' two n-gram views."""
+def fit_ngrams(
+    texts: Sequence[str], wanted: Sequence[str] = (WORDS, CHARACTERS)
+) -> tuple[dict[str, Vocabulary], Views]:
+    """Learn the vocabularies of these texts. Return them, and the texts' `wanted` n-gram views."""
     vocabularies = {}
     views = {}
-    for view in (WORDS, CHARACTERS):
+    for view in wanted:
         counts = [_count(view, batch) for batch in _batches(texts)]
         vocabularies[view] = Vocabulary.of(sparse.vstack(counts, format="csr"))
         views[view] = sparse.vstack([vocabularies[view].tf_idf(batch) for batch in counts], format="csr")
