@@ -35,7 +35,7 @@ def test_no_file_of_a_study_or_its_reports_names_a_local_folder(tmp_path, server
     arms = [{"model": "m", "template": str(template), "price": "1,1"}, {"model": "baseline:svm"}]
     options = {"train_data": train, "budget": 1, "progress": False}
     lexeval.study(private / "clauses.csv", arms=arms, out=tmp_path / "sent" / "study", **options)
-    for suffix in ("md",):
+    for suffix in ("md", "csv"):
         lexeval.write_report(tmp_path / "sent" / "study", tmp_path / "sent" / f"report.{suffix}")
     for file in filter(Path.is_file, Path("sent").rglob("*")):
         for word in ("alice", "smith", "secret/", tmp_path.name):

@@ -8,6 +8,7 @@ from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
 from lexeval._support.extras import require_torch
+from lexeval._support.local_paths import map_strings, without_folders
 from lexeval.tasks import Task
 from lexeval.training.job import TrainingJob
 
@@ -28,7 +29,7 @@ def train(trainer: str, job: TrainingJob) -> dict[str, Any]:
     if rows.left_out:
         summary += f" Rows left out for having an evaluated text: {rows.left_out:,}."
     sizes = {"train_rows": len(rows.train), "validation_rows": len(rows.validation), "left_out": rows.left_out}
-    return {"summary": summary, **sizes, **details}
+    return dict(map_strings(without_folders, {"summary": summary, **sizes, **details}))
 
 
 def load(folder: Path, task: Task) -> Labeller:

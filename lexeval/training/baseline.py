@@ -141,7 +141,7 @@ class TrainedBaseline(BaselineModel):
     def _train_once(self, job: TrainingJob) -> dict[str, Any]:
         """Train, unless the folder has the finished weights of this very baseline. Return the account of it."""
         status = _read_status(job.folder)
-        if status and status.get("identity") != self.identity:
+        if status and not is_same_setting(status.get("identity"), self.identity):
             (job.folder / CHECKPOINT).unlink(missing_ok=True)
         elif status.get("training") and (job.folder / WEIGHTS).exists():
             return dict(status["training"])
@@ -153,7 +153,8 @@ class TrainedBaseline(BaselineModel):
         return account
 
     def _write_status(self, folder: Path, account: Mapping[str, Any] | None) -> None:
-        status = {"format": _STATUS_FORMAT, "identity": self.identity, "training": account}
+        identity = map_strings(StoredPaths(folder).store_setting, dict(self.identity))
+        status = {"format": _STATUS_FORMAT, "identity": identity, "training": account}
         write_text(folder / STATUS, json.dumps(status, indent=1) + "\n")
 
 
