@@ -110,7 +110,7 @@ def resolve(model: ModelLike, access: AccessOptions) -> tuple[ModelAdapter, pric
         )
     if isinstance(model, ApiModel):
         return model, _priced(model, price, batch=access.batch)
-    return _adapt(model), price or prices.FREE
+    return _adapt(model), price or prices.UNPRICED
 
 
 def _adapt(model: object) -> ModelAdapter:

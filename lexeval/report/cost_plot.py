@@ -13,7 +13,7 @@ from lexeval.errors import InputError
 from lexeval.models.prices import dollars
 from lexeval.report import canvas
 from lexeval.report.canvas import GREY, INK, TEXT, plain
-from lexeval.report.plots import REFERENCE_STYLES, caveats, series
+from lexeval.report.plots import REFERENCE_STYLES, caveats, plot_standings, series
 from lexeval.report.ranking import Ranking
 from lexeval.scoring.arms import frontier
 
@@ -21,8 +21,15 @@ _FRONTIER = "the best for its cost"
 
 
 def plot_cost(decisions: Sequence[Ranking], styles: Mapping[str, dict[str, Any]] | None = None) -> Figure:
-    """Draw a panel for each ranking that has a run with a known cost. `styles` has the marker of each system."""
+    """Draw a panel for each ranking that has a run with a known cost. `styles` has the marker of each system.
+
+    Functions with no price have no place on a cost axis. If there are no other runs, only the scores are drawn.
+    """
     shown = [each for each in decisions if any(one.usd is not None for one in each.contenders)]
+    if not shown and any(
+        run.record.is_unpriced for each in decisions for run in each.board.runs_of(each.leader.system)
+    ):
+        return plot_standings(list({task.title: task for each in decisions for task in each.tasks}.values()))
     if not shown:
         raise InputError(
             "none of these runs has a known cost. Their answers came from files, from the cache, or from a function "

@@ -20,7 +20,8 @@ def plot_frontier(board: Leaderboard, title: str, styles: Styles | None = None) 
         if runs:
             tasks.append(Standings(task, runs))
     figure = plot_cost([Ranking(title, board, tasks)], styles)
-    if (bar := board.at_least) is not None:
+    bar = board.at_least
+    if bar is not None and any(name in board.costs for name in board.scores):
         (ax,) = figure.axes
         ax.axhline(100 * bar, color=INK, linestyle=(0, (8, 4)), linewidth=0.8)
         ax.text(

@@ -96,6 +96,9 @@ def _bar(board: Leaderboard) -> list[str]:
     if outcome.cheapest:
         figures = _figures(board, outcome.cheapest)
         lines = [f"The cheapest arm that is shown to reach {bar} is {outcome.cheapest}: {figures}."]
+        unpriced = [name for name in board.scores if name not in board.costs and outcome.arms[name].status != "below"]
+        if unpriced:
+            lines.append(f"The cost of {conclusion.listed(unpriced)} is unknown, so another arm may be cheaper.")
     else:
         lines = [f"No arm is shown to reach {bar}." + ("" if outcome.open else " Every one is shown to be below it.")]
     for name in [name for name in outcome.open if name in board.scores][: conclusion.MAX_NAMED]:
@@ -144,7 +147,7 @@ def _p_value(board: Leaderboard, name: str) -> str:
 def _standing(board: Leaderboard, name: str, *, race: bool) -> str:
     if name not in board.scores:
         return "no answers"
-    parts = []
+    parts: list[str] = []
     if board.bar:
         parts.append("cheapest to reach" if name == board.bar.cheapest else board.bar.arms[name].status)
     if race or not board.bar:

@@ -88,6 +88,12 @@ def test_a_function_with_no_price_has_an_unknown_cost():
     assert re.search(r"\| unpriced .*unknown", report.path.read_text())
 
 
+def test_a_study_of_functions_with_no_price_can_still_be_plotted():
+    result = study(clauses(n=10), model("a"), model("b", [1]), at_least=0.1)
+    assert result.plot().axes
+    assert "is unknown" in " ".join(result.verdict)
+
+
 def test_a_model_that_lacks_a_task_is_compared_on_the_others():
     files = [clauses(f"t{k}.jsonl", n=6) for k in range(7)]
     runs = [run(file, "whole", range(4)) for file in files] + [run(file, "short") for file in files[:6]]
