@@ -111,7 +111,7 @@ def report(args: Namespace) -> int:
     keywords["runs"] = _given_runs(args.runs, args.task)
     written = write_report(**keywords)
     show(written, args.json)
-    if "plots" in args:
+    if "plots" in args and "only" not in args:
         say(f"Wrote {written.path}, and the plots in {args.plots}")
     else:
         say(f"Wrote {written.path}")

@@ -75,8 +75,8 @@ def _panel(ax: Any, decision: Ranking, styles: Mapping[str, dict[str, Any]]) -> 
         steps = zip(*(keys[name].get_xydata()[0] for name in best), strict=True)
         (keys[_FRONTIER],) = ax.step(*steps, where="post", color=INK, linewidth=0.8, zorder=1)
     task, *others = decision.tasks
-    for entry in task.entries:
-        if others or entry.run or entry.name not in REFERENCE_STYLES:
+    for entry in [] if others else task.entries:
+        if entry.run or entry.name not in REFERENCE_STYLES:
             continue
         dashes = (":", "--", "-.")[list(REFERENCE_STYLES).index(entry.name)]
         score = entry.values[task.first.main_metric]

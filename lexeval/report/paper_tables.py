@@ -9,6 +9,7 @@ from lexeval._support.display import Table, percent
 from lexeval.report.standings import MOST_TASKS, Standings, marked
 from lexeval.report.task_tables import is_comparable, scores_table, truncated_cell
 from lexeval.results import notes
+from lexeval.scoring.metrics import value
 
 if TYPE_CHECKING:
     from lexeval.report.summary import Report
@@ -71,7 +72,11 @@ def _score_column(task: Standings, systems: Sequence[str]) -> list[str]:
     cells = []
     for system in systems:
         run = task.runs.get(system)
-        cells.append(percent(run.scores.values[task.first.main_metric]) + _mark([task], system) if run else "")
+        if run:
+            # `run.scores` would also work out the interval of macro-F1, which is slow.
+            cells.append(percent(value(run.marks().tallies, task.first.main_metric)) + _mark([task], system))
+        else:
+            cells.append("")
     return cells
 
 
