@@ -67,7 +67,7 @@ def main():
 
     header = ["Way of asking", "Model", "Requests", "Prompts, estimated", "lexeval's cost", "Server's bill"]
     notes = ["Every cache read hits here. In a real batch, some can miss."]
-    print(Table(f"{args.task} with {args.shots} shots", header, rows, notes, 2))
+    print(Table(f"{args.task} with {args.shots} shots", header, rows, notes, 2).text())
 
 
 if __name__ == "__main__":

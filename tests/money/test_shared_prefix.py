@@ -151,7 +151,7 @@ def test_a_decision_api_gets_the_fixed_demonstrations_and_refuses_the_flag_witho
         reach = {"model": "openai-decisions:gpt-6-luna", "base_url": decider.url, "n": 3, "context": 8192}
         lexeval.evaluate("ledgar", **{**options, **reach})
     assert len({prompt.partition("Clause")[0] for prompt in decider.prompts}) == 1
-    assert decider.prompts[0].count("Example") == 4
+    assert decider.prompts[0].count("Example: ") == 4
     with pytest.raises(lexeval.InputError, match="has no prompt cache"):
         lexeval.estimate("ledgar", model=reach["model"], data="sample", shared_prefix=True)
 
