@@ -227,7 +227,7 @@ class _QuestionSizes:
         self.total = sum(counts)
 
 
-_sizes: Callable[[Tokenizer, LabelQuestion], _QuestionSizes] = lru_cache(64)(_QuestionSizes)
+_sizes = cast("Callable[[Tokenizer, LabelQuestion], _QuestionSizes]", lru_cache(64)(_QuestionSizes))
 """The rows of a task share their questions, so those are counted once."""
 
 

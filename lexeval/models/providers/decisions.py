@@ -75,17 +75,12 @@ class GoogleDecisions(DecisionApi):
     own_server = False
 
     def _open(self, key: str, http: httpx2.AsyncClient) -> DecisionModel[Any]:
-        from google.genai import Client, types
+        from google.genai import Client
         from pydantic_ai.models.google_decisions import GoogleDecisionsModel
         from pydantic_ai.providers.google import GoogleProvider
 
-        options = types.HttpOptions(
-            base_url=self.address.whole,
-            httpx_async_client=http,
-            timeout=int(1000 * self._timeout),
-            retry_options=types.HttpRetryOptions(attempts=1),
-        )
-        sdk = Client(vertexai=False, api_key=key, http_options=options)
+        chat = GeminiModel(self.model_id, base_url=self.address.whole, timeout=self._timeout)
+        sdk = Client(vertexai=False, api_key=key, http_options=chat.http_options(http))
         return GoogleDecisionsModel(self.model_id, provider=GoogleProvider(client=sdk))
 
 

@@ -39,10 +39,11 @@ class GeminiModel(DirectModel):
         from pydantic_ai.models.google import GoogleModel
         from pydantic_ai.providers.google import GoogleProvider
 
-        sdk = Client(vertexai=False, api_key=key, http_options=self._http_options(http))
+        sdk = Client(vertexai=False, api_key=key, http_options=self.http_options(http))
         return GoogleModel(self.name, provider=GoogleProvider(client=sdk))
 
-    def _http_options(self, http: httpx2.AsyncClient) -> HttpOptions:
+    def http_options(self, http: httpx2.AsyncClient) -> HttpOptions:
+        """The SDK's settings for this server, on this HTTP client and without retries."""
         from google.genai import types
 
         return types.HttpOptions(

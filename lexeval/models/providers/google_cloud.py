@@ -106,7 +106,7 @@ class VertexGeminiModel(VertexModel, GeminiModel):
         from pydantic_ai.providers.google_cloud import GoogleCloudProvider
 
         credentials, project = self._account
-        options = self._http_options(http)
+        options = self.http_options(http)
         sdk = Client(
             vertexai=True, credentials=credentials, project=project, location=self.location, http_options=options
         )
