@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 from lexeval import training
 from lexeval._support.files import private_folder, write_text
+from lexeval._support.local_paths import StoredPaths, is_same_setting, map_strings
 from lexeval.models.adapter import ModelAdapter
 from lexeval.models.base import Completion, Request
 from lexeval.models.decision import LabelDecision, LabelQuestion
