@@ -1,19 +1,20 @@
-"""TF-IDF of 1- to 3-grams with a linear SVM for each label."""
+"""TF-IDF of 1- to 3-grams with a linear SVM for each label.
+
+Only training imports scikit-learn, because that import takes longer than labelling thousands of texts does.
+"""
 
 from __future__ import annotations
 
+import re
 import warnings
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
-from itertools import product
+from itertools import pairwise, product, repeat
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
-from sklearn.exceptions import ConvergenceWarning
-from sklearn.feature_extraction.text import CountVectorizer, TfidfTransformer, TfidfVectorizer
-from sklearn.svm import LinearSVC
 
 from lexeval._support.progress import progress_bar
 from lexeval.errors import DataError
@@ -28,7 +29,7 @@ MIN_DF = 5
 _ROWS_FOR_EACH_DF = 200
 """A small pool has few n-grams in five texts, so `min_df` falls to 1 with its size."""
 _MOST_FEATURES = 100_000
-_NGRAMS = (1, 3)
+_WORD = re.compile(r"\w\w+")
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,7 +66,7 @@ def train(job: TrainingJob) -> Account:
             words = _fit_words(counts, _min_df(learnt))
             machine = _fit(job, _features(learnt, words.vectors(counts)), learnt, best)
             bar.update()
-    arrays = {"idf": words.tf_idf.idf_, **machine._asdict()}
+    arrays = {"idf": words.idf, **machine._asdict()}
     weights.write(job, "svm", rule, arrays, ngrams=ngrams[words.columns].tolist())
     summary = (
         f"TF-IDF + SVM was trained on {len(learnt):,} rows of {rows.origin}; C = {best.c:g} and "
@@ -82,14 +83,14 @@ def train(job: TrainingJob) -> Account:
 
 def scorer(kept: weights.Weights) -> Scoring:
     """The margin of each label. All of a text is read."""
-    words = TfidfVectorizer(vocabulary=kept.about.settings["ngrams"], ngram_range=_NGRAMS, sublinear_tf=True)
-    words.idf_ = kept.arrays["idf"]
+    columns = {ngram: column for column, ngram in enumerate(kept.about.settings["ngrams"])}
+    idf = kept.arrays["idf"]
     # In any other type or order, each product with the features would first copy all the planes.
     planes = kept.arrays["planes"].astype(np.float64, order="F")
     machine = Machine(planes, kept.arrays["offsets"])
 
     def score(rows: Sequence[Example]) -> tuple[Matrix, list[bool]]:
-        features = _features(rows, words.transform(_texts(rows)))
+        features = _features(rows, _tf_idf(_count_known(_texts(rows), columns), idf))
         return machine.scores(features, len(rows)), [False] * len(rows)
 
     return score
@@ -99,10 +100,39 @@ class _Words(NamedTuple):
     """The columns of the n-gram counts that are used, and their weighting."""
 
     columns: NDArray[np.intp]
-    tf_idf: Any
+    idf: Matrix
 
     def vectors(self, counts: Any) -> Any:
-        return self.tf_idf.transform(counts[:, self.columns])
+        return _tf_idf(counts[:, self.columns], self.idf)
+
+
+def _ngrams(text: str) -> list[str]:
+    """The text's words of two characters or more, in lower case, and then their pairs and triples."""
+    words = _WORD.findall(text.lower())
+    pairs = map(" ".join, pairwise(words))
+    triples = map(" ".join, zip(words, words[1:], words[2:], strict=False))
+    return [*words, *pairs, *triples]
+
+
+def _count_known(texts: Sequence[str], columns: Mapping[str, int]) -> Any:
+    """Count the n-grams that have a column, with a sparse line for each text."""
+    lines = []
+    for text in texts:
+        line = np.fromiter(map(columns.get, _ngrams(text), repeat(-1)), np.int32)
+        lines.append(line[line >= 0])
+    starts = np.cumsum([0, *map(len, lines)])
+    counts = sparse.csr_matrix((np.ones(starts[-1]), np.concatenate(lines), starts), (len(texts), len(columns)))
+    counts.sum_duplicates()
+    return counts
+
+
+def _tf_idf(counts: Any, idf: Matrix) -> Any:
+    """Turn counts into TF-IDF vectors of unit length, with the logarithm of each count."""
+    vectors = counts.copy()
+    vectors.data = (1 + np.log(vectors.data)) * idf[vectors.indices]
+    lengths = np.sqrt(np.asarray(vectors.power(2).sum(axis=1)).ravel())
+    vectors.data /= np.repeat(lengths, np.diff(vectors.indptr))
+    return vectors
 
 
 def _min_df(rows: Sequence[Example]) -> int:
@@ -111,7 +141,9 @@ def _min_df(rows: Sequence[Example]) -> int:
 
 def _count_ngrams(rows: Sequence[Example], min_df: int) -> tuple[Any, Any]:
     """Return the n-grams that are in `min_df` texts or more, and their counts in each of `_texts(rows)`."""
-    counter = CountVectorizer(ngram_range=_NGRAMS, min_df=min_df, dtype=np.float64)
+    from sklearn.feature_extraction.text import CountVectorizer
+
+    counter = CountVectorizer(analyzer=_ngrams, min_df=min_df, dtype=np.float64)
     try:
         counts = counter.fit_transform(_texts(rows))
     except ValueError:
@@ -121,13 +153,14 @@ def _count_ngrams(rows: Sequence[Example], min_df: int) -> tuple[Any, Any]:
 
 def _fit_words(counts: Any, min_df: int) -> _Words:
     """Choose and weigh the n-grams as a `TfidfVectorizer` would, if it were fitted to the texts with these counts."""
-    columns = np.flatnonzero(counts.getnnz(axis=0) >= min_df)
+    texts_with = counts.getnnz(axis=0)
+    columns = np.flatnonzero(texts_with >= min_df)
     if not len(columns):
         raise _no_words_error(min_df)
     totals = np.asarray(counts.sum(axis=0)).ravel()
     most_frequent = np.argsort(-totals[columns])[:_MOST_FEATURES]
     columns = np.sort(columns[most_frequent])
-    return _Words(columns, TfidfTransformer(sublinear_tf=True).fit(counts[:, columns]))
+    return _Words(columns, 1 + np.log((1 + counts.shape[0]) / (1 + texts_with[columns])))
 
 
 def _no_words_error(min_df: int) -> DataError:
@@ -174,6 +207,9 @@ def _fit(job: TrainingJob, features: Any, rows: Sequence[Example], setting: Pena
 
 
 def _separate(features: Any, wanted: Matrix, setting: Penalty, seed: int) -> tuple[Matrix, float]:
+    from sklearn.exceptions import ConvergenceWarning
+    from sklearn.svm import LinearSVC
+
     if wanted.min() == wanted.max():
         return np.zeros(features.shape[1]), np.inf if wanted[0] else -np.inf
     classes = "balanced" if setting.balanced else None
