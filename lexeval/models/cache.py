@@ -6,7 +6,7 @@ import hashlib
 import json
 import os
 import sqlite3
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass
 from functools import cached_property
@@ -92,6 +92,15 @@ class Cache:
                 f"the answer cache {self.path} holds a damaged reply. Add --no-cache to ask again, or delete the file."
             ) from None
         return Saved(reply, ticket, usd) if reply else None
+
+    def knows_any(self, keys: Collection[str]) -> bool:
+        """Whether any of these requests has a saved reply or is in an open batch."""
+        listed = ", ".join(f"?{number}" for number in range(1, len(keys) + 1))
+        query = (
+            f"SELECT 1 FROM replies WHERE key IN ({listed}) "
+            f"UNION ALL SELECT 1 FROM batch_requests WHERE key IN ({listed}) AND cost IS NULL LIMIT 1"
+        )
+        return bool(self.read(query, *keys))
 
     def put(self, key: str, saved: Saved) -> None:
         """Save a reply."""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 from functools import lru_cache
 
@@ -186,10 +186,18 @@ class SavedReplies:
             return None
         return replace(request, logprobs=True)
 
+    def _is_new(self, keys: Collection[str], ledger: Ledger) -> bool:
+        """Whether none of these keys has a reply or a batch. That is the usual case, and one query settles it."""
+        if self._shares_between_arms or any(key in ledger.replies or key in ledger.batched for key in keys):
+            return False
+        return not (self._identity and self._shared.cache.knows_any(keys))
+
     def _next_exact_step(self, request: Request, ledger: Ledger) -> Completion | Request:
         """The reply to just this request, or else the request with the output token limit to try next."""
         steps = self._steps(request)
         ladder = list(steps.values())
+        if self._is_new(steps, ledger):
+            return self.output_limits.first(ladder)
         untried = ladder
         incomplete = None
         usd = 0.0
