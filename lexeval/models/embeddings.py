@@ -17,6 +17,7 @@ from lexeval._support.extras import require_torch
 from lexeval._support.progress import progress_bar
 from lexeval.errors import SetupError
 from lexeval.models.onnx_graph import graph_without_weights
+from lexeval.models.tokens import free_vocabularies
 
 if TYPE_CHECKING:
     import numpy as np
@@ -84,6 +85,8 @@ def preload(texts: Sequence[str] = ()) -> None:
 
     def load() -> None:
         with _lock, contextlib.suppress(SetupError):
+            if DEFAULT not in _models:
+                free_vocabularies()  # Answers are arriving, so the prompts have been counted.
             loaded = _load(DEFAULT)
             if missing := [text for text in map(loaded.start, texts) if text not in _ahead]:
                 with _starting:

@@ -11,6 +11,8 @@ from dataclasses import dataclass, replace
 from functools import cache
 from typing import TYPE_CHECKING, Protocol
 
+from lexeval.errors import StoppedError
+
 if TYPE_CHECKING:
     import tiktoken
 
@@ -51,13 +53,19 @@ class Tokenizer(Protocol):
 class Tiktoken:
     """One of OpenAI's vocabularies."""
 
-    encoding: tiktoken.Encoding
+    name: str
     exact: bool = True
     """False for a model that tiktoken does not know, of a family whose vocabulary this is."""
 
     @property
-    def name(self) -> str:
-        return self.encoding.name
+    def encoding(self) -> tiktoken.Encoding:
+        """The vocabulary, which is read again from tiktoken's cache if `free_vocabularies` has dropped it."""
+        import tiktoken
+
+        try:
+            return tiktoken.get_encoding(self.name)
+        except (OSError, ValueError) as error:
+            raise StoppedError(f"cannot load the vocabulary {self.name} again ({error}). Run it again.") from None
 
     def count(self, text: str) -> int:
         return len(self.encoding.encode_ordinary(text))
@@ -133,6 +141,13 @@ def tokenizer_for(model: str) -> Tokenizer:
     return Approximate()
 
 
+def free_vocabularies() -> None:
+    """Drop tiktoken's vocabularies from memory, where each takes up to 80 MB. They are loaded again when needed."""
+    from tiktoken.registry import ENCODINGS
+
+    ENCODINGS.clear()
+
+
 @cache
 def _vocabulary(name: str) -> Tokenizer:
     import tiktoken
@@ -141,7 +156,8 @@ def _vocabulary(name: str) -> Tokenizer:
 
     def load() -> None:
         with suppress(OSError, ValueError):
-            loaded.append(Tiktoken(tiktoken.get_encoding(name)))
+            tiktoken.get_encoding(name)
+            loaded.append(Tiktoken(name))
 
     # tiktoken downloads with no time-out, so a firewall that drops packets would hang it.
     thread = threading.Thread(target=load, name="lexeval-tiktoken", daemon=True)

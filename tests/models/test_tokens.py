@@ -52,3 +52,10 @@ def test_a_vocabulary_that_cannot_be_downloaded_gives_way_to_the_approximate_one
     monkeypatch.setattr(tokens, "DOWNLOAD_TIMEOUT", 0.05)
     assert not tokens._vocabulary.__wrapped__("o200k_base").exact
     done.set()
+
+
+def test_a_tokenizer_still_counts_after_its_vocabulary_is_freed(shared):
+    tokenizer = tokens.tokenizer_for("gpt-4")
+    tokens.free_vocabularies()
+    assert not tiktoken.registry.ENCODINGS
+    assert tokenizer.count("tiktoken is great!") == 6  # the example in OpenAI's cookbook
