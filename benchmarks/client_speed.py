@@ -2,8 +2,8 @@
 
     python benchmarks/client_speed.py ../shared/data [--rounds 5] [--model NAME] [--only eval score scale start]
 
-A loopback server replays the answers. The sides of each ratio take turns, and medians are shown. Exits with 1 if a
-limit is passed. Needs a Unix.
+`--only eval --rounds 2` takes under a minute. A loopback server replays the answers.
+The sides of each ratio take turns, and medians are shown. Exits with 1 if a limit is passed. Needs a Unix.
 """
 
 import argparse
@@ -116,8 +116,13 @@ class Benchmarks:
             usual = first._replace(before=(LEXEVAL, "estimate", "ledgar", "--data", "sample", "--model", self.model))
             cases = {"bare script, 1,000": bare, "lexeval eval, 1,000": usual, "the same, as a first command": first}
             bare, usual, first = race(cases, self.rounds)
-        print(f"  time / bare, as a first command: {first.seconds / bare.seconds:.2f}")
-        return all([within("time / bare", usual.seconds / bare.seconds, 1.3), within("MB", first.megabytes, 400)])
+        checks = [
+            within("time / bare", usual.seconds / bare.seconds, 1.25),
+            within("time / bare, as a first command", first.seconds / bare.seconds, 1.25),
+            within("MB", usual.megabytes, 280),
+            within("MB, as a first command", first.megabytes, 280),
+        ]
+        return all(checks)
 
     def score(self):
         cases = {"import torch": Case([sys.executable, "-c", "import torch"])}
