@@ -42,7 +42,8 @@ def train(job: TrainingJob) -> Account:
             raise SetupError(f"{options.encoder} ran out of memory. Lower --batch-size or --max-length.") from None
     summary = (
         f"{options.encoder} was fine-tuned on {len(job.rows.train):,} rows of {job.rows.origin}; epoch {kept + 1} of "
-        f"{options.epochs} was chosen on {job.rows.tuned_on}."
+        f"{options.epochs} was chosen on {job.rows.tuned_on}. "
+        f"It reads {tuner.network.max_length:,} tokens of each document."
     )
     details = {"max_length": tuner.network.max_length, "epoch": kept + 1, "validation": list(map(asdict, epochs))}
     return summary, asdict(chosen) | details

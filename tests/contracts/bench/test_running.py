@@ -18,7 +18,7 @@ from lexeval.contracts.bench.queryset import draw
 from lexeval.contracts.synthetic import build_store, known_facts
 from lexeval.errors import InputError, LexevalWarning
 from lexeval.models.embeddings import DEFAULT
-from tests.contracts.agent.scripted import FLAGS, MODEL, block, right_program, wants_program, write_store
+from tests.contracts.agent.scripted import MODEL, block, right_program, wants_program, write_store
 from tests.contracts.drafts import master
 from tests.fake_openai import Error, Reply
 from tests.helpers import read_jsonl
