@@ -153,9 +153,7 @@ class GoogleBatches(BatchServer, Google):
         metadata = {"displayName": job["display_name"], "state": f"BATCH_STATE_{self.STATES[job['status']]}"}
         if job["status"]:
             output = f"files/batch-{job['number']}"
-            if output not in self.files:
-                self.files[output] = job
-                self.stored.add(output)
+            self.files[output] = job
             metadata["output"] = {"responsesFile": output}
         return {"name": job["id"], "metadata": metadata}
 
@@ -188,6 +186,8 @@ class GoogleBatches(BatchServer, Google):
 
     async def _delete(self, request):
         name = request.match_info["id"]
+        if name.startswith("files/batch-"):
+            return self._respond(Error(400, message="File ID cannot be more than 40 characters."))
         if name.startswith("files/") and name not in self.stored:
             return self._respond(Error(403, message="You do not have permission, or the file may not exist."))
         self.stored.remove(name)

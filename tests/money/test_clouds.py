@@ -9,7 +9,7 @@ import pytest
 from google.auth.exceptions import DefaultCredentialsError, RefreshError
 from google.oauth2.credentials import Credentials
 
-from lexeval.errors import InputError, ServerError, SetupError
+from lexeval.errors import InputError, SetupError
 from lexeval.models.access import AccessOptions
 from lexeval.models.resolve import resolve
 from tests.fake_clouds import Bedrock, VertexClaude, VertexGemini
@@ -93,7 +93,7 @@ def test_the_clients_own_retries_are_off(start, model):
 def test_denied_access_says_how_to_sign_in(start, model):
     bench, server = start(model)
     server.fault = Error(403, message="The token has expired.")
-    with pytest.raises(ServerError, match=r"token has expired.* login`"):
+    with pytest.raises(SetupError, match=r"token has expired.* login`"):
         bench.run()
     assert len(server.calls) == 1
 
@@ -117,7 +117,7 @@ def test_bedrocks_filter_and_long_prompt_are_outcomes_of_a_row(start):
 def test_an_unknown_bedrock_model_stops_the_run(start):
     bench, server = start(NOVA)
     server.fault = Error(400, message="The provided model identifier is invalid.")
-    with pytest.raises(ServerError, match="has no model"):
+    with pytest.raises(SetupError, match="has no model"):
         bench.run()
     assert len(server.calls) == 1
 
@@ -170,7 +170,7 @@ def test_a_google_sign_in_that_has_expired_says_so(start, monkeypatch, model):
     bench, server = start(model)
     monkeypatch.setattr(Credentials, "refresh", raiser(RefreshError("Reauthentication is needed.")))
     monkeypatch.setattr(google.auth, "default", lambda **_: (Credentials(None), "firm"))
-    with pytest.raises(ServerError, match="gcloud auth"):
+    with pytest.raises(SetupError, match="gcloud auth"):
         bench.run()
     assert not server.calls
 

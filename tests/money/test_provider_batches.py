@@ -4,7 +4,7 @@ from contextlib import ExitStack
 
 import pytest
 
-from lexeval.errors import ServerError
+from lexeval.errors import SetupError
 from lexeval.models.access import AccessOptions
 from lexeval.models.resolve import resolve
 from tests.fake_batches import AnthropicBatches, GoogleBatches
@@ -123,7 +123,7 @@ def test_a_cancelled_batch_keeps_its_answers_and_stops_the_run(start, model):
 def test_a_wrong_key_stops_the_run(start, model):
     bench, server = start(model)
     server.key = "another-key-0123456789"
-    with pytest.raises(ServerError, match="refuses access"):
+    with pytest.raises(SetupError, match="refuses access"):
         bench.run()
     assert not server.jobs
 

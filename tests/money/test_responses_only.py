@@ -2,7 +2,7 @@
 
 import pytest
 
-from lexeval.errors import ServerError, SetupError
+from lexeval.errors import SetupError
 from lexeval.models.access import AccessOptions
 from lexeval.models.resolve import resolve
 from tests.fake_openai import KEY, Error
@@ -30,6 +30,6 @@ def test_a_gateway_may_serve_such_a_model(bench):
 )
 def test_a_servers_refusal_is_explained_and_costs_nothing(bench, server, name, error):
     server.fault = error
-    with pytest.raises(ServerError, match="Responses API"):
+    with pytest.raises(SetupError, match="Responses API"):
         bench.run(model=name, n=4)
     assert len(server.calls) == 1 and server.bill == 0

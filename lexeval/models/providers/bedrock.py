@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Mapping
 from contextlib import suppress
+from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -22,6 +24,7 @@ if TYPE_CHECKING:
     import httpx2
     from pydantic_ai.models import Model as LibraryModel
 
+_TOO_LONG = re.compile(r"input is too long|too many input tokens", re.IGNORECASE)
 MOST_THREADS = 1024
 """boto3 needs a thread for each request in flight. Only as many are started as `--concurrency` asks for."""
 
@@ -70,7 +73,10 @@ class BedrockModel(CloudModel):
     def refusal(self, status: int, body: Any, wait: float | None = None) -> Refusal:
         if isinstance(body, dict) and "Message" in body:
             body = {"message": body["Message"]}
-        return super().refusal(status, body, wait)
+        refusal = super().refusal(status, body, wait)
+        if refusal.of_the_request and _TOO_LONG.search(refusal.message):
+            return replace(refusal, code="context_length_exceeded")
+        return refusal
 
     async def aclose(self) -> None:
         if self._model is not None:

@@ -28,7 +28,7 @@ _STATUSES = {"succeeded": "completed", "partially_succeeded": "completed"}
 
 
 class GoogleBatchApi(DirectBatchApi[GeminiModel]):
-    """Requests go up in one file, and results come back in another."""
+    """Requests go up in one file. Results come back in another, which Google refuses to delete apart from its job."""
 
     async def prepare(self, lines: Sequence[BatchLine]) -> dict[str, str]:
         content = b"".join(line.data for line in lines)
@@ -53,7 +53,10 @@ class GoogleBatchApi(DirectBatchApi[GeminiModel]):
         from pydantic_ai.models.batch import BatchResult
 
         async def download() -> dict[str, Any]:
-            content = await self._sdk.files.download(file=batch.results[1], config=_config())
+            job = await self._sdk.batches.get(name=batch.id, config=_config())
+            if not job.dest or not job.dest.file_name:
+                return {}
+            content = await self._sdk.files.download(file=job.dest.file_name, config=_config())
             results = {}
             for line in content.strip().splitlines():
                 result = json.loads(line)
@@ -64,8 +67,7 @@ class GoogleBatchApi(DirectBatchApi[GeminiModel]):
                     results[key] = BatchResult(custom_id=key, status="errored", body=json.dumps(result.get("error")))
             return results
 
-        has_file = len(batch.results) > 1
-        return await self._call(download) if has_file else {}
+        return await self._call(download)
 
     @property
     def _sdk(self) -> AsyncClient:
@@ -101,7 +103,7 @@ class GoogleBatchApi(DirectBatchApi[GeminiModel]):
 
 def _config(**fields: Any) -> Any:
     """The options of one call. The client would add `--param` to every call, and it belongs only in the requests."""
-    return {**fields, "http_options": {"extra_body": {}}}
+    return {**fields, "http_options": {"api_version": "v1beta", "extra_body": {}}}
 
 
 def _merged(body: Mapping[str, Any], fields: Mapping[str, Any]) -> dict[str, Any]:
@@ -117,10 +119,6 @@ def _merged(body: Mapping[str, Any], fields: Mapping[str, Any]) -> dict[str, Any
 
 
 def _state(batch_id: str, job: BatchJob) -> BatchState:
-    """Its `results` are the job and then, if it has one, the file of results."""
     status = job.state.value.removeprefix("JOB_STATE_").lower() if job.state else "pending"
-    results = [batch_id]
-    if job.dest and job.dest.file_name:
-        results.append(job.dest.file_name)
     error = job.error.model_dump(exclude_none=True) if job.error else {}
-    return BatchState(batch_id, _STATUSES.get(status, status), results=tuple(results), error=error)
+    return BatchState(batch_id, _STATUSES.get(status, status), results=(batch_id,), error=error)
