@@ -64,7 +64,7 @@ def test_cost_is_what_the_answers_cost_when_bought_and_the_frontier_skips_a_wors
     usd = 1000 * server.bill / 24
     cached = sample_run(name="paid", server=server, out="cached")
     worse = sample_run(name="worse", server=server, misses=12, wrong="Transactions With Affiliates, surely, I think")
-    (ax,) = lexeval.plot_runs([cached, sample_run(name="mine", misses=6, wrong=""), worse], "cost").axes
+    (ax,) = lexeval.plot_runs([cached, sample_run(name="mine", misses=6, wrong="", price="0,0"), worse], "cost").axes
     bought, free, _ = points(ax)
     assert (cached.cost_usd, paid.cost_usd > 0) == (0, True)
     assert bought == pytest.approx((usd, 100))
@@ -76,7 +76,9 @@ def test_cost_is_what_the_answers_cost_when_bought_and_the_frontier_skips_a_wors
 
 
 def test_the_cost_of_several_tasks_starts_with_their_mean(sample_run):
-    figure = lexeval.plot_runs([sample_run("ledgar", misses=12, wrong="Vesting"), sample_run("scotus")], "cost")
+    figure = lexeval.plot_runs(
+        [sample_run("ledgar", misses=12, wrong="Vesting", price="0,0"), sample_run("scotus", price="0,0")], "cost"
+    )
     assert [ax.get_title("left") for ax in figure.axes] == ["Mean of 2 tasks", "LEDGAR", "SCOTUS"]
     assert points(figure.axes[0])[0][1] == 75
 
