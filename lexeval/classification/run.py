@@ -22,7 +22,7 @@ from lexeval.results.rows import Row, text_numbers
 from lexeval.results.run import Run
 from lexeval.scoring.chance_baselines import chance_baselines
 from lexeval.scoring.measure import Scores
-from lexeval.scoring.metrics import applicable, matrix
+from lexeval.scoring.metrics import applicable, matrix, value
 from lexeval.scoring.published import PUBLISHED
 
 NO_LABEL_RATES = "The biased and majority baselines need label rates from training rows. Pass --train-data to add them."
@@ -168,8 +168,10 @@ class ClassificationRun(Run):
                 "LegalBench's prompts show its train rows with their answers, so this is no benchmark score."
             )
         if self.is_scored and not self.record.data.unlabelled:
-            majority = self.baselines.get("majority")
-            if majority and self.scores.micro_f1 < majority.micro_f1:
+            # `baselines` and `scores` would also work out the interval of macro-F1, which is slow.
+            marks = self.marks()
+            majority = guessed(self.record, [self.rows[i] for i in marks.places], ["micro_f1"]).get("majority")
+            if majority and value(marks.tallies, "micro_f1") < majority.micro_f1:
                 metric = self.table_metrics().get("micro_f1", "Accuracy")
                 floor = percent(majority.micro_f1)
                 messages.append(
@@ -192,13 +194,14 @@ class ClassificationRun(Run):
         return result
 
 
-def guessed(record: Record, rows: Sequence[Row]) -> dict[str, Scores]:
-    """Return the scores of the chance baselines against the gold labels of these rows."""
+def guessed(record: Record, rows: Sequence[Row], metrics: Sequence[str] = ()) -> dict[str, Scores]:
+    """Return the chance baselines' scores on the gold labels of these rows, in these metrics or else in all."""
     task, counts = record.task.task(), record.label_counts
     gold = matrix([gold_columns(task, row.gold, row.choices) for row in rows], len(task.columns))
     known: dict[str, Any] = {name: getattr(counts, name) for name in ("counts", "rows", "unlabelled") if counts}
     paper = record.matcher == "paper"
-    metrics, texts = applicable(task.kind), text_numbers(rows)
+    metrics = metrics or applicable(task.kind)
+    texts = text_numbers(rows)
     return chance_baselines(gold, multi=task.kind == "multi", **known, metrics=metrics, paper=paper, texts=texts)
 
 

@@ -9,6 +9,7 @@ from lexeval.models.prices import dollars
 from lexeval.report import conclusion
 from lexeval.report.comparison import difference_cells
 from lexeval.results.leaderboard import Leaderboard
+from lexeval.scoring.metrics import value
 
 
 def sentences(board: Leaderboard, *, race: bool) -> list[str]:
@@ -51,7 +52,8 @@ def by_task(board: Leaderboard) -> Table:
     names = list(dict.fromkeys([*board.ranked, *(name for runs in board.runs.values() for name in runs)]))
     grid = [["", *names]]
     for task, runs in board.runs.items():
-        scores = {name: run.scores.values[board.metrics[task]] for name, run in runs.items() if run.is_scored}
+        metric = board.metrics[task]
+        scores = {name: value(run.marks().tallies, metric) for name, run in runs.items() if run.is_scored}
         grid.append([task, *(percent(scores.get(name)) for name in names)])
     header, *rows = grid if len(grid) > len(names) + 1 else zip(*grid, strict=True)
     return Table(f"By task: {_metric(board)}", header, rows)
@@ -63,7 +65,7 @@ def method(board: Leaderboard) -> list[str]:
     if board.gaps:
         lines.append("Differences are paired, and their intervals and p-values are corrected for the number of arms.")
     if len(board.runs) > 1:
-        lines.append("Each task has the same weight in a mean. Its interval applies to these tasks only.")
+        lines.append("The mean over tasks is arithmetic. Its interval applies to these tasks only.")
     if not all(run.complete for name in board.names for run in board.runs_of(name)):
         lines.append("A partial score uses the arm's own rows. A difference uses the rows that both arms have.")
     if board.in_rounds:
