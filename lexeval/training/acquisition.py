@@ -142,7 +142,7 @@ def _compare(first: Views, second: Views, first_profiles: Floats, second_profile
 def _uncertainty(chances: Matrix, *, several: bool, has_labels: bool) -> Floats:
     """How much it matters that each text has a similar labelled text."""
     if several:
-        return np.asarray((chances * (1 - chances)).sum(axis=1), np.float32)
+        return np.asarray((chances * (1 - chances)).sum(axis=1) ** 2, np.float32)
     if not has_labels:
         return np.ones(len(chances), np.float32)
     second, best = np.sort(chances, axis=1)[:, -2:].T
