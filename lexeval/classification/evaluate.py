@@ -66,6 +66,7 @@ def preview(options: PreviewOptions) -> list[dict[str, Any]]:
     with warnings.catch_warnings():
         if "model" not in options.given:  # the paper's model only lends its tokenizer
             warnings.filterwarnings("ignore", f"{options.model} was retired")
+            warnings.filterwarnings("ignore", "--shared-prefix is unlikely")
         workload = workload_of(options.updated(price=FREE), [options.model])
     return [
         {

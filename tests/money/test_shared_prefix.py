@@ -139,6 +139,15 @@ def test_like_sends_the_runs_own_prefix(server, options):
         lexeval.classify(["A new text."], like=run, shared_prefix=False, budget=1)
 
 
+def test_an_own_file_lends_its_demonstrations_and_like_reuses_them(server, options):
+    own = write("own.jsonl", [f"Clause {i}. " + "The parties so agree. " * 60 for i in range(24)])
+    run = lexeval.evaluate(own, **{name: value for name, value in options.items() if "data" not in name})
+    prefix = server.calls[0].prefix
+    assert all(call.prompt.split('"')[-2] not in prefix[0] for call in server.calls)
+    lexeval.classify(["A new text."], like=run, budget=1, progress=False)
+    assert {call.prefix for call in server.calls} == {prefix}
+
+
 def test_an_own_template_is_kept_and_its_prefix_ends_before_the_first_line_that_varies(server, options):
     Path("mine.txt").write_text("Classify this.\n{{ text }}\nLabels: {{ options | join(', ') }}")
     lexeval.evaluate("ledgar", template="mine.txt", **options)
