@@ -149,6 +149,8 @@ class Ranking:
             standing = conclusion.standing(self.board, each.system)
             rows.append([each.name, percent(each.value, each.ci), gap, cost, latency, standing])
         method = "Differences are paired by example, and their 95% intervals are corrected for the number of runs."
+        if len(self.tasks) > 1:
+            method += " Each score is the arithmetic mean over the tasks."
         header = ["", self.metric, "From the leader", "Cost of 1,000", "Latency", "Standing"]
         return filled(Table(f"{self.title}: which run leads", header, rows, [method] if self.rivals else []))
 

@@ -108,7 +108,7 @@ def test_names_stay_text_in_latex_and_markdown(sample_run):
 def test_runs_of_one_name_are_told_apart_and_other_rows_are_pointed_out(sample_run):
     text = write_report([sample_run(out="monday"), sample_run(out="friday", n=10)], "r.md").path.read_text()
     assert "The runs are on different rows. The chance baselines use the rows of model (monday)." in text
-    assert "model (monday) is level with model (friday), on the 10 examples that both have." in text
+    assert "model (friday) has too few rows to judge (10)." in text
 
 
 def test_a_folder_of_runs_stands_for_each_of_them_once():
