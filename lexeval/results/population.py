@@ -8,9 +8,8 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-import numpy as np
-
 from lexeval.results.answers import ScoredAnswer
+from lexeval.scoring.binomial import fisher_tails
 from lexeval.tasks.provenance import CorpusId
 
 _FALSE_ALARM = 0.001
@@ -74,8 +73,6 @@ class Population:
             by_label: False for questions, whose choices differ from row to row.
             within: If given, answers that name another label than these are left out on both sides.
         """
-        from scipy.stats import hypergeom
-
         sample_kinds = Counter(_kind_of(answer, self._would_escalate(answer)) for answer in sample)
         has_confidences = any(answer.confidence is not None for answer in sample)
         sizes, counts = [], []
@@ -91,10 +88,10 @@ class Population:
         names = list(counts[0].keys() | counts[1].keys())
         if not names or not all(sizes):
             return False
-        in_sample, in_corpus = (np.array([features[name] for name in names]) for features in counts)
-        pooled = hypergeom(sum(sizes), in_sample + in_corpus, sizes[0])
-        tails = [*pooled.cdf(in_sample), *pooled.sf(in_sample - 1)]
-        return bool(min(tails) * len(tails) < _FALSE_ALARM)
+        tails: list[float] = []
+        for name in names:
+            tails += fisher_tails(counts[0][name], sizes[0], counts[1][name], sizes[1])
+        return min(tails) * len(tails) < _FALSE_ALARM
 
     def _would_escalate(self, answer: ScoredAnswer) -> bool:
         if self.added_cascade is None:

@@ -43,3 +43,17 @@ def at_most(wrong: int, n: int, rate: float) -> float:
     k = np.arange(wrong)
     steps = np.log((n - k) / (k + 1)) + math.log(rate / (1 - rate))
     return float(np.exp(n * math.log1p(-rate) + np.append(0, steps.cumsum())).sum())
+
+
+def fisher_tails(hits: int, n: int, other_hits: int, other_n: int) -> tuple[float, float]:
+    """Fisher's exact test: the chances of so few and of so many `hits` in `n` rows, if both groups have one rate."""
+    all_hits = hits + other_hits
+    fewest, most = max(all_hits - other_n, 0), min(all_hits, n)
+    k = np.arange(fewest, most, dtype=float)
+    # Each step is the log of the ratio between the hypergeometric chances of k + 1 hits and of k hits.
+    steps = np.log((all_hits - k) * (n - k) / ((k + 1) * (other_n - all_hits + k + 1)))
+    log_chances = np.append(0, steps.cumsum())
+    chances = np.exp(log_chances - log_chances.max())
+    chances /= chances.sum()
+    position = hits - fewest
+    return float(chances[: position + 1].sum()), float(chances[position:].sum())
