@@ -1,8 +1,9 @@
 """Bedrock and Vertex AI, each through its real client. Every client has dummy credentials, so none looks for any."""
 
+import asyncio
 import json
 import sys
-from contextlib import ExitStack
+from contextlib import ExitStack, aclosing
 
 import google.auth
 import pytest
@@ -11,6 +12,7 @@ from google.oauth2.credentials import Credentials
 
 from lexeval.errors import InputError, SetupError
 from lexeval.models.access import AccessOptions
+from lexeval.models.base import Message, Request
 from lexeval.models.resolve import resolve
 from tests.fake_clouds import Bedrock, VertexClaude, VertexGemini
 from tests.fake_openai import Error, Reply
@@ -106,12 +108,23 @@ def test_a_bedrock_api_key_replaces_the_signature(start, monkeypatch):
     assert server.calls[0].wire["additionalModelRequestFields"]["top_k"] == 3
 
 
-def test_bedrocks_filter_and_long_prompt_are_outcomes_of_a_row(start):
+@pytest.mark.parametrize(
+    ("reply", "outcome"),
+    [
+        (Reply("Blocked.", "content_filter"), "filtered"),
+        (Error(400, message="Input is too long for requested model."), "too_long"),
+    ],
+)
+def test_bedrocks_filter_and_long_prompt_are_outcomes_of_a_request(start, reply, outcome):
     bench, server = start(NOVA)
-    faults = {1: Reply("Blocked.", "content_filter"), 2: Error(400, message="Input is too long for requested model.")}
-    server.fault = lambda call: faults.get(bench.row(call))
-    bench.write([f"Clause #{number}#." for number in range(4)])
-    assert bench.run().outcomes == {"ok": 2, "filtered": 1, "too_long": 1}
+    server.answer = reply
+    model, _ = resolve(NOVA, AccessOptions(base_url=bench.usual["base_url"]))
+
+    async def ask():
+        async with aclosing(model):
+            return await model.complete(Request((Message("user", "A clause."),)))
+
+    assert asyncio.run(ask()).outcome == outcome
 
 
 def test_an_unknown_bedrock_model_stops_the_run(start):

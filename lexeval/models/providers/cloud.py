@@ -37,6 +37,6 @@ class CloudModel(DirectModel):
             fault.message += " A model may also be available only in some regions."
         return fault
 
-    def unsendable(self, error: Exception) -> Fault:
+    def unsendable(self, error: Exception | None) -> Fault:
         fault = super().unsendable(error)
         return replace(fault, message=f"{fault.message} Your credentials may have expired. {self.SIGN_IN}")

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from lexeval.models import profiles
 from lexeval.models.api import TOP_LOGPROBS, Sent
@@ -24,7 +24,7 @@ class GeminiModel(DirectModel):
     """A Gemini model. Few give log-probabilities, so none are counted on, but a request for them is passed on."""
 
     SELLER = "google"
-    KEYS = ("GOOGLE_API_KEY", "GEMINI_API_KEY")
+    KEYS: ClassVar[tuple[str, ...]] = ("GOOGLE_API_KEY", "GEMINI_API_KEY")
     URL = "https://generativelanguage.googleapis.com"
     URL_VARIABLE = "GOOGLE_GEMINI_BASE_URL"
     ENDING = "/v1(beta)?(/models.*)?"
