@@ -106,6 +106,9 @@ def roles_of(
     if "encoder" not in map(baseline_kind, [*models, cascade.escalate_to]):
         matching.refuse(*vars(FineTuningOptions()), why="no model is baseline:encoder")
 
+    if set(map(baseline_kind, [*models, cascade.escalate_to])) <= {None, "random"}:
+        matching.refuse("train_rows", why="no model is trained", fix="Use a baseline such as baseline:hybrid.")
+
     first_models = [_as_model(model) for model in models]
     helpers = {}
     mains = None
@@ -277,7 +280,7 @@ def _solver(models: dict[str, PricedModel], options: EvalOptions) -> tuple[Solve
 
 def _name(main: PricedModel, stronger: PricedModel | None, options: EvalOptions) -> str:
     traits: dict[str, Any] = {"escalate_to": stronger.model.name} if stronger else {}
-    for name in ("shots", "demos", "shared_prefix", "template", "structured", "cot", "solver"):
+    for name in ("shots", "demos", "shared_prefix", "template", "structured", "cot", "solver", "train_rows"):
         if getattr(options, name) != getattr(EvalOptions, name):
             traits[name] = getattr(options, name)
     return run_name(main.model.name, traits)

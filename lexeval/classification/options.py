@@ -14,6 +14,7 @@ from lexeval.options import Options, listed, option
 from lexeval.tasks.layout import FileOptions, typed_files
 from lexeval.training import TRAINERS
 from lexeval.training.job import FineTuningOptions
+from lexeval.training.rows import LEAST
 
 if TYPE_CHECKING:
     from lexeval.engine.experiment import Solver
@@ -188,7 +189,18 @@ class ConfidenceOptions(ThresholdOptions):
 
 
 @dataclass(frozen=True, kw_only=True)
-class EvalOptions(FineTuningOptions, RunOptions, ConfidenceOptions, MatchingOptions, PromptOptions, RowOptions):
+class TrainingOptions(Options):
+    """Learning from labelled rows."""
+
+    train_rows: int | None = option(
+        None, "train on a seeded sample of N training rows (default: all of them)", "N", least=LEAST, none_is_off=True
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class EvalOptions(
+    FineTuningOptions, TrainingOptions, RunOptions, ConfidenceOptions, MatchingOptions, PromptOptions, RowOptions
+):
     """The model."""
 
     model: ModelLike = option("local", CLASSIFIER_HELP)
@@ -232,7 +244,7 @@ class ScoreOptions(RunOptions, ThresholdOptions, MatchingOptions, FileOptions):
 
 
 @dataclass(frozen=True, kw_only=True)
-class BaselineOptions(FineTuningOptions, RowOptions):
+class BaselineOptions(FineTuningOptions, TrainingOptions, RowOptions):
     """Baselines."""
 
     train: str | Sequence[str] | None = option(
@@ -258,6 +270,7 @@ class BaselineOptions(FineTuningOptions, RowOptions):
             )
         if not self.trainers:
             self.refuse("out", why="only a trained baseline is saved", fix="Add --train svm, or drop it.")
+            self.refuse("train_rows", why="nothing is trained", fix="Add --train hybrid, or drop it.")
 
     @property
     def trainers(self) -> list[str]:

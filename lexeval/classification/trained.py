@@ -30,7 +30,10 @@ CHANCE_BASELINES = ("random", "biased", "majority")
 USUAL_ROWS = 1000
 EVALUATED_SHARE = 0.25
 """The share of a user's file that is evaluated by default, if the same file has to supply the training rows."""
-_IDENTITY = ("model", "embedding", *vars(FineTuningOptions()), "revision", "seed", "labels", "train", "tune", "rates")
+_IDENTITY = (
+    *("model", "embedding", *vars(FineTuningOptions()), "revision"),
+    *("seed", "labels", "train", "tune", "train_rows", "rates"),
+)
 """The settings of a run that may belong to its baseline."""
 
 
@@ -66,7 +69,7 @@ def for_task(
         if not isinstance(priced.model, NamedBaseline):
             continue
         if priced.model.kind in CHANCE_BASELINES:
-            ready[role] = replace(priced, model=_chance_baseline(priced.model.kind, task, options))
+            ready[role] = replace(priced, model=_chance_baseline(priced.model.kind, task, evaluated, options))
         else:
             ready[role] = replace(priced, model=_trained_baseline(priced.model.kind, task, evaluated, options))
     return ready
@@ -128,14 +131,19 @@ def rows_digest(examples: Sequence[Example]) -> str:
     return digest(f"{row.id} {row.fingerprint} {row.gold}" for row in examples)
 
 
-def _chance_baseline(kind: str, task: Task, options: RowOptions) -> ChanceBaseline:
+def _chance_baseline(kind: str, task: Task, evaluated: Sequence[Example], options: EvalOptions) -> ChanceBaseline:
     import numpy as np
 
     from lexeval.scoring.chance_baselines import expected_tallies
 
     counts = label_counts(task, options.data, options.train_data)
     known: dict[str, Any] = {}
-    if counts:
+    if options.train_rows and kind != "random":
+        sample = _training_rows(kind, task, evaluated, options)
+        golds = [row.gold for row in (*sample.train, *sample.validation)]
+        rows_by_label = [sum(label in gold for gold in golds) for label in range(len(task.labels))]
+        known = {"counts": rows_by_label, "rows": len(golds), "unlabelled": golds.count(())}
+    elif counts:
         known = {"counts": counts.counts, "rows": counts.rows, "unlabelled": counts.unlabelled}
     tallies = expected_tallies(np.zeros((1, len(task.columns))), multi=task.kind == "multi", **known)
     if kind not in tallies:
@@ -156,6 +164,8 @@ def _trained_baseline(kind: str, task: Task, evaluated: Sequence[Example], optio
     identity["labels"] = digest(map(repr, task.labels))
     identity["train"] = rows_digest(rows.train)
     identity["tune"] = rows_digest(rows.validation)
+    if options.train_rows and rows.train:
+        identity["train_rows"] = options.train_rows
     job = TrainingJob(task, rows, options.seed, fine_tuning=fine_tuning, progress=options.progress)
     return TrainedBaseline(kind, identity, task, job)
 
@@ -165,13 +175,15 @@ def _learns(kind: str | None, task: Task) -> bool:
     return kind != "embedding" or task.kind == "multi"
 
 
-def _training_rows(kind: str, task: Task, evaluated: Sequence[Example], options: RowOptions) -> Rows:
+def _training_rows(kind: str, task: Task, evaluated: Sequence[Example], options: EvalOptions) -> Rows:
     if not _learns(kind, task):
         return Rows()
     try:
-        return learning_rows(task, evaluated, options.data, options.train_data, options.seed, options.split)
+        return learning_rows(
+            task, evaluated, options.data, options.train_data, options.seed, options.split, options.train_rows
+        )
     except InputError:
-        if kind == "embedding" and options.train_data is None:  # it can do without, and its summary says so
+        if kind == "embedding" and not (options.train_data or options.train_rows):  # it can do without, and says so
             return Rows()
         raise
 

@@ -34,6 +34,8 @@ def _describe(name: str, value: Any) -> str:
     """Describe one option in a few words. An option that is off, or is an address or a price, has no description."""
     if name == "shots":
         return f"{value}-shot"
+    if name == "train_rows":
+        return f"{value} labels"
     if name == "escalate_to":
         return f"then {model_name(value)}"
     if name == "escalate_below":

@@ -164,7 +164,7 @@ def _of_run(source: Run, options: ClassifyOptions) -> Like:
     else:
         run = with_target_accuracy(replace(source), options.target_accuracy)
     if record.starts_with_baseline:
-        refused = ["seed", *vars(FineTuningOptions())]
+        refused = ["seed", "train_rows", *vars(FineTuningOptions())]
         if options.escalate_to is None and not record.settings.get("shots"):
             refused.append("train_data")
         options.refuse(*refused, why="the run's baseline is already trained")

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field, fields
 from typing import Any
 
 from lexeval.classification.options import RowOptions
-from lexeval.classification.trained import baseline_kind
+from lexeval.classification.trained import CHANCE_BASELINES, baseline_kind
 from lexeval.engine import naming
 from lexeval.errors import InputError
 from lexeval.models.resolve import same_provider
@@ -46,6 +46,7 @@ _APPLIES_IF: dict[tuple[str, ...], Callable[[Keys], Any]] = {
     ("retriever", "k", "rewrite"): lambda arm: arm.get("context_from") == "search",
     ("notes",): lambda arm: arm.get("context_from") == "notes",
     ("reader_price",): lambda arm: arm.get("reader"),
+    ("train_rows",): lambda arm: _is_trained(arm),
     _CASCADE: lambda arm: arm.get("escalate_to") not in (None, arm["model"]),
     ("samples",): lambda arm: arm.get("confidence") or arm.get("target_accuracy") or arm.get("escalate_to"),
 }
@@ -95,6 +96,12 @@ def baseline_of(arm: Keys) -> str | None:
     if arm.get("escalate_to") is not None:
         return None
     return baseline_kind(arm["model"])
+
+
+def _is_trained(arm: Keys) -> bool:
+    """Whether an arm, or any cell of its grid, has a model that learns from the training rows."""
+    models = [arm["model"], *listed(arm.get("escalate_to"))]
+    return any(baseline_kind(model) in TRAINERS for model in models)
 
 
 def model_name(arm: Keys) -> str:
@@ -206,18 +213,20 @@ def _distribute_options(arms: Sequence[Keys], shared: Keys, *, override_server: 
 def _options_for_arm(arm: Keys, shared: Keys, *, is_served: bool) -> Keys:
     """Return the shared options that apply to one arm.
 
-    A baseline outside a cascade gets at most the fine-tuning options, which are only for an arm that uses the encoder.
+    A baseline outside a cascade gets only the options of training, which go to the arms that can use them.
     `is_served` says whether the shared server, key and price are meant for this arm's model.
     """
     baseline = baseline_kind(arm["model"])
     escalate_to = listed((shared | arm).get("escalate_to"))
-    fine_tuning = {}
+    training = {}
     if "encoder" in [baseline, *map(baseline_kind, escalate_to)]:
-        fine_tuning = only(shared, _FINE_TUNING)
+        training = only(shared, _FINE_TUNING)
+    if baseline not in CHANCE_BASELINES and _is_trained(shared | arm):
+        training |= only(shared, ["train_rows"])
     starts_cascade = baseline in TRAINERS and escalate_to not in ([None], [arm["model"]])
     if baseline and not starts_cascade and "escalate_to" not in arm:
-        return fine_tuning
-    part = without(shared, _FINE_TUNING) | fine_tuning
+        return training
+    part = without(shared, {*_FINE_TUNING, "train_rows"}) | training
     if not is_served:
         part = without(part, SERVER)
         if not isinstance(arm["model"], str):  # a Python function can have a price
@@ -276,7 +285,7 @@ def _traits(arm: Keys, arms: Sequence[Keys]) -> Keys:
         if name == "escalate_below" and len(thresholds) < 2:
             continue
         rivals = prompted if name in _NAMED_ACROSS_MODELS else same_model
-        if name == "escalate_to" or any(other.get(name) != value for other in rivals):
+        if name in ("escalate_to", "train_rows") or any(other.get(name) != value for other in rivals):
             traits[name] = value
     return traits
 

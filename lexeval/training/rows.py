@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import random
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from hashlib import sha256
 from pathlib import Path
 
 from lexeval.errors import DataError
@@ -37,19 +39,59 @@ class Rows:
 
 
 def learning_rows(
-    task: Task, evaluated: Sequence[Example], data: Data, train_data: Files, seed: int, split: str | None
+    task: Task,
+    evaluated: Sequence[Example],
+    data: Data,
+    train_data: Files,
+    seed: int,
+    split: str | None,
+    size: int | None = None,
 ) -> Rows:
-    """The train split and the validation split, or else the training rows with a fifth of them held out."""
+    """The train split and the validation split, or else the training rows with a fifth of them held out.
+
+    With a `size`, that many labelled rows are used in all, so the validation split is not.
+    """
     pool = train_pool(task, data, train_data, evaluated, split=split, seed=seed)
     taken = {row.identity for row in evaluated}
     train = [row for row in pool.examples if row.identity not in taken]
     _check(train, pool.origin, evaluating=bool(evaluated))
-    offered = _validation_split(task, data) if not train_data else ()
-    validation = [row for row in offered if row.identity not in taken]
     left_out = len(pool.examples) - len(train)
+    if size is not None:
+        train = _sample(train, size, seed, pool.origin)
+    offered = _validation_split(task, data) if not train_data and size is None else ()
+    validation = [row for row in offered if row.identity not in taken]
     if len(validation) >= _LEAST_VALIDATION:
         return Rows(train, validation, pool.origin, left_out=left_out + len(offered) - len(validation))
     return Rows(*_hold_out(train, seed), pool.origin, held_out=True, left_out=left_out)
+
+
+def in_sampling_order(rows: Sequence[Example], seed: int) -> list[Example]:
+    """The rows in a seeded random order, so that a smaller sample from its start is part of every larger one.
+
+    A row's place depends only on its text, and not on the order of the file. Copies of a text come after all the rest.
+    """
+    copies: Counter[str] = Counter()
+    places = []
+    for row in rows:
+        identity = row.identity
+        draw = sha256(f"training {seed} {identity}".encode(errors="replace")).digest()
+        places.append((copies[identity], draw))
+        copies[identity] += 1
+    return [rows[number] for number in sorted(range(len(rows)), key=places.__getitem__)]
+
+
+def _sample(rows: Sequence[Example], size: int, seed: int, origin: str) -> list[Example]:
+    if size > len(rows):
+        raise DataError(
+            f"--train-rows {size} needs {size:,} rows that are not evaluated, and {origin} has {len(rows):,}. "
+            f"Lower it to {len(rows)}, or pass more labelled rows with --train-data FILE."
+        )
+    sample = in_sampling_order(rows, seed)[:size]
+    if not sample[0].choices and len({row.gold for row in sample}) == 1:
+        raise DataError(
+            f"all {size} sampled rows have the same label, so there is nothing to learn. Raise --train-rows."
+        )
+    return sample
 
 
 def _check(train: Sequence[Example], origin: str, *, evaluating: bool) -> None:
