@@ -45,8 +45,8 @@ def measure(trainer: str, data: DataSet, rows: list[Example]) -> tuple[float, fl
         return 100 * is_right.mean(), error
     none, columns = [len(data.task.labels)], len(data.task.columns)
     gold = matrix([row.gold or none for row in data.test], columns)
-    given = matrix([each.labels or none for each in decisions], columns)
-    return 100 * f1_score(gold, given, average="macro", zero_division=0), error
+    predicted = matrix([each.labels or none for each in decisions], columns)
+    return 100 * f1_score(gold, predicted, average="macro", zero_division=0), error
 
 
 def on_random_rows(trainer: str, data: DataSet, size: int, repeats: int) -> float:

@@ -39,7 +39,13 @@ def lineage_of(
     train_data = [_absolute(path) for path in each_file(options.train_data)]
     named_models = {role: (priced.named, _code(priced)) for role, priced in (models or {}).items()}
     text_column = task.source.layout.text_column if isinstance(task.source, UserData) else None
-    fingerprints = {example.fingerprint for example in learned if example.provenance.corpus}
+    fingerprints = set()
+    picked = set()
+    for example in learned:
+        if example.provenance.corpus:
+            fingerprints.add(example.fingerprint)
+        elif example.provenance.kind == "training":
+            picked.add(example.fingerprint)
     return Lineage(
         models=named_models,
         text_column=text_column,
@@ -48,6 +54,7 @@ def lineage_of(
         train_data=train_data if len(train_data) > 1 else next(iter(train_data), None),
         gold=gold_record(task, options.task, options.to(FileOptions), options.data),
         learned=sorted(fingerprints),
+        picked=sorted(picked),
     )
 
 

@@ -324,7 +324,7 @@ def _sheet_of(task: Scheme, corpus: Corpus, drawn: Sequence[_SampledRow], option
     # Every row records the labels, so that deleting a row cannot change the prompt.
     label_set = label_set_cell(task.labels)
     for number, (each, text) in enumerate(zip(drawn, texts, strict=True), 1):
-        values = {
+        values: dict[str, Any] = {
             "label": None,
             "status": REVIEW,
             "reason": "",

@@ -62,14 +62,17 @@ class Reviews:
         """What the sample shows, or None if the corpus has no row of a sample."""
         if not self._answered or self._record is None:
             return None
-        usable = [each for each in self._answered.values() if not self._is_boilerplate(each[0], population)]
         earlier = self._like.run
+        # A sample may happen to draw texts that were picked for training. The rest is a random sample of the others.
+        picked = {*self._record.lineage.picked, *(earlier.record.lineage.picked if earlier else ())}
+        unseen = [each for fingerprint, each in self._answered.items() if fingerprint not in picked]
+        usable = [each for each in unseen if not self._is_boilerplate(each[0], population)]
         used = self._was_used()
         if used:  # only the rows that the run held out are still a test
             held_out = {row.fingerprint for row in earlier.rows} if earlier else set()
             usable = [each for each in usable if each[0].fingerprint in held_out]
 
-        rows, outputs, verdicts = zip(*(usable or self._answered.values()), strict=True)
+        rows, outputs, verdicts = zip(*(usable or unseen or self._answered.values()), strict=True)
         data = self._record.data.updated(
             origin=self._sheets,
             row_ids=[row.id for row in rows],
@@ -80,7 +83,9 @@ class Reviews:
         folder = earlier.folder if earlier and used else None  # it shows whether a study chose the model on these rows
         run = ClassificationRun(record, rows, [list(outputs)], [list(verdicts)], folder)
         evidence = Evidence.of(run, current=False)
-        return replace(evidence, problem=_LEARNED) if used and not usable else evidence
+        if not unseen or (used and not usable):
+            return replace(evidence, problem=_LEARNED)
+        return evidence
 
     def _is_boilerplate(self, row: Row, population: Population) -> bool:
         """A text that is so common that any sample has it. It is reviewed, and says little about the other texts."""

@@ -133,6 +133,8 @@ class Lineage(Stored):
     """For a run that has no `gold`, its data and its sheets of corrections as the user typed them."""
     learned: list[str] = []
     """The fingerprints of the rows of a random sample that were trained on or shown, and so cannot test the model."""
+    picked: list[str] = []
+    """The fingerprints of the rows that were only for training. A sample is scored without them."""
 
 
 class Served(Stored):

@@ -117,8 +117,8 @@ def most_useful(
     weights = _uncertainty(chances, several=model.rule.several, has_labels=bool(labelled))
     first = _examples_of_new_labels(np.where(is_excluded[:, None], 0, chances), labelled)
     chosen = _cover(similarity, coverage, weights, is_copy, is_excluded, first[: n // _ROWS_FOR_EACH_NEW_LABEL], n)
-    given = model.rule.given(log_odds)
-    return [Suggestion(candidates[place], tuple(np.flatnonzero(given[place]).tolist())) for place in chosen]
+    guesses = model.rule.given(log_odds)
+    return [Suggestion(candidates[place], tuple(np.flatnonzero(guesses[place]).tolist())) for place in chosen]
 
 
 def _profiles(chances: Matrix) -> Floats:

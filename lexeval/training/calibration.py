@@ -29,7 +29,7 @@ class Calibration:
     offsets: Array
     loss: float
 
-    def log_odds(self, signals: Array) -> Array:
+    def log_odds(self, signals: Array) -> NDArray[Any]:
         """Combine signals of the shape (signal, row, label)."""
         return np.asarray(np.tensordot(self.slopes, signals, 1) + self.offsets)
 
@@ -73,9 +73,9 @@ def calibrate(signals: Array, targets: Array, usual_slopes: Sequence[float], *, 
 def label_thresholds(log_odds: Array, targets: Array) -> tuple[float, ...]:
     """The log-odds that each label needs, for the best F1. A rare label stays close to the best shared threshold."""
     positives = targets.sum(axis=0)
-    given = [log_odds > logit(threshold) for threshold in _THRESHOLDS]
-    hits = np.array([(chosen * targets).sum(axis=0) for chosen in given])
-    sizes = np.array([chosen.sum(axis=0) + positives for chosen in given]).clip(1)
+    predictions = [log_odds > logit(threshold) for threshold in _THRESHOLDS]
+    hits = np.array([(chosen * targets).sum(axis=0) for chosen in predictions])
+    sizes = np.array([chosen.sum(axis=0) + positives for chosen in predictions]).clip(1)
     shared = _THRESHOLDS[(hits.sum(axis=1) / sizes.sum(axis=1)).argmax()]
     own = _THRESHOLDS[(hits / sizes).argmax(axis=0)]
     trust = positives / (positives + _PRIOR_POSITIVES)

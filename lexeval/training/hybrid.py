@@ -195,7 +195,7 @@ def _merge_copies(rows: Sequence[Example], labels: int) -> tuple[list[str], Floa
     A copy that stayed in the training rows would give away the label of a held-out row.
     """
     numbers: dict[str, int] = {}
-    texts = []
+    texts: list[str] = []
     places = []
     for row in rows:
         places.append(numbers.setdefault(row.identity, len(numbers)))

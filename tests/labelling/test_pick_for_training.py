@@ -124,3 +124,16 @@ def test_it_does_not_replace_a_random_sample():
         pick(texts, output="sample.csv")
     with pytest.raises(InputError, match="--for training"):
         lexeval.pick(texts, LABELS, train_data="sample.csv")
+
+
+def test_a_sample_that_draws_picked_texts_is_scored_without_them():
+    truth = corpus(30)
+    file = write_jsonl("new.jsonl", [{"text": text} for text in truth])
+    lexeval.pick(file, LABELS, n=9, purpose="training", output="picked.csv")
+    picked = review("picked.csv", truth, 9)
+    lexeval.pick(file, LABELS, n=25, output="sample.csv")
+    sampled = review("sample.csv", truth, 25)
+    result = lexeval.classify(
+        file, model="baseline:hybrid", train_data="picked.csv", corrections="sample.csv", target_accuracy=0.8
+    )
+    assert result.to_json()["guarantee"]["evidence"]["distinct_texts"] == len(set(sampled) - set(picked)) < 25
