@@ -11,6 +11,7 @@ import json
 import statistics
 import time
 from collections import defaultdict
+from urllib.parse import urljoin
 
 import httpx2
 
@@ -63,10 +64,12 @@ def main():
         serving(sample, ServeOptions(port=0)) as sample_url,
         httpx2.Client(trust_env=False) as client,
     ):
+        for address in (large_url, sample_url):
+            client.get(address)  # stores the token in a cookie
         for turn in range(args.rounds):
             for pair in zip(requests(large, turn), requests(sample, turn), strict=True):
                 for side, (url, (name, path, body)) in enumerate(zip((large_url, sample_url), pair, strict=True)):
-                    times[name][side].append(timed(client, url + path, body))
+                    times[name][side].append(timed(client, urljoin(url, path), body))
         most = large.entities("custodian", limit=1)[0].contracts
         title = f"{len(large):,} contracts (largest custodian: {most:,}) against the sample's {len(sample):,}"
     rows = []

@@ -25,7 +25,7 @@ _SUGGESTIONS = 12
 Offset = Annotated[int, fastapi.Query(ge=0)]
 
 
-def make_app(service: Service, port: int) -> Guard:
+def make_app(service: Service, port: int, token: str) -> Guard:
     """The page for a service, which it closes when it shuts down."""
     store, conversations = service.answerer.store, Conversations(service)
 
@@ -81,7 +81,7 @@ def make_app(service: Service, port: int) -> Guard:
         return Response(content, 200, {"Content-Disposition": f'attachment; filename="{name}"'}, media_type)
 
     app.mount("/", StaticFiles(directory=Path(__file__).parent / "static", html=True))
-    return Guard(app, port)
+    return Guard(app, port, token)
 
 
 def _refused(request: fastapi.Request, error: Exception) -> JSONResponse:

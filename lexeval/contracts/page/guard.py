@@ -1,10 +1,21 @@
-"""Keeping other web sites out. Any of them can make a browser call a loopback address, and this one spends money."""
+"""Keeping other accounts and other web sites out.
+
+Any account on this machine can call a loopback address, and any site can make a browser call one. This server shows
+private contracts and spends money, so every request needs its secret token.
+"""
+
+import secrets
 
 from starlette.datastructures import Headers, MutableHeaders
-from starlette.responses import JSONResponse
+from starlette.requests import HTTPConnection
+from starlette.responses import JSONResponse, RedirectResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 LARGEST_BODY = 32_000
+_NEEDS_TOKEN = (
+    "this page needs its token, which changes at every start. "
+    "Open the whole address that `lexeval contracts serve` printed, including ?token=."
+)
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
     "Cross-Origin-Resource-Policy": "same-origin",
@@ -15,10 +26,13 @@ _HEADERS = {
 
 
 class Guard:
-    """Refuses a request that names another host, as after DNS rebinding, or that another site's page has made."""
+    """Refuses a request that lacks the token, names another host (DNS rebinding), or comes from another site."""
 
-    def __init__(self, app: ASGIApp, port: int) -> None:
+    def __init__(self, app: ASGIApp, port: int, token: str) -> None:
         self._app = app
+        self._token = token
+        # Browsers share cookies between ports. With one name, a second server would replace the first one's cookie.
+        self._cookie = f"lexeval-token-{port}"
         self._hosts = [f"{name}:{port}" if port != 80 else name for name in ("127.0.0.1", "localhost")]
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -27,9 +41,26 @@ class Guard:
                 MutableHeaders(scope=message).update(_HEADERS)
             await send(message)
 
-        refusal = self._refusal(scope) if scope["type"] == "http" else None
-        app = JSONResponse({"error": refusal[1]}, refusal[0]) if refusal else self._app
+        app = self._app if scope["type"] == "lifespan" else self._choose_app(scope)
         await app(scope, receive, send_guarded)
+
+    def _choose_app(self, scope: Scope) -> ASGIApp:
+        if refusal := self._refusal(scope):
+            status, message = refusal
+            return JSONResponse({"error": message}, status)
+        request = HTTPConnection(scope)
+        has_token = self._is_token(request.query_params.get("token", ""))
+        if not has_token and not self._is_token(request.cookies.get(self._cookie, "")):
+            return JSONResponse({"error": _NEEDS_TOKEN}, 403)
+        if scope["path"] == "/" and "token" in request.query_params:
+            # The redirect takes the token out of the address bar. The browser keeps the view, which follows the "#".
+            response = RedirectResponse("/", 303)
+            response.set_cookie(self._cookie, self._token, httponly=True, samesite="lax")
+            return response
+        return self._app
+
+    def _is_token(self, given: str) -> bool:
+        return secrets.compare_digest(given.encode(), self._token.encode())
 
     def _refusal(self, scope: Scope) -> tuple[int, str] | None:
         headers = Headers(scope=scope)

@@ -1,5 +1,6 @@
 """Serving the page."""
 
+import secrets
 import socket
 import sys
 import threading
@@ -35,14 +36,14 @@ def serve(options: ServeOptions) -> None:
 
 @contextmanager
 def serving(store: Store, options: ServeOptions) -> Iterator[str]:
-    """Serve from another thread, clear of any event loop in this one, and give the address."""
+    """Serve from another thread, clear of any event loop in this one, and give the address with its secret token."""
     service = Service(store, options)
     with _listening(options.port) as listener:
         service.require_cap()
         port = listener.getsockname()[1]
-        config = uvicorn.Config(
-            make_app(service, port), log_level="warning", ws="none", proxy_headers=False, timeout_graceful_shutdown=1
-        )
+        token = secrets.token_urlsafe(32)
+        app = make_app(service, port, token)
+        config = uvicorn.Config(app, log_level="warning", ws="none", proxy_headers=False, timeout_graceful_shutdown=1)
         server = uvicorn.Server(config)
         thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
         thread.start()
@@ -51,7 +52,7 @@ def serving(store: Store, options: ServeOptions) -> Iterator[str]:
         if not server.started:
             raise SetupError("the page could not start. The lines above say why.")
         try:
-            yield f"http://{HOST}:{port}/"
+            yield f"http://{HOST}:{port}/?token={token}"
         finally:
             server.should_exit = True
             thread.join()

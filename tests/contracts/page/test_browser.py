@@ -52,7 +52,8 @@ def test_from_an_entity_and_a_task_to_the_cited_passage_and_the_timeline(page, f
     page.locator("#dates").select_option("dmy")
     expect(page.locator(".timeline [aria-current] time")).to_have_text("01/03/2010")
     expect(page.locator("tbody tr")).to_contain_text(["31/12/2019"])
-    assert all(url.startswith(free) for url in loaded)
+    assert all(url.startswith(free.partition("?")[0]) for url in loaded)
+    assert "token" not in page.url
 
 
 def test_the_keyboard_alone_asks_opens_and_closes(page, free):
@@ -151,7 +152,7 @@ def test_an_address_never_pays_even_after_a_restart(page, small, server):
         expect(page.locator("tbody tr")).to_contain_text(["2019-12-31"])
         page.reload()
         expect(page.locator("tbody tr")).to_contain_text(["2019-12-31"])
-    view = page.url.removeprefix(url)
+    view = "#" + page.url.partition("#")[2]
     with serving(small, ServeOptions(port=0, **MODEL)) as url:
         page.goto(url + view)
         expect(page.locator("tbody tr")).to_contain_text(["2019-12-31"])

@@ -5,6 +5,7 @@ import signal
 import subprocess
 import sys
 import time
+from contextlib import contextmanager
 from urllib.parse import urlsplit
 
 import httpx2
@@ -26,9 +27,16 @@ def http():
         yield client
 
 
+@contextmanager
+def signed_in(http, store, options):
+    """Serve the page, give the client its cookie, and yield the address without the token."""
+    with serving(store, options) as address:
+        yield str(http.get(address, follow_redirects=True).url)
+
+
 @pytest.fixture(scope="module")
-def free(sample):
-    with serving(sample, ServeOptions(port=0)) as url:
+def free(sample, http):
+    with signed_in(http, sample, ServeOptions(port=0)) as url:
         yield url
 
 
@@ -36,9 +44,37 @@ def events(http, url, **body):
     return [json.loads(line) for line in http.post(f"{url}api/ask", json={"pay": True} | body).text.splitlines()]
 
 
+def test_no_route_answers_without_the_token(small, server, http):
+    server.answer = programs(GOOD)
+    with signed_in(http, small, ServeOptions(port=0, **MODEL)) as url, httpx2.Client(trust_env=False) as stranger:
+        cookie = f"lexeval-token-{urlsplit(url).port}"
+        for wrong in (
+            {},
+            {"params": {"token": ""}},
+            {"params": {"token": "é"}},
+            {"headers": {"Cookie": f"{cookie}=x"}},
+        ):
+            for path in ("", "app.js", "api/about", "api/entities", f"api/contracts/{small.ids()[0]}"):
+                refused = stranger.get(url + path, **wrong)
+                assert refused.status_code == 403 and "needs its token" in refused.text
+                assert "set-cookie" not in refused.headers
+            for path in ("api/ask", "api/export/csv"):
+                assert stranger.post(url + path, json={"question": QUESTION, "pay": True}, **wrong).status_code == 403
+        assert not server.calls
+
+
+def test_two_servers_keep_their_own_tokens_out_of_the_address(free, small, http):
+    with serving(small, ServeOptions(port=0)) as address:
+        first = http.get(address)
+        assert first.headers["location"] == "/" and "HttpOnly" in first.headers["set-cookie"]
+        url, token = address.split("?token=")
+        assert [http.get(f"{each}api/about").status_code for each in (free, url)] == [200, 200]
+        assert httpx2.get(f"{free}api/about?token={token}", trust_env=False).status_code == 403
+
+
 def test_other_hosts_and_origins_cannot_spend_or_read(small, server, http):
     server.answer = programs(GOOD)
-    with serving(small, ServeOptions(port=0, **MODEL)) as url:
+    with signed_in(http, small, ServeOptions(port=0, **MODEL)) as url:
         port, body = urlsplit(url).port, {"question": QUESTION, "pay": True}
         for headers in (
             {"Host": f"elsewhere.invalid:{port}"},
@@ -65,7 +101,7 @@ def test_the_page_may_load_nothing_from_elsewhere_nor_be_framed(free, http):
 
 def test_one_cap_holds_over_every_question(small, server, http):
     server.answer = programs(GOOD)
-    with serving(small, ServeOptions(port=0, **MODEL | {"budget": 0.01})) as url:
+    with signed_in(http, small, ServeOptions(port=0, **MODEL | {"budget": 0.01})) as url:
         answers = [events(http, url, question=f"{QUESTION} {n}")[-1]["answer"] for n in range(9)]
         assert (answers[0]["status"], answers[-1]["status"]) == ("answered", "stopped")
         assert 0 < server.bill <= 0.01
@@ -81,7 +117,7 @@ def test_a_model_with_a_price_needs_a_cap_before_the_page_starts(small, server):
 def test_leaving_sends_nothing_more(sample, server, http):
     server.latency = 0.2
     body = {"query": {"task": "compare", "clause": "fees", "custodian": BANK}, "pay": True}
-    with serving(sample, ServeOptions(port=0, concurrency=1, **MODEL)) as url:
+    with signed_in(http, sample, ServeOptions(port=0, concurrency=1, **MODEL)) as url:
         with http.stream("POST", f"{url}api/ask", json=body) as response:
             assert next(line for line in response.iter_lines() if "has written" in line)
         time.sleep(1)
@@ -90,7 +126,7 @@ def test_leaving_sends_nothing_more(sample, server, http):
 
 def test_leaving_ends_the_retries_and_a_reload_waits_for_what_is_on_its_way(small, server, http):
     server.answer = Broken("hang")
-    with serving(small, ServeOptions(port=0, **MODEL, timeout=1)) as url:
+    with signed_in(http, small, ServeOptions(port=0, **MODEL, timeout=1)) as url:
         with http.stream("POST", f"{url}api/ask", json={"question": QUESTION, "pay": True}) as response:
             lines = response.iter_lines()
             assert next(line for line in lines if '"notice"' in line)
@@ -101,7 +137,7 @@ def test_leaving_ends_the_retries_and_a_reload_waits_for_what_is_on_its_way(smal
 
 def test_a_models_text_is_no_formula_in_the_csv_and_saving_pays_nothing(small, server, http):
     server.answer, body = "=1+1", {"question": f"Summarise the governing law clause of {TRUST}"}
-    with serving(small, ServeOptions(port=0, **MODEL)) as url:
+    with signed_in(http, small, ServeOptions(port=0, **MODEL)) as url:
         assert http.post(f"{url}api/export/csv", json=body | {"pay": True}).status_code == 400 and not server.calls
         events(http, url, **body)
         assert "'=1+1" in http.post(f"{url}api/export/csv", json=body).text
@@ -150,7 +186,7 @@ def test_the_command_listens_on_loopback_alone_until_ctrl_c(small, http):
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
         try:
             url = next(word for word in process.stderr.readline().split() if word.startswith("http"))
-            assert http.get(f"{url}api/about").json()["contracts"] == len(small)
+            assert http.get(url.replace("?", "api/about?")).json()["contracts"] == len(small)
             sockets = psutil.Process(process.pid).net_connections()
             assert [each.laddr.ip for each in sockets if each.status == "LISTEN"] == ["127.0.0.1"]
             process.send_signal(signal.SIGINT)
