@@ -101,8 +101,10 @@ class StudyResult(RunGroup[Run], Mapping[str, Any]):
 
     @property
     def tied(self) -> list[str]:
-        """The arms that are not shown to be worse than the best one."""
-        return self.leaderboard.tied
+        """The arms that are not shown to be worse than the best one, including those with too few rows to judge."""
+        board = self.leaderboard
+        small = [name for name in board.too_few_rows if name not in board.gaps or board.gaps[name].ci[1] >= 0]
+        return [*board.tied, *small]
 
     @property
     def recommended(self) -> str | None:
