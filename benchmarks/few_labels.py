@@ -10,7 +10,6 @@ import argparse
 import random
 import statistics
 import tempfile
-import time
 from dataclasses import replace
 from pathlib import Path
 
@@ -63,28 +62,28 @@ def pick_more(data: DataSet, labelled: list[Example], n: int) -> list[Example]:
     return labelled + [unlabelled[each.example.identity] for each in suggestions]
 
 
-def report(data: DataSet, repeats: int, rounds: list[int]) -> None:
+def report(data: DataSet, repeats: int, further_rounds: list[int]) -> None:
     print(f"\n{data.name}: a pool of {len(data.pool):,} rows, scored on {len(data.test):,}")
     at_once = pick_more(data, [], 200)
-    print(f"200 rows picked at once: {measure('hybrid', data, at_once)[0]:.1f}")
-    for size in (400, 600):
-        print(f"SVM on {size} random rows: {on_random_rows('svm', data, size, repeats):.1f}")
-
-    print("| Labels | SVM, random rows | Small model, random rows | Small model, picked rows | Calibration error |")
-    picked = at_once[:100]
-    for size in rounds:
+    show("small model, 200 rows picked at once", *measure("hybrid", data, at_once))
+    picked = pick_more(data, at_once[:100], 100)
+    show("small model, 200 rows picked in two rounds", *measure("hybrid", data, picked))
+    show("small model, all rows", *measure("hybrid", data, data.pool))
+    for size in (400, 600, 200):
+        show(f"SVM, {size} random rows", on_random_rows("svm", data, size, repeats))
+    show("small model, 200 random rows", on_random_rows("hybrid", data, 200, repeats))
+    for size in further_rounds:
         picked = pick_more(data, picked, size - len(picked))
-        svm, small = (on_random_rows(trainer, data, size, repeats) for trainer in ("svm", "hybrid"))
-        score, error = measure("hybrid", data, picked)
-        print(f"| {size:,} | {svm:.1f} | {small:.1f} | {score:.1f} | {error:.1f} |", flush=True)
+        show(f"small model, {size:,} picked rows", *measure("hybrid", data, picked))
+        show(f"small model, {size:,} random rows", on_random_rows("hybrid", data, size, repeats))
+    show("SVM, all rows", *measure("svm", data, data.pool))
 
-    results = {}
-    for trainer in ("svm", "hybrid"):
-        start = time.process_time()
-        results[trainer] = (*measure(trainer, data, data.pool), time.process_time() - start)
-    svm, small = results["svm"], results["hybrid"]
-    print(f"| {len(data.pool):,} | {svm[0]:.1f} | {small[0]:.1f} | | {small[1]:.1f} |")
-    print(f"CPU seconds to train on all rows and predict: SVM {svm[2]:.1f}, small model {small[2]:.1f}", flush=True)
+
+def show(title: str, score: float, calibration_error: float | None = None) -> None:
+    line = f"{title:<44}{score:5.1f}"
+    if calibration_error is not None:
+        line += f"   calibration error {calibration_error:.1f}"
+    print(line, flush=True)
 
 
 def main() -> None:
@@ -94,7 +93,7 @@ def main() -> None:
     parser.add_argument("--only", action="append", choices=LOADERS)
     arguments = parser.parse_args()
     for name in arguments.only or LOADERS:
-        rounds = [200, 500, 1000] if name == "ledgar" else [200]
+        rounds = [500, 1000] if name == "ledgar" else []
         report(LOADERS[name](arguments.data), arguments.repeats, rounds)
 
 
