@@ -102,6 +102,7 @@ def label_the_sample(path):
     names = [cell.value for cell in header]
     for row in rows:
         row[names.index("label")].value = label_of(row[names.index("text")].value)
+        row[names.index("status")].value = "ok"
     book.save(path)
 
 
