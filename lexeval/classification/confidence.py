@@ -12,7 +12,7 @@ from lexeval.classification.answer_tokens import answer_tokens
 from lexeval.classification.chances import chance_of, chances_of, chances_under_schema
 from lexeval.classification.prompting import PROBABILITIES, Item
 from lexeval.engine.ask import Ask, Roles
-from lexeval.engine.experiment import Call
+from lexeval.engine.experiment import Call, Solver
 from lexeval.matching import Match, Reply, match
 from lexeval.models.adapter import ModelAdapter
 from lexeval.models.base import Completion, Request
@@ -102,7 +102,7 @@ class ConfidenceSolver:
 class Cascade:
     """The `first` model answers, and `then` another where that one's confidence is `below` a level."""
 
-    first: ConfidenceSolver
+    first: Solver[Item]
     then: ConfidenceSolver
     below: float
 

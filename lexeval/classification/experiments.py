@@ -8,11 +8,13 @@ from pathlib import Path
 from typing import Any
 
 from lexeval.classification.confidence import ESCALATION, Cascade, ConfidenceSolver
+from lexeval.classification.learning import LEARNER, LearningSolver, training_step
 from lexeval.classification.lineage import lineage_of, pool_file, remember
 from lexeval.classification.options import (
     ESCALATE_BELOW,
     ConfidenceOptions,
     EvalOptions,
+    LearningOptions,
     MatchingOptions,
     PromptOptions,
 )
@@ -53,7 +55,7 @@ def workload_of(options: EvalOptions, models: Sequence[ModelLike]) -> Workload[C
     """Plan a run of each model on each task that the options name, and make every check that costs nothing."""
     tasks, group = tasks_of(options)
     roles = roles_of(models, options, options)
-    share = share_of_own_file(tasks[0], options, [*models, options.escalate_to])
+    share = share_of_own_file(tasks[0], options, [*models, options.escalate_to], learn=options.learn)
     if share and "n" not in options.given:
         options = options.updated(n=share)
     selections = [select(task, options, pool=options.shots, prompts=options.prompts) for task in tasks]
@@ -101,13 +103,16 @@ def workload_on(
 def roles_of(
     models: Sequence[ModelLike], matching: MatchingOptions, access: AccessOptions
 ) -> list[dict[str, PricedModel]]:
-    """For each model, the models of its run by role: itself as `main`, and any reader or second model of a cascade."""
+    """For each model, the models of its run by role: itself as `main`, and any reader, second model or learner."""
     cascade = matching.to(ConfidenceOptions)
     if "encoder" not in map(baseline_kind, [*models, cascade.escalate_to]):
         matching.refuse(*vars(FineTuningOptions()), why="no model is baseline:encoder")
 
-    if set(map(baseline_kind, [*models, cascade.escalate_to])) <= {None, "random"}:
-        matching.refuse("train_rows", why="no model is trained", fix="Use a baseline such as baseline:hybrid.")
+    learns = matching.to(LearningOptions).learn
+    if learns and any(map(baseline_kind, models)):
+        matching.refuse("learn", why="a baseline has no answers to combine with the small model")
+    if not learns and set(map(baseline_kind, [*models, cascade.escalate_to])) <= {None, "random"}:
+        matching.refuse("train_rows", why="no model is trained", fix="Add --learn, or use baseline:hybrid.")
 
     first_models = [_as_model(model) for model in models]
     helpers = {}
@@ -127,6 +132,8 @@ def roles_of(
     if mains is None:
         mains, _ = PricedModel.all(first_models, access, judge=None, judge_price=None, part="")
 
+    if learns:
+        helpers[LEARNER] = PricedModel(NamedBaseline("hybrid"), FREE, mains[0].access.to(AccessOptions, price=None))
     roles = [{"main": _free_if_baseline(main), **helpers} for main in mains]
     unused = [name for name in PROMPT_OPTIONS if name != "temperature"]
     unused += temperature_if_sent(matching.to(RequestOptions))
@@ -163,6 +170,7 @@ def experiment(
         sampling=options,
         result=ClassificationRun,
         judge=Reader(task, options.output_limit) if READER in models else None,
+        training=training_step(selection, models, options),
         place=task.name.rpartition(":")[2],
         replay=options.solver is not None,
         files=pool_file(selection) if options.shots else {},
@@ -234,6 +242,10 @@ def _record(
     }
     if options.cot:
         settings["cot"] = True
+    if LEARNER in models:
+        settings["learn"] = models[LEARNER].settings()
+        if "train_rows" in settings["learn"]:
+            settings["train_rows"] = settings["learn"]["train_rows"]
     if options.shared_prefix:
         fixed = fixed_demonstrations(selection, options.shots, options.seed)
         settings["shared_prefix"] = True
@@ -264,10 +276,16 @@ def _solver(models: dict[str, PricedModel], options: EvalOptions) -> tuple[Solve
         if not isinstance(own, Solver):
             raise InputError("a solver needs `identity`, `plan` and `solve`. See 'Your own solver' in docs/prompts.md.")
         return own, {"solver": {"name": type(own).__name__, **own.identity}}
-    if not options.wants_confidence or (models["main"].model.states_confidence and ESCALATION not in models):
-        return OnePrompt(), {}
     reasons = options.cot or options.reasoning_effort not in (None, "none")
-    first = ConfidenceSolver.of(models["main"].model, options.samples, reasons=reasons)
+    first: Solver[Item]
+    if LEARNER in models:
+        first = LearningSolver(options.samples)
+        if ESCALATION not in models:
+            options.refuse("samples", why="--learn has a confidence of its own")
+    elif not options.wants_confidence or (models["main"].model.states_confidence and ESCALATION not in models):
+        return OnePrompt(), {}
+    else:
+        first = ConfidenceSolver.of(models["main"].model, options.samples, reasons=reasons)
     stronger = models.get(ESCALATION)
     if stronger is None:
         return first, {"confidence": first.identity}
@@ -280,7 +298,7 @@ def _solver(models: dict[str, PricedModel], options: EvalOptions) -> tuple[Solve
 
 def _name(main: PricedModel, stronger: PricedModel | None, options: EvalOptions) -> str:
     traits: dict[str, Any] = {"escalate_to": stronger.model.name} if stronger else {}
-    for name in ("shots", "demos", "shared_prefix", "template", "structured", "cot", "solver", "train_rows"):
+    for name in ("shots", "demos", "shared_prefix", "template", "structured", "cot", "solver", "learn", "train_rows"):
         if getattr(options, name) != getattr(EvalOptions, name):
             traits[name] = getattr(options, name)
     return run_name(main.model.name, traits)

@@ -16,6 +16,7 @@ from typing import Any
 
 from lexeval._support.files import private_folder, read_journal, write_text
 from lexeval._support.home import home
+from lexeval.classification.learning import LEARNER
 from lexeval.classification.options import RowOptions
 from lexeval.classification.selection import Selection, digest
 from lexeval.engine.experiment import PricedModel
@@ -37,7 +38,7 @@ def lineage_of(
 ) -> Lineage:
     """The record of how a run was asked. The model was trained on the `learned` rows, or may be shown them."""
     train_data = [_absolute(path) for path in each_file(options.train_data)]
-    named_models = {role: (priced.named, _code(priced)) for role, priced in (models or {}).items()}
+    named_models = {role: (priced.named, _code(priced)) for role, priced in (models or {}).items() if role != LEARNER}
     text_column = task.source.layout.text_column if isinstance(task.source, UserData) else None
     fingerprints = set()
     picked = set()

@@ -198,8 +198,31 @@ class TrainingOptions(Options):
 
 
 @dataclass(frozen=True, kw_only=True)
+class LearningOptions(TrainingOptions):
+    """Combining a model with the small model."""
+
+    learn: bool = option(
+        False,
+        "combine the model's answers with baseline:hybrid; the model is also asked about up to 1,000 training rows",
+    )
+
+    def refuse_unused(self) -> None:
+        super().refuse_unused()
+        if not self.learn:
+            return
+        self.refuse("prompts", why="--learn needs a prompt for each training row too", fix="Drop one of them.")
+        self.refuse("solver", why="--learn decides what is asked", fix="Drop one of them.")
+        self.refuse("reader", why="the answers of --learn are labels, which need no reader")
+        self.refuse(
+            "pilot",
+            why="--learn pays for all its training rows before its first answer",
+            fix="Run the pilot without --learn. Its answers will be reused.",
+        )
+
+
+@dataclass(frozen=True, kw_only=True)
 class EvalOptions(
-    FineTuningOptions, TrainingOptions, RunOptions, ConfidenceOptions, MatchingOptions, PromptOptions, RowOptions
+    FineTuningOptions, LearningOptions, RunOptions, ConfidenceOptions, MatchingOptions, PromptOptions, RowOptions
 ):
     """The model."""
 

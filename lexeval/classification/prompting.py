@@ -75,7 +75,7 @@ class Item:
         decision = self._decision(reply)
         if decision is None or output.outcome != "ok":
             return output
-        names = self._label_names()
+        names = self.label_names()
         details: dict[str, Any] = {}
         from_api = bool(self.question and self.question.wording)
         if decision.confidence is not None:
@@ -110,12 +110,13 @@ class Item:
             columns = match(self.task, [Reply(text, choices, self.prompt.text, document)], embed=False)[0].labels
         return tuple((choices or self.task.columns)[column] for column in columns)
 
-    def _label_names(self) -> Sequence[str]:
+    def label_names(self) -> Sequence[str]:
+        """The row's own choices, or else the names of the task's labels."""
         return self.example.choices or [label.name for label in self.task.labels]
 
     def _decision(self, reply: Completion) -> LabelDecision | None:
         if self.prompt.ranking:
-            return self.prompt.ranking.decision(reply.text, reply.chances or {}, len(self._label_names()))
+            return self.prompt.ranking.decision(reply.text, reply.chances or {}, len(self.label_names()))
         return reply.decision
 
     def _shorter(self, prompt: Prompt, surplus: int | None) -> Prompt:

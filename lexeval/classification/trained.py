@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from lexeval.classification.confidence import ESCALATION
+from lexeval.classification.learning import LEARNER
 from lexeval.classification.selection import digest
 from lexeval.engine.experiment import PricedModel
 from lexeval.errors import InputError, unknown
@@ -20,6 +21,7 @@ from lexeval.tasks.selection import label_counts
 from lexeval.training import TRAINERS
 from lexeval.training.baseline import BaselineModel, ChanceBaseline, TrainedBaseline
 from lexeval.training.job import FineTuningOptions, TrainingJob
+from lexeval.training.learner import Learner
 from lexeval.training.rows import Rows, learning_rows
 
 if TYPE_CHECKING:
@@ -35,6 +37,7 @@ _IDENTITY = (
     *("seed", "labels", "train", "tune", "train_rows", "rates"),
 )
 """The settings of a run that may belong to its baseline."""
+_SETTING_OF_ROLE = {ESCALATION: "escalate_to", LEARNER: "learn"}
 
 
 class NamedBaseline(BaselineModel):
@@ -71,7 +74,8 @@ def for_task(
         if priced.model.kind in CHANCE_BASELINES:
             ready[role] = replace(priced, model=_chance_baseline(priced.model.kind, task, evaluated, options))
         else:
-            ready[role] = replace(priced, model=_trained_baseline(priced.model.kind, task, evaluated, options))
+            identity, job = _identity_and_job(priced.model.kind, task, evaluated, options)
+            ready[role] = replace(priced, model=_trained_model(role, identity, task, job))
     return ready
 
 
@@ -81,7 +85,7 @@ def from_run(
     """Replace each baseline among the models with the one that a run has stored. It is not trained again."""
     ready = dict(models)
     for role, priced in models.items():
-        settings = record.settings if role == "main" else record.settings.get("escalate_to", {})
+        settings = record.settings if role == "main" else record.settings.get(_SETTING_OF_ROLE.get(role, role), {})
         if not isinstance(priced.model, NamedBaseline) or settings.get("model") != priced.model.kind:
             continue
         identity = {name: value for name, value in settings.items() if name in _IDENTITY}
@@ -89,16 +93,16 @@ def from_run(
             ready[role] = replace(priced, model=ChanceBaseline(priced.model.kind, identity, task))
             continue
         assert folder
-        ready[role] = replace(priced, model=TrainedBaseline(priced.model.kind, identity, task))
+        ready[role] = replace(priced, model=_trained_model(role, identity, task, None))
         keep_weights({role: ready[role]}, folder)
     return ready
 
 
 def keep_weights(models: Mapping[str, PricedModel], folder: Path) -> None:
-    """Have each baseline keep its weights in a run's folder. A cascade's second model gets a folder inside it."""
+    """Have each baseline keep its weights in a run's folder. One that is not the main model gets a folder inside it."""
     for role, priced in models.items():
         if isinstance(priced.model, BaselineModel):
-            priced.model.keep_in(folder / role if role == ESCALATION else folder)
+            priced.model.keep_in(folder if role == "main" else folder / role)
 
 
 def learned_rows(models: Mapping[str, PricedModel]) -> list[Example]:
@@ -110,12 +114,12 @@ def learned_rows(models: Mapping[str, PricedModel]) -> list[Example]:
     return rows
 
 
-def share_of_own_file(task: Task, options: RowOptions, models: Sequence[object]) -> int | None:
-    """How many rows of a user's file to evaluate, if the default would leave a baseline too few to train on."""
+def share_of_own_file(task: Task, options: RowOptions, models: Sequence[object], *, learn: bool = False) -> int | None:
+    """How many rows of a user's file to evaluate, if the default would leave a baseline or `learn` too few rows."""
     source = task.source
     if not isinstance(source, UserData) or options.data or options.train_data or options.split or source.train_data:
         return None
-    if not any(kind in TRAINERS and _learns(kind, task) for kind in map(baseline_kind, models)):
+    if not learn and not any(kind in TRAINERS and _learns(kind, task) for kind in map(baseline_kind, models)):
         return None
     share = max(round(EVALUATED_SHARE * len(source.rows.examples)), 1)
     return share if share < USUAL_ROWS else None
@@ -152,7 +156,15 @@ def _chance_baseline(kind: str, task: Task, evaluated: Sequence[Example], option
     return ChanceBaseline(kind, identity, task)
 
 
-def _trained_baseline(kind: str, task: Task, evaluated: Sequence[Example], options: EvalOptions) -> TrainedBaseline:
+def _trained_model(role: str, identity: Mapping[str, Any], task: Task, job: TrainingJob | None) -> TrainedBaseline:
+    if role == LEARNER:
+        return Learner(identity, task, job)
+    return TrainedBaseline(identity["model"], identity, task, job)
+
+
+def _identity_and_job(
+    kind: str, task: Task, evaluated: Sequence[Example], options: EvalOptions
+) -> tuple[dict[str, Any], TrainingJob]:
     rows = _training_rows(kind, task, evaluated, options)
     fine_tuning = options.to(FineTuningOptions)
     identity: dict[str, Any] = {"model": kind}
@@ -167,7 +179,7 @@ def _trained_baseline(kind: str, task: Task, evaluated: Sequence[Example], optio
     if options.train_rows and rows.train:
         identity["train_rows"] = options.train_rows
     job = TrainingJob(task, rows, options.seed, fine_tuning=fine_tuning, progress=options.progress)
-    return TrainedBaseline(kind, identity, task, job)
+    return identity, job
 
 
 def _learns(kind: str | None, task: Task) -> bool:

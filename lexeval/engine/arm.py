@@ -13,7 +13,7 @@ from lexeval._support.files import append_journal, write_text
 from lexeval.engine import folder as folders
 from lexeval.engine.ask import Ask, Roles, TooLongError
 from lexeval.engine.experiment import Experiment
-from lexeval.errors import InputError, RequestError, StoppedError
+from lexeval.errors import InputError, RequestError, ServerError, StoppedError
 from lexeval.models.base import Fault
 from lexeval.models.budget import Budget
 from lexeval.models.ledger import FILE as LEDGER
@@ -24,6 +24,8 @@ from lexeval.results.rows import ANSWERS, VERDICTS, Output, Outputs, read_output
 from lexeval.results.run import Run, unrecorded
 
 R = TypeVar("R", bound=Run)
+_MOST_FAILED_TRAINING_ROWS = 0.05
+"""The share of the training rows whose requests may fail, so that a few that always fail do not block a run."""
 
 
 class RowJob(NamedTuple):
@@ -42,6 +44,11 @@ def jobs_of(arms: Sequence[Arm[Any]], upto: int | None, *, retry_failed: bool = 
     return sorted(jobs, key=lambda job: job.priority)
 
 
+def training_arms(jobs: Sequence[RowJob]) -> dict[Arm[Any], Arm[Any]]:
+    """For each arm that must answer training rows before it can do its jobs, the arm that answers them."""
+    return {job.arm: job.arm.training for job in jobs if job.arm.training}
+
+
 class Arm(Generic[R]):
     """The state of one experiment. Until `open` gives it a folder, it keeps everything in memory."""
 
@@ -57,6 +64,8 @@ class Arm(Generic[R]):
         """Why its server is no longer asked, while other arms go on."""
         self.last_error = ""
         self._scorer = experiment.result.scorer(self.record)
+        self.training = self._training_arm()
+        """The arm that answers the training rows, until their answers have been handed over."""
 
     def open(self, session: Session, folder: Path, *, fresh: bool) -> None:
         """Lock a folder and resume the work in it. A folder with a run of other settings is refused."""
@@ -86,10 +95,29 @@ class Arm(Generic[R]):
         """Get the models ready for their first request. Training is done on the caller's thread, for Ctrl-C to stop."""
         for role in self.models.values():
             session.in_caller(role.model.prepare)
-        main = self.models.get("main")
-        if main and main.model.training and self.folder:
-            self.record = self.record.updated(training=dict(main.model.training))
+        step = self.experiment.training
+        trained = self.models.get(step.learner if step else "main")
+        if trained and trained.model.training and self.folder:
+            self.record = self.record.updated(training=dict(trained.model.training))
             folders.update(self.folder, self.record)
+
+    def end_training(self) -> None:
+        """Hand over the answers on the training rows, or stop this arm if too many of them are missing."""
+        step, training = self.experiment.training, self.training
+        assert step
+        assert training
+        answers = {place: output for place, output in enumerate(training.outputs[0]) if output and not output.failed}
+        missing = len(step.rows) - len(answers)
+        if training.stopped:
+            self.stopped = training.stopped
+        elif missing > _MOST_FAILED_TRAINING_ROWS * len(step.rows):
+            self.stopped = ServerError(
+                f"the requests for {missing:,} of {len(step.rows):,} training rows failed. The last error was: "
+                f"{training.last_error} Run it again to try just those."
+            )
+        else:
+            step.receive(answers)
+            self.training = None
 
     def preview(self, folder: Path) -> None:
         """Load a folder as `open` would, but change nothing in it. This is for an estimate."""
@@ -205,8 +233,29 @@ class Arm(Generic[R]):
             products = {name: make(run) for name, make in self.experiment.products.items()}
             folders.update(self.folder, self.record, products)
 
+    def _training_arm(self) -> Arm[R] | None:
+        """It has no folder. It shares this arm's ledger, which gives its replies back when a run is resumed."""
+        step = self.experiment.training
+        if step is None:
+            return None
+        experiment = replace(
+            self.experiment,
+            record=self.record.updated(settings={**self.record.settings, "repeats": 1}),
+            examples=step.examples,
+            rows=step.rows,
+            order=range(len(step.rows)),
+            solver=step.solver,
+            judge=None,
+            training=None,
+        )
+        arm = Arm(experiment, {name: role for name, role in self.models.items() if name == "main"})
+        arm.ledger = self.ledger
+        return arm
+
     def _use_ledger(self, ledger: Ledger) -> None:
         self.ledger = ledger
+        if self.training:
+            self.training.ledger = ledger
         for role in self.models.values():
             role.client.saved.share(ledger)
 

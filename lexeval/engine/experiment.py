@@ -121,6 +121,27 @@ class PricedModel:
         return {"model": self.model.name, **self.identity}
 
 
+@dataclass(frozen=True, slots=True)
+class TrainingStep:
+    """Examples that are answered before a run's own, so that one of its models can learn from the answers.
+
+    They are metered, cached and recorded in the run's ledger, but they are not among its rows and are never scored.
+
+    Attributes:
+        examples: What the `solver` is given.
+        rows: The same examples, as rows.
+        solver: How one of them gets its answer.
+        learner: The role of the model that learns. It is prepared only once the answers are there.
+        receive: Is given the answers, by the position of their example. One whose request failed is left out.
+    """
+
+    examples: Sequence[Any]
+    rows: Sequence[Row]
+    solver: Solver[Any]
+    learner: str
+    receive: Callable[[Mapping[int, Output]], None]
+
+
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Experiment(Generic[R_co]):
     """One run, before anything is sent. The solver is given the `examples`, and the folder keeps their `rows`."""
@@ -137,6 +158,7 @@ class Experiment(Generic[R_co]):
     result: type[R_co]
     """The suite's kind of run, which has its scorer."""
     judge: Judge | None = None
+    training: TrainingStep | None = None
     place: str = ""
     """The name of its folder inside that of a group."""
     setting: str = ""

@@ -12,7 +12,7 @@ from typing import Any, Generic, TypeVar
 
 from lexeval._support.display import printable
 from lexeval.engine import folder as folders
-from lexeval.engine.arm import Arm, jobs_of
+from lexeval.engine.arm import Arm, jobs_of, training_arms
 from lexeval.engine.ask import Ask, Role
 from lexeval.engine.estimate import Cost, Plan, calls_of, project
 from lexeval.engine.experiment import Experiment, PricedModel
@@ -27,6 +27,8 @@ from lexeval.results.record import GroupRecord
 from lexeval.results.run import Run
 
 R = TypeVar("R", bound=Run)
+TRAINING_ROWS = "training rows"
+"""The name of their line in an estimate."""
 
 
 class Runner(Generic[R]):
@@ -74,7 +76,9 @@ class Runner(Generic[R]):
         """
         plan = Plan()
         first_askers: dict[tuple[object, str], Arm[R]] = {}
-        for _, arm, repeat, position in jobs_of(self.arms if arms is None else arms, upto):
+        jobs = jobs_of(self.arms if arms is None else arms, upto)
+        payers = {training: arm for arm, training in training_arms(jobs).items()}
+        for _, arm, repeat, position in [*jobs_of(list(payers), None), *jobs]:
             ask = Ask(arm.models, arm.ledger, repeat=repeat)
             calls = await calls_of(arm, repeat, position)
             if calls and ask.is_saved(ask.keyed(calls[0].request, calls[0].sample), calls[0].role):
@@ -82,6 +86,9 @@ class Runner(Generic[R]):
                     await arm.answer(repeat, position, saved_only=True)
                     await arm.judge(repeat, position, saved_only=True)
                 calls = await calls_of(arm, repeat, position)
+            if arm in payers:
+                calls = [replace(call, part=TRAINING_ROWS) for call in calls]
+                arm = payers[arm]
             for call in calls:
                 if call.unknown:  # Its text depends on replies that have not arrived yet.
                     plan.add(arm, call)

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from lexeval._support.progress import progress_bar
-from lexeval.engine.arm import Arm, RowJob, jobs_of
+from lexeval.engine.arm import Arm, RowJob, jobs_of, training_arms
 from lexeval.errors import InputError, ServerError, StoppedError
 from lexeval.models.batch import Pending
 from lexeval.models.batch_rounds import advance_batches
@@ -33,10 +33,14 @@ class WorkerPool:
         """Work on the first `upto` rows of each arm. Return what halted the session, if anything did."""
         session = self._session
         jobs = jobs_of(self._arms, upto, retry_failed=retry_failed)
-        for arm in dict.fromkeys(job.arm for job in jobs):
-            arm.prepare(session)
-        bar = self._progress_bar(len(jobs), upto)
         spent_before = session.budget.spent
+        stop = await self._answer_training_rows(jobs)
+        if stop:
+            return stop
+        for arm in dict.fromkeys(job.arm for job in jobs):
+            if not arm.training:
+                arm.prepare(session)
+        bar = self._progress_bar(len(jobs), upto)
         size = max((client.concurrency for client in session.clients), default=1)
         session.shared.can_wait = True
         try:
@@ -64,6 +68,21 @@ class WorkerPool:
         if isinstance(stop, ServerError) and any(failed) and not all(failed) and not session.interrupted:
             session.shared.halt = None  # It ends these jobs, but the other servers may still be given others.
         return stop
+
+    async def _answer_training_rows(self, jobs: Sequence[RowJob]) -> StoppedError | None:
+        """Answer the training rows that these jobs wait for. Return an error if no job can be done."""
+        waiting = training_arms(jobs)
+        if not waiting:
+            return None
+        stop = await WorkerPool(self._session, list(waiting.values()), "training rows").run()
+        if stop and not isinstance(stop, ServerError):
+            return stop
+        for arm, training in waiting.items():
+            training.stopped = training.stopped or stop
+            arm.end_training()
+        if self._session.halted or all(arm.stopped for arm in self._arms):
+            return stop or self._arms[0].stopped
+        return None
 
     def _progress_bar(self, left: int, upto: int | None) -> Any:
         total = sum(arm.size(upto) for arm in self._arms)

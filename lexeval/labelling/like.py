@@ -168,6 +168,9 @@ def _of_run(source: Run, options: ClassifyOptions) -> Like:
         if options.escalate_to is None and not record.settings.get("shots"):
             refused.append("train_data")
         options.refuse(*refused, why="the run's baseline is already trained")
+    if "learn" in record.settings:
+        unused = ["train_rows"] if record.settings.get("shots") else ["train_rows", "train_data"]
+        options.refuse(*unused, why="the run's small model is already trained")
     stored = _stored_options(run, options)
     _refuse_other_steps(record, stored, options)
     options = options.over(stored).updated(target_accuracy=None)
@@ -199,6 +202,8 @@ def _refuse_other_steps(record: Record, stored: dict[str, Any], options: Classif
     for name in ("escalate_to", "reader"):
         if stored.get(name) and name in given and given[name] is None:
             raise _differs(name, stored[name], None)
+    if given.get("learn", stored["learn"]) != stored["learn"]:
+        raise _differs("learn", stored["learn"], options.learn)
     if given.get("matcher", record.matcher) != record.matcher:
         raise _differs("matcher", record.matcher, options.matcher)
     if options.shots and stored.get("shots") == 0 and record.method != "trained":
@@ -221,6 +226,7 @@ def _stored_options(run: ClassificationRun, options: ClassifyOptions) -> dict[st
     given = options.given
     stored = {name: settings[name] for name in _STORED_AS_OPTIONS if settings.get(name) is not None}
     stored["matcher"] = record.matcher
+    stored["learn"] = "learn" in settings
     if "temperature" in settings:
         stored["temperature"] = settings["temperature"]
     if given.get("shots") == 0:
@@ -233,7 +239,7 @@ def _stored_options(run: ClassificationRun, options: ClassifyOptions) -> dict[st
         # A cascade measures its first model's confidence even without --confidence.
         escalation_samples = settings.get("escalation_samples", 1 if options.escalate_to else 2)
         stored["confidence"] = escalation_samples > 1
-        if given.get("confidence", True):
+        if given.get("confidence", True) and ("escalate_to" in settings or not stored["learn"]):
             stored["samples"] = settings["confidence"]["samples"]
     names = {role: name for role, (name, _) in record.lineage.models.items()}
     if not names:  # earlier releases did not always record them

@@ -78,6 +78,8 @@ def labelling_workload(like: Like, corpus: Corpus, receive: Receiver) -> Workloa
 
     def build(portion: Portion) -> Experiment[ClassificationRun]:
         experiment = _experiment(like, corpus, portion)
+        if portion.name != names[0]:  # The first part answers the training rows for all of them.
+            experiment = replace(experiment, training=None)
         # The parts share one trained baseline, so its weights belong in the folder above them.
         return replace(experiment, opened=lambda folder: experiment.opened(folder.parent))
 

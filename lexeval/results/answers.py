@@ -112,6 +112,8 @@ def prompt_digest(record: Record) -> str:
     if not record.starts_with_baseline:
         parts += [record.matcher, *(record.settings.get(name) for name in _PROMPT_SETTINGS)]
     parts += record.settings.get("demonstrations", ())
+    if "learn" in record.settings:  # Other training rows give other answers and confidences.
+        parts.append(sorted(record.settings["learn"].items()))
     return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:16]
 
 

@@ -23,6 +23,7 @@ _NOT_FACTORS = frozenset(
 _FOLLOWERS = {
     "shots": ("demos", "demo_tokens"),
     "cot": ("max_output",),
+    "learn": ("confidence", "train_rows"),
     "reasoning_effort": ("max_output",),
     "escalate_to": ("confidence", "escalate_below", "escalation_samples"),
 }

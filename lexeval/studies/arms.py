@@ -101,7 +101,8 @@ class StudyPlan:
             self.skipped |= group.skipped
 
         models = [arm.get(role) for arm in self._arms_by_name.values() for role in ("model", "escalate_to")]
-        test_rows = share_of_own_file(tasks[0], row_options, models)
+        learns = any(arm.get("learn") for arm in self._arms_by_name.values())
+        test_rows = share_of_own_file(tasks[0], row_options, models, learn=learns)
         if test_rows and "n" not in task_options:
             task_options["n"] = test_rows
             row_options = row_options.updated(n=test_rows)

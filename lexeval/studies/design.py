@@ -101,7 +101,7 @@ def baseline_of(arm: Keys) -> str | None:
 def _is_trained(arm: Keys) -> bool:
     """Whether an arm, or any cell of its grid, has a model that learns from the training rows."""
     models = [arm["model"], *listed(arm.get("escalate_to"))]
-    return any(baseline_kind(model) in TRAINERS for model in models)
+    return any(listed(arm.get("learn"))) or any(baseline_kind(model) in TRAINERS for model in models)
 
 
 def model_name(arm: Keys) -> str:
@@ -227,6 +227,8 @@ def _options_for_arm(arm: Keys, shared: Keys, *, is_served: bool) -> Keys:
     if baseline and not starts_cascade and "escalate_to" not in arm:
         return training
     part = without(shared, {*_FINE_TUNING, "train_rows"}) | training
+    if baseline:
+        part = without(part, ["learn"])
     if not is_served:
         part = without(part, SERVER)
         if not isinstance(arm["model"], str):  # a Python function can have a price
@@ -285,7 +287,7 @@ def _traits(arm: Keys, arms: Sequence[Keys]) -> Keys:
         if name == "escalate_below" and len(thresholds) < 2:
             continue
         rivals = prompted if name in _NAMED_ACROSS_MODELS else same_model
-        if name in ("escalate_to", "train_rows") or any(other.get(name) != value for other in rivals):
+        if name in ("escalate_to", "learn", "train_rows") or any(other.get(name) != value for other in rivals):
             traits[name] = value
     return traits
 

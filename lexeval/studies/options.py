@@ -37,7 +37,7 @@ class StudyOptions(DecisionOptions, SuiteOptions, EvalOptions):
     GRID: ClassVar[Collection[str]] = frozenset(
         {"shots", "template", "demos", "demo_tokens", "truncate", "cot", "structured", "repeats", "generate"}
         | {"shared_prefix", "context", "max_output", "temperature", "reasoning_effort", "system"}
-        | {"confidence", "samples", "escalate_to", "escalate_below", "reader", "train_rows"}
+        | {"confidence", "samples", "escalate_to", "escalate_below", "reader", "learn", "train_rows"}
         | SUITE_GRID
         | {declared.name for declared in fields(FineTuningOptions)}
     )

@@ -148,10 +148,13 @@ class TrainedBaseline(BaselineModel):
             return dict(status["training"])
         private_folder(job.folder)
         self._write_status(job.folder, None)
-        account = training.train(self.kind, job)
+        account = self._train(job)
         self._write_status(job.folder, account)
         (job.folder / CHECKPOINT).unlink(missing_ok=True)
         return account
+
+    def _train(self, job: TrainingJob) -> dict[str, Any]:
+        return training.train(self.kind, job)
 
     def _write_status(self, folder: Path, account: Mapping[str, Any] | None) -> None:
         identity = map_strings(StoredPaths(folder).store_setting, dict(self.identity))

@@ -1,0 +1,139 @@
+"""`--learn` and `--train-rows`, on made-up texts in which only the model can tell some labels apart."""
+
+import csv
+import random
+import re
+
+import numpy as np
+import pytest
+
+import lexeval
+from lexeval.errors import DataError, InputError, LexevalWarning
+from lexeval.tasks import Example
+from lexeval.training import combiner, features
+from lexeval.training.decision import Decider
+from lexeval.training.rows import in_sampling_order
+
+LABELS = ["Rent", "Notices", "Term", "Tax"]
+WORDS = {"Rent": "monthly payment", "Notices": "registered letter", "Term": "other", "Tax": "other"}
+
+
+@pytest.fixture(autouse=True)
+def quick_embeddings(monkeypatch):
+    monkeypatch.setattr(features, "embedding_view", lambda texts, **_: np.ones((len(texts), 1), np.float32))
+
+
+def gold_of(number):
+    return random.Random(number).choice(LABELS)
+
+
+def text_of(number):
+    return f"Clause {number} is about the {WORDS[gold_of(number)]}."
+
+
+def write(path, numbers):
+    with path.open("w", newline="") as file:
+        csv.writer(file).writerows([("text", "label"), *((text_of(n), gold_of(n)) for n in numbers)])
+    return path
+
+
+class Confused:
+    """Always swaps Term and Tax, and takes Notices for Rent. Alone it is right on a quarter of the rows."""
+
+    __name__ = "confused"
+
+    def __init__(self):
+        self.asked = []
+
+    def __call__(self, prompt):
+        number = int(re.findall(r"Clause (\d+)", prompt)[-1])
+        self.asked.append(number)
+        return {"Term": "Tax", "Tax": "Term"}.get(gold_of(number), "Rent")
+
+
+@pytest.fixture
+def files(tmp_path):
+    test, train = write(tmp_path / "test.csv", range(60)), write(tmp_path / "train.csv", range(50, 200))
+    return {"task": test, "train_data": train, "progress": False}
+
+
+def test_samples_are_nested_and_ignore_the_order_of_the_file():
+    rows = [Example(n, text_of(n % 40), (0,)) for n in range(50)]
+    order = [row.text for row in in_sampling_order(rows, 1)]
+    assert order == [row.text for row in in_sampling_order(rows[::-1], 1)]
+    assert len(set(order[:40])) == 40
+    assert order != [row.text for row in in_sampling_order(rows, 2)]
+
+
+def test_the_combination_corrects_confusions_and_is_reused_without_training(files, tmp_path):
+    model = Confused()
+    run = lexeval.evaluate(**files, model=model, learn=True, train_rows=60, out=tmp_path / "run")
+    assert run.scores.accuracy == 1
+    assert run.n == 60
+    assert sorted(model.asked)[:60] == list(range(60))  # The ten texts in both files are not trained on.
+    assert len(set(model.asked)) == len(model.asked) == 120
+
+    model.asked.clear()
+    labels = lexeval.classify([text_of(n) for n in range(500, 510)], like=run.folder, model=model, progress=False)
+    assert list(labels) == [gold_of(n) for n in range(500, 510)]
+    assert sorted(model.asked) == list(range(500, 510))
+
+
+def test_classify_in_parts_asks_about_the_training_rows_once(files, monkeypatch):
+    monkeypatch.setattr("lexeval.labelling.parts.ROWS", 4)
+    model = Confused()
+    texts = [text_of(n) for n in range(500, 510)]
+    options = {"train_data": files["train_data"], "model": model, "learn": True, "train_rows": 50, "progress": False}
+    assert lexeval.classify(texts, **options, estimate=True).total().requests == 60
+    assert list(lexeval.classify(texts, **options)) == [gold_of(n) for n in range(500, 510)]
+    assert len(model.asked) == 60
+
+
+def test_training_rows_are_estimated_capped_and_not_paid_for_twice(files, tmp_path):
+    model = Confused()
+    options = {**files, "model": model, "learn": True, "train_rows": 40, "price": (100, 0), "out": tmp_path / "run"}
+    estimate = lexeval.estimate(**options)
+    assert {cost.setting: cost.requests for cost in estimate.costs} == {"training rows": 40, "": 60}
+    assert not model.asked
+
+    cap = estimate.max_cost_usd / 10
+    with pytest.warns(LexevalWarning, match="budget"):
+        stopped = lexeval.evaluate(**options, budget=cap)
+    assert stopped.answered == 0
+    assert 0 < stopped.cost_usd <= cap
+    run = lexeval.evaluate(**options, budget=2 * estimate.max_cost_usd)
+    assert run.complete
+    assert len(model.asked) == 100
+    assert run.cost_usd_per_1000 * 60 / 1000 == pytest.approx(0.6 * run.cost_usd, rel=0.05)
+
+
+def test_demonstrations_and_a_cascade_work_with_it(files):
+    options = {"shots": 2, "shared_prefix": True, "escalate_to": lambda prompt: "Rent", "escalate_below": 0.3}
+    run = lexeval.evaluate(**files, model=Confused(), learn=True, train_rows=60, **options)
+    assert (run.scores.accuracy, run.escalated) == (1, 0)
+
+
+@pytest.mark.parametrize(
+    ("options", "error", "message"),
+    [
+        ({"model": Confused(), "train_rows": 20}, InputError, "no model is trained"),
+        ({"model": "baseline:svm", "learn": True}, InputError, "a baseline has no answers"),
+        ({"model": "baseline:svm", "train_rows": 141}, DataError, "Lower it to 140"),
+        ({"model": Confused(), "learn": True, "pilot": 5}, InputError, "pilot without --learn"),
+    ],
+)
+def test_options_that_cannot_work_are_refused(files, options, error, message):
+    with pytest.raises(error, match=message):
+        lexeval.evaluate(**files, **options)
+
+
+def test_thresholds_rescue_a_model_whose_probabilities_are_all_too_high():
+    generator = np.random.default_rng(0)
+    targets = (generator.random((600, 3)) < 0.15).astype(float)
+    stated = np.where(targets, 0.97, 0.6) + generator.uniform(-0.02, 0.02, targets.shape)
+    small, given = np.full(targets.shape, 0.15), np.ones(targets.shape)
+    facts = combiner.LabelFacts(targets[:300].sum(axis=0), np.zeros((3, 3)))
+    opinions = combiner.Opinions(small[:300], given[:300], stated[:300])
+    fitted = combiner.fit(opinions, targets[:300], facts, Decider(several=True, always=False, threshold=0.0))
+    log_odds = fitted.log_odds(combiner.Opinions(small[300:], given[300:], stated[300:]))
+    assert (fitted.rule.given(log_odds) == targets[300:]).all()
