@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 from lexeval._support.display import Table
 from lexeval.errors import InputError
 from lexeval.report import gallery, task_tables
+from lexeval.report.curve_table import curve_table
 from lexeval.report.paper_tables import results_table, truncation_table
 from lexeval.report.standings import MOST_TASKS
 from lexeval.report.table_two import table_two
@@ -107,6 +108,8 @@ class Catalog:
                 yield Exhibit("contrasts-by-task", contrasts.task_table, is_default=is_default)
             if contrasts.wordings:
                 yield Exhibit("wordings", contrasts.wordings.table, is_default=True)
+        if report.curve_board:
+            yield Exhibit("learning-curve", partial(curve_table, report.curve_board), is_default=True)
         yield Exhibit("truncation", partial(truncation_table, report.tasks))
         if any(task.is_lexglue for task in report.tasks):
             yield Exhibit("lexglue", partial(table_two, report.tasks), is_default=True)
@@ -120,6 +123,8 @@ class Catalog:
         if len(report.tasks) <= MOST_TASKS:
             yield Exhibit("scores-plot", partial(gallery.scores_plot, report, report.tasks), is_default=True)
         yield Exhibit("cost-plot", partial(gallery.overall_cost_plot, report), is_default=True)
+        if report.curve_board:
+            yield Exhibit("learning-curve-plot", partial(gallery.learning_curve_plot, report), is_default=True)
         if any(len(task.runs) > 1 for task in report.tasks) and report.contrasts.contrasts:
             yield Exhibit(
                 "contrasts-plot", partial(gallery.contrasts_plot, report), is_default=report.contrasts.varies_settings

@@ -12,6 +12,7 @@ from matplotlib.figure import Figure
 
 from lexeval.report.contrast_plot import plot_contrasts
 from lexeval.report.cost_plot import plot_cost
+from lexeval.report.curve_plot import plot_curves
 from lexeval.report.plots import caveats, plot_standings, styles_of
 from lexeval.report.ranking import Ranking
 from lexeval.report.standings import MOST_TASKS, Standings
@@ -29,6 +30,8 @@ def overview_plots(report: Report) -> Plots:
         yield "Scores by task", scores_plot(report, report.tasks)
     if (report.one_study or report.overall) and (figure := overall_cost_plot(report)):
         yield "Cost against score", figure
+    if figure := learning_curve_plot(report):
+        yield "Score against labels", figure
     if report.contrasts.varies_settings:
         yield "The effect of each factor", contrasts_plot(report)
 
@@ -61,8 +64,17 @@ def overall_cost_plot(report: Report) -> Figure | None:
     if report.one_study:
         board = report.study_boards[0]
         has_costs = any(name in board.costs for name in board.scores)
-        return report.studies[0].plot(styles_of(report.tasks)) if has_costs else None
+        return report.studies[0].plot(styles_of(report.tasks), against="cost") if has_costs else None
     return cost_plot(report, *report.opening[:MOST_TASKS])
+
+
+def learning_curve_plot(report: Report) -> Figure | None:
+    """Plot score against the number of labels, or return None if the runs form no learning curve."""
+    board = report.curve_board
+    if board is None:
+        return None
+    title = report.tasks[0].title if len(report.tasks) == 1 else f"Mean of {len(board.tasks)} tasks"
+    return plot_curves(board, title, caveats(report.tasks))
 
 
 def contrasts_plot(report: Report) -> Figure:

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any, Protocol
 from lexeval._support.display import Displayable, Table, percent
 from lexeval.report.comparison import Comparison, shared
 from lexeval.report.conclusion import filled
+from lexeval.report.curve_table import curve_table
 from lexeval.report.ranking import Ranking, rank_overall, rank_tasks
 from lexeval.report.standings import EARLIER_GOLD, MOST_TASKS, Entry, Standings
 from lexeval.report.table_two import table_two
@@ -45,8 +46,8 @@ class StudySummary(Protocol):
     def summary(self) -> list[Table]:
         """Return the study's own tables, with its table of arms first."""
 
-    def plot(self, styles: Mapping[str, dict[str, Any]] | None = None) -> Figure:
-        """Plot cost against score, with the bar that was set."""
+    def plot(self, styles: Mapping[str, dict[str, Any]] | None = None, *, against: str | None = None) -> Figure:
+        """Plot score against `cost`, with the bar that was set, or against `labels`."""
 
 
 @dataclass(frozen=True, repr=False)
@@ -125,6 +126,17 @@ class Report(Displayable):
         )
         return [[table for table in tables if table.rows] for tables in each]
 
+    @property
+    def curve_board(self) -> Leaderboard | None:
+        """The leaderboard whose learning curves the report shows, if it has any."""
+        if self.one_study:
+            board = self.study_boards[0]
+        elif self.overall or len(self.tasks) == 1:
+            board = (self.overall or self.decisions[0]).board
+        else:
+            return None
+        return board if board.learning.curves else None
+
     def overview(self) -> list[Table]:
         """The tables that span tasks."""
         tables = [
@@ -133,6 +145,8 @@ class Report(Displayable):
             self.categories_table(),
             self.leaders_table(),
         ]
+        if self.curve_board and not self.one_study:  # A study's own tables have its curve.
+            tables.insert(0, curve_table(self.curve_board))
         return [table for table in tables if table and table.rows]
 
     def ranking_table(self, ranking: Ranking | None = None) -> Table | None:

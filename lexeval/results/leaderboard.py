@@ -10,6 +10,7 @@ from statistics import fmean
 
 from lexeval.errors import InputError
 from lexeval.results.contrasts import Contrasts, contrasts_of
+from lexeval.results.curve import LearningCurves
 from lexeval.results.pairing import paired_marks
 from lexeval.results.record import StudyRecord
 from lexeval.results.run import Run
@@ -106,6 +107,11 @@ class Leaderboard:
     def contrasts(self) -> Contrasts:
         """What each factor changes, for the settings that differ between the runs."""
         return contrasts_of(self.runs)
+
+    @cached_property
+    def learning(self) -> LearningCurves:
+        """How the score grows with the training rows, and where it passes the models that use none."""
+        return LearningCurves.of(self)
 
     def runs_of(self, name: str) -> list[Run]:
         """Return an arm's run on each of the shared tasks."""

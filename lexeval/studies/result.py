@@ -10,7 +10,8 @@ from statistics import fmean
 from typing import TYPE_CHECKING, Any, Self
 
 from lexeval._support.display import Table, urgent_first
-from lexeval.errors import DataError, StoppedError
+from lexeval.errors import DataError, InputError, StoppedError, unknown
+from lexeval.report.curve_table import curve_table
 from lexeval.results import notes
 from lexeval.results.group import RunGroup
 from lexeval.results.leaderboard import Leaderboard
@@ -150,18 +151,32 @@ class StudyResult(RunGroup[Run], Mapping[str, Any]):
         is_out_of_contest = run.name in self.leaderboard.dropped or run.name.startswith("baseline:")
         return is_out_of_contest and (warning.startswith("Incomplete:") or notes.BELOW_MAJORITY in warning)
 
-    def plot(self, styles: Mapping[str, dict[str, Any]] | None = None) -> Figure:
-        """Draw score against cost, with the frontier. `styles` gives each arm's Matplotlib `color` and `marker`."""
+    def plot(self, styles: Mapping[str, dict[str, Any]] | None = None, *, against: str | None = None) -> Figure:
+        """Draw the scores.
+
+        Args:
+            styles: Each arm's Matplotlib `color` and `marker`, in the plot against cost.
+            against: `cost`, with the frontier, or `labels`. The default is `labels` if the study has a learning curve.
+        """
+        from lexeval.report.curve_plot import plot_curves
         from lexeval.studies.plot import plot_frontier
 
+        if against not in (None, "cost", "labels"):
+            raise InputError(unknown("axis", str(against), ("cost", "labels")))
+        if against == "labels" or (against is None and self.leaderboard.learning.curves):
+            is_sample = any(run.record.data.is_sample for run in self.runs)
+            return plot_curves(self.leaderboard, self._title, notes.SAMPLE if is_sample else "")
         return plot_frontier(self.leaderboard, self._title, styles)
 
     def summary(self) -> list[Table]:
-        """Return the table of arms and, with several tasks, the table of their scores on each task."""
+        """Return the table of arms, then their scores on each of several tasks, and any learning curve."""
         messages = [*verdict.method(self.leaderboard), *(f"Warning: {warning}" for warning in self.warnings)]
         tables = [verdict.table(self.leaderboard, self._title, messages, race=self._record.race)]
         if len(self.leaderboard.runs) > 1:
             tables.append(verdict.by_task(self.leaderboard))
+        curves = curve_table(self.leaderboard)
+        if curves:
+            tables.append(curves)
         return tables
 
     def tables(self, *, details: bool = False) -> list[Table]:
@@ -195,6 +210,7 @@ class StudyResult(RunGroup[Run], Mapping[str, Any]):
             "cheapest": overall.get(self.cheapest or ""),
             "more_rows": min(filter(None, more_rows), default=None),
             **board.contrasts.to_json(),
+            "learning_curve": board.learning.to_json(board),
             "frontier": board.frontier,
             "verdict": self.verdict,
             "skipped": self.skipped,

@@ -172,7 +172,7 @@ def _solve(signals: Array, given: Array, targets: Array, spread: float, several:
         loss, errors = _loss_and_errors(_log_odds(*unpack(deviations), signals, given), targets, several)
         by_weight = spreads * np.tensordot(signals, errors, 2)
         by_correction = spread * (given.T @ errors).ravel()
-        return loss + deviations @ deviations / 2, np.concatenate([by_weight, by_correction]) + deviations
+        return loss + float(deviations @ deviations) / 2, np.concatenate([by_weight, by_correction]) + deviations
 
     start = np.zeros(count + labels**2)
     return unpack(minimize(loss_and_gradient, start, jac=True, method="L-BFGS-B", options={"ftol": 1e-6}).x)

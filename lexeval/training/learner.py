@@ -79,7 +79,7 @@ class Learner(TrainedBaseline):
         reply = await self.complete(Request((), max_output=0, question=question))
         assert reply.decision
         log_odds = self._combiner.log_odds(_opinions([reply.decision.probabilities], [answer]))
-        return next(self._combiner.rule.label(log_odds, [False]))
+        return next(self._combiner.rule.label(log_odds.astype("float64"), [False]))
 
     def _train(self, job: TrainingJob) -> dict[str, Any]:
         from lexeval.scoring.metrics import matrix

@@ -137,3 +137,24 @@ def test_thresholds_rescue_a_model_whose_probabilities_are_all_too_high():
     fitted = combiner.fit(opinions, targets[:300], facts, Decider(several=True, always=False, threshold=0.0))
     log_odds = fitted.log_odds(combiner.Opinions(small[300:], given[300:], stated[300:]))
     assert (fitted.rule.given(log_odds) == targets[300:]).all()
+
+
+def test_a_study_draws_a_curve_for_each_trained_arm_and_says_where_it_crosses(files, tmp_path):
+    def oracle(prompt):
+        return gold_of(int(re.findall(r"Clause (\d+)", prompt)[-1]))
+
+    models = ["baseline:hybrid", "baseline:majority", Confused()]
+    arms = [{"model": oracle, "learn": False}, {"model": "baseline:hybrid", "escalate_to": oracle}]
+    study = lexeval.study(**files, model=models, learn=[False, True], train_rows=[20, 60], arms=arms)
+    curve = study.to_json()["learning_curve"]
+    assert [line["name"] for line in curve["lines"]] == ["confused", "oracle"]
+    crossings = {(each["curve"], each["line"]): (each["behind_at"], each["ahead_at"]) for each in curve["crossings"]}
+    assert crossings["baseline:hybrid", "oracle"] == (60, None)
+    assert crossings["baseline:hybrid", "confused"] == (None, 20)
+    assert crossings["confused, learn", "oracle"][1] is None
+    assert crossings["baseline:hybrid, then oracle", "confused"] == (None, 20)
+    assert "is still behind oracle with 60 labels. Where they cross is not shown." in " ".join(repr(study).split())
+
+    assert "Labelled training rows" in study.plot().axes[0].get_xlabel()
+    report = lexeval.write_report(study.folder, out=tmp_path / "curve.md", only="learning-curve")
+    assert "confused, learn" in report.path.read_text()
