@@ -27,6 +27,8 @@ from .errors import StoppedError as StoppedError
 from .labelling.audit import Audit as Audit
 from .labelling.audit import audit as audit
 from .labelling.classified import Classified as Classified
+from .labelling.classifier import Classifier as Classifier
+from .labelling.classifier import Prediction as Prediction
 from .labelling.classify import classify as classify
 from .labelling.picking import Sample as Sample
 from .labelling.picking import pick as pick

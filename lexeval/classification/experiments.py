@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -43,6 +43,7 @@ from lexeval.models.resolve import ModelLike, same_provider
 from lexeval.prompts.decision import has_own_instructions
 from lexeval.results.marks import READER
 from lexeval.results.record import GroupRecord, JudgeRecord, Record, TemplateRecord
+from lexeval.results.rows import Row
 from lexeval.tasks import TaskGroup
 from lexeval.training.job import FineTuningOptions
 
@@ -149,12 +150,7 @@ def experiment(
     """One model, or one cascade, on the items of one task."""
     task = selection.task
     solver, solver_settings = _solver(models, options)
-    if ESCALATION in models:
-        again = items(selection, models[ESCALATION].model, options, options.seed)
-        prompted = [replace(item, escalated=other) for item, other in zip(prompted, again, strict=True)]
-    rows = []
-    for row, item in zip(selection.rows(), prompted, strict=True):
-        rows.append(replace(row, prompt=item.prompt.text, truncated=item.prompt.truncated, span=item.prompt.span))
+    prompted, rows = items_and_rows(selection, prompted, models, options)
 
     def opened(folder: Path) -> None:
         remember(models)
@@ -177,6 +173,19 @@ def experiment(
         opened=opened,
         arrived=Preloader(task),
     )
+
+
+def items_and_rows(
+    selection: Selection, prompted: Sequence[Item], models: Mapping[str, PricedModel], options: EvalOptions
+) -> tuple[list[Item], list[Row]]:
+    """From the main model's items, make the items that the solver is given and the rows that a run keeps."""
+    if ESCALATION in models:
+        again = items(selection, models[ESCALATION].model, options, options.seed)
+        prompted = [replace(item, escalated=other) for item, other in zip(prompted, again, strict=True)]
+    rows = []
+    for row, item in zip(selection.rows(), prompted, strict=True):
+        rows.append(replace(row, prompt=item.prompt.text, truncated=item.prompt.truncated, span=item.prompt.span))
+    return list(prompted), rows
 
 
 def _as_model(model: ModelLike) -> ModelLike:

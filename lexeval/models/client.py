@@ -280,7 +280,8 @@ class Client:
         cost = reply.usd or 0.0
         self._warn_of_ignored_settings(reply)
         if cost and self.price.is_free and isinstance(self.model, ApiModel):
-            self.watch.stop(f"the server charged {dollars(cost)}, and --price is 0,0. Give its price and a --budget.")
+            message = f"the server charged {dollars(cost)}, and --price is 0,0. Give its price and a --budget."
+            self.watch.stop(message, final=True)
         elif request and not self.price.is_free:
             self._learn_excess(ticket, request, reply, ledger, tokens or self.meter.prompt_tokens(request))
 

@@ -98,11 +98,11 @@ class SavedReplies:
     def get(self, key: str, ledger: Ledger) -> Completion | None:
         """The reply with this key, if this command or the cache has it. Unlike `answer`, it may be incomplete."""
         reply = self._from_ledgers(key, ledger)
+        if not self._identity:
+            return reply
         if reply:
             self.check_served([reply.model])
             return reply
-        if not self._identity:
-            return None
         # The cache is read with --no-cache too. It may close an open attempt, and a broken cache shows before paying.
         cached = self._shared.cache.get(key, strict=self._use_cache)
         if not cached:
@@ -145,6 +145,10 @@ class SavedReplies:
             if self._identity:
                 self._shared.retired.drop(key)
                 self._shared.cache.drop(key)
+
+    def forget_requests(self) -> None:
+        """Free the requests whose keys are remembered. They hold whole prompts."""
+        self._steps.cache_clear()
 
     def check_served(self, names: Iterable[str]) -> None:
         """Refuse to build on answers with these `Completion.model` names, if the server now has another model."""

@@ -20,6 +20,7 @@ class Watch:
         self._strikes = 0
         self._last = ""
         self._fatal = ""
+        self._is_final = False
 
     def replied(self, reply: Completion) -> None:
         """Note a reply, fresh or saved."""
@@ -37,15 +38,19 @@ class Watch:
         """Whether too many requests in a row have failed."""
         return self._strikes >= STRIKES
 
-    def stop(self, message: str) -> ServerError:
-        """Let no further request go."""
-        self._fatal = message
+    def stop(self, message: str, *, final: bool = False) -> ServerError:
+        """Let no further request go. If that is `final`, `forget` does not undo it."""
+        if not self._is_final:
+            self._fatal = message
+            self._is_final = final
         return ServerError(message)
 
     def forget(self) -> None:
         """Give the server another chance."""
         self._blank.clear()
-        self._strikes, self._fatal = 0, ""
+        self._strikes = 0
+        if not self._is_final:
+            self._fatal = ""
 
     def check(self) -> None:
         """Raise `ServerError` if nothing more should be sent."""

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import tomllib
+from functools import cache
 from os import PathLike
+from pathlib import Path
 
 from lexeval.prompts.jinja import TEMPLATES, shipped
-from lexeval.prompts.template import Instructions, folder_of, load_template
+from lexeval.prompts.template import Instructions, compiled, folder_of, load_template
 from lexeval.tasks import Task
 
 
@@ -19,7 +21,7 @@ def text_template(task: Task, template: str | PathLike[str]) -> Instructions:
     """The template of the text to decide on. By default, that is the document after any demonstrations."""
     if has_own_instructions(task, template):
         return load_template(task, template)
-    return Instructions("decision", shipped("decision").source)
+    return compiled("decision", shipped("decision").source)
 
 
 def question_wording(task: Task, *, after_instructions: bool) -> str:
@@ -30,5 +32,9 @@ def question_wording(task: Task, *, after_instructions: bool) -> str:
         after_instructions: Whether the text is a whole prompt, so that the question only has to point to it.
     """
     folder = TEMPLATES / "own" / task.kind if after_instructions else folder_of(task)
-    wordings = tomllib.loads((folder / "decide.toml").read_text(encoding="utf-8"))
-    return str(wordings["after_instructions" if after_instructions else "question"])
+    return _wordings(folder)["after_instructions" if after_instructions else "question"]
+
+
+@cache
+def _wordings(folder: Path) -> dict[str, str]:
+    return tomllib.loads((folder / "decide.toml").read_text(encoding="utf-8"))

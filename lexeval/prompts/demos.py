@@ -31,15 +31,14 @@ def choose(examples: Sequence[Example], pool: Split, shots: int, method: str, se
 
     count = min(shots + 1, len(rows))  # one extra, in case the example's own text is drawn
     if method == "nearest":
-        drawn = _nearest(examples, rows, count)
+        drawn = _nearest(examples, pool, count)
     else:
         drawn = [random.Random(f"{seed} {example.fingerprint}").sample(range(len(rows)), count) for example in examples]
 
-    places = {identity: place for place, identity in enumerate(distinct)}
     demos = []
     for example, order in zip(examples, drawn, strict=True):
-        own_place = places.get(example.identity)
-        others = [rows[place] for place in order if place != own_place]
+        own_row = distinct.get(example.identity)
+        others = [rows[place] for place in order if rows[place] is not own_row]
         demos.append(others[:shots][::-1])
     return demos
 
@@ -94,13 +93,15 @@ def _too_few(pool: Split, shots: int, usable: int) -> DataError:
     )
 
 
-def _nearest(examples: Sequence[Example], pool: Sequence[Example], count: int) -> list[list[int]]:
-    """Return, for each example, the indexes of the `count` most similar rows of the pool, most similar first."""
+def _nearest(examples: Sequence[Example], pool: Split, count: int) -> list[list[int]]:
+    """Return, for each example, the indexes of the `count` most similar distinct rows, most similar first."""
     import numpy as np
 
     from lexeval.prompts.vectors import vectors
 
-    pool_vectors = vectors([row.text for row in pool])
+    if "vectors" not in pool.derived:
+        pool.derived["vectors"] = vectors([row.text for row in pool.distinct().values()])
+    pool_vectors = pool.derived["vectors"]
     nearest = []
     for vector in vectors([example.text for example in examples]):
         similarities = pool_vectors @ vector

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache, lru_cache
 from os import PathLike
 from pathlib import Path
 
@@ -58,7 +59,7 @@ def folder_of(task: Task) -> Path:
 
 def built_in(task: Task) -> dict[str, str]:
     """Return the source of each of a task's templates, by name. If the task has its own template, that is `basic`."""
-    sources = {file.stem: read_text(file).rstrip() for file in sorted(folder_of(task).glob("*.txt"))}
+    sources = dict(_shipped_sources(folder_of(task)))
     sources.update(task.templates)
     if task.template:
         sources["basic"] = task.template
@@ -83,4 +84,15 @@ def load_template(
     # A multiple-choice row's options are its own, so they cannot be in the prefix.
     if shared_prefix and name in known and not is_tasks_own and task.kind != "choice":
         source = document_last(source)
+    return compiled(name, source, cot=cot)
+
+
+@lru_cache(maxsize=32)
+def compiled(name: str, source: str, *, cot: bool = False) -> Instructions:
+    """Compile a template once. That takes far longer than filling it in."""
     return Instructions(name, source, cot=cot)
+
+
+@cache
+def _shipped_sources(folder: Path) -> dict[str, str]:
+    return {file.stem: read_text(file).rstrip() for file in sorted(folder.glob("*.txt"))}

@@ -8,6 +8,7 @@ import os
 import sqlite3
 from collections.abc import Sequence
 from contextlib import closing, suppress
+from contextvars import ContextVar
 from pathlib import Path
 
 import numpy as np
@@ -27,6 +28,9 @@ _BLOCK = 1024
 
 Vectors = NDArray[np.float32]
 
+SAVES_VECTORS = ContextVar("saves_vectors", default=True)
+"""Where this is false, `vectors` neither reads nor writes the disk."""
+
 
 def vectors(
     texts: Sequence[str],
@@ -45,6 +49,8 @@ def vectors(
         what: The title of the progress bar.
         progress: Whether to show that bar.
     """
+    if not SAVES_VECTORS.get():
+        return embeddings.embed(texts, model=model)
     path = (folder or home()) / FILE
     keys = [_key(model, text) for text in texts]
     private_folder(path.parent)

@@ -68,10 +68,18 @@ class Guarantee:
     def on(self, population: Population) -> Guarantee:
         """The guarantee for the answers on a corpus. It is withheld if the evidence says nothing about them."""
         if mismatch := self.evidence.mismatch(population):
-            return _withheld(self.evidence, self.target, mismatch)
-        half_the_errors = (1 - self.target) / 2 * population.copies.total()
+            return self.withdrawn(mismatch)
+        return self.with_copies(population.copies, rows=population.copies.total())
+
+    def with_copies(self, copies: Mapping[str, int], *, rows: int) -> Guarantee:
+        """The guarantee for so many rows, among which each of these texts has so many copies."""
+        half_the_errors = (1 - self.target) / 2 * rows
         many = max(_MANY_COPIES, half_the_errors)
-        return replace(self, repeated={text: count for text, count in population.copies.items() if count >= many})
+        return replace(self, repeated={text: count for text, count in copies.items() if count >= many})
+
+    def withdrawn(self, reason: str) -> Guarantee:
+        """A guarantee that accepts nothing, for this reason."""
+        return _withheld(self.evidence, self.target, reason)
 
     def after_review(self, accepted: int, wrong: int) -> Guarantee:
         """The guarantee, once reviewers have found `wrong` errors among the `accepted` answers on a corpus.
@@ -85,7 +93,7 @@ class Guarantee:
             f"Reviewers changed {wrong:,} of the {accepted:,} labels that met the threshold, which is more than the "
             f"target allows. {DRAW_A_SAMPLE}"
         )
-        return _withheld(self.evidence, self.target, reason)
+        return self.withdrawn(reason)
 
     @property
     def threshold(self) -> float | None:

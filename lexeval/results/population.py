@@ -12,7 +12,7 @@ from lexeval.results.answers import ScoredAnswer
 from lexeval.scoring.binomial import fisher_tails
 from lexeval.tasks.provenance import CorpusId
 
-_FALSE_ALARM = 0.001
+FALSE_ALARM = 0.001
 """The most that the chance may be of finding a difference between a corpus and a true random sample of it."""
 _CONFIDENCE_LEVELS = (0.3, 0.5, 0.7, 0.9, 0.99, 0.999, 0.99999)
 _WORD_COUNTS = (50, 200, 1000)
@@ -38,6 +38,7 @@ class Population:
         unasked: How many rows have not been asked yet.
         copies: How many rows have each distinct text.
         models: Each model that answered, with whether it did so after an escalation.
+        false_alarm: The most that the chance may be that `differs_from` finds a difference where there is none.
     """
 
     corpus: CorpusId | None = None
@@ -46,6 +47,7 @@ class Population:
     unasked: int = 0
     copies: Counter[str] = field(default_factory=Counter)
     models: set[tuple[bool, str]] = field(default_factory=set)
+    false_alarm: float = FALSE_ALARM
     _kinds: Counter[_Kind] = field(default_factory=Counter)
 
     def add(self, answer: ScoredAnswer) -> None:
@@ -91,7 +93,7 @@ class Population:
         tails: list[float] = []
         for name in names:
             tails += fisher_tails(counts[0][name], sizes[0], counts[1][name], sizes[1])
-        return min(tails) * len(tails) < _FALSE_ALARM
+        return min(tails) * len(tails) < self.false_alarm
 
     def _would_escalate(self, answer: ScoredAnswer) -> bool:
         if self.added_cascade is None:

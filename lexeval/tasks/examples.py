@@ -6,7 +6,7 @@ import hashlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from os import PathLike
-from typing import Literal
+from typing import Any, Literal
 
 from lexeval.tasks.provenance import GIVEN, Provenance
 
@@ -84,6 +84,8 @@ class Split:
     note: str = ""
     """What a user should know of how the rows were read or chosen."""
     _distinct: dict[str, Example] = field(default_factory=dict, init=False, compare=False, repr=False)
+    derived: dict[str, Any] = field(default_factory=dict, init=False, repr=False, compare=False)
+    """What is slow to compute from the rows and is needed again, such as their embeddings."""
 
     def distinct(self) -> Mapping[str, Example]:
         """Return the first row with each text, by its `identity`. This is slow for long texts, so it is done once."""

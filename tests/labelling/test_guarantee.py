@@ -256,7 +256,8 @@ def test_a_label_that_no_labelled_row_had_goes_to_review():
 
 def test_another_matcher_is_another_way_of_answering():
     evaluate(labelled(300))
-    assert "accepted" not in classify(matcher="paper").statuses
+    with pytest.raises(lexeval.InputError, match="the run had --matcher strict, and this has paper"):
+        classify(matcher="paper")
 
 
 @pytest.mark.parametrize("split", [None, "test"])
