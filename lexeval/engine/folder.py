@@ -294,7 +294,12 @@ def _digest(data: bytes) -> str:
 
 
 def _flag(setting: str) -> str:
-    special = {"server": "--base-url", "task": "the task", "prompt texts": "the digest of the prompts"}
+    special = {
+        "server": "--base-url",
+        "task": "the task",
+        "prompt texts": "the digest of the prompts",
+        "question": "the digest of the question and the labels' descriptions",
+    }
     return special.get(setting) or flag_name(setting)
 
 
