@@ -13,7 +13,6 @@ from lexeval.engine.ask import Ask, Roles
 from lexeval.engine.experiment import Call, PricedModel, TrainingStep
 from lexeval.matching import Reply, match
 from lexeval.models.batch import Pending
-from lexeval.models.decision import LabelQuestion, Option
 from lexeval.results.answers import CHANCES, SOURCE
 from lexeval.results.rows import Output
 from lexeval.tasks import NONE
@@ -50,8 +49,7 @@ class LearningSolver:
         output = await OnePrompt().solve(item, ask)
 
         names = item.label_names()
-        question = LabelQuestion(item.example.text, item.task.kind, tuple(map(Option, names)))
-        decision = await learner.combine(question, answer_of(item, output))
+        decision = await learner.combine(item.example, answer_of(item, output))
         chances = dict(zip(names, decision.probabilities, strict=True))
         return Output(
             ", ".join(names[label] for label in decision.labels) or NONE,
@@ -81,6 +79,8 @@ def training_step(selection: Selection, models: Mapping[str, PricedModel], optio
     if not isinstance(learner, Learner) or not learner.learned:
         return None
 
+    if not selection.data.unlabelled:  # A corpus is scored as its replies arrive, since a budget may stop it early.
+        learner.expect(selection.examples)
     examples = learner.rows_to_ask()
     pool = selection.pool
     if pool and options.shots and options.shared_prefix:

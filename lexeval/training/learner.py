@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from lexeval._support.local_paths import without_folders
 from lexeval.errors import DataError
 from lexeval.models.base import Request
-from lexeval.models.decision import LabelDecision, LabelQuestion
+from lexeval.models.decision import LabelDecision, LabelQuestion, Option
 from lexeval.tasks import Example, Task
 from lexeval.training.baseline import TrainedBaseline
 from lexeval.training.job import TrainingJob
@@ -40,6 +40,8 @@ class Learner(TrainedBaseline):
         super().__init__("hybrid", identity, task, job)
         self._answers: Sequence[tuple[Example, ModelAnswer]] = ()
         self._combiner: Combiner | None = None
+        self._expected: Sequence[Example] = ()
+        self._probabilities: dict[tuple[str, tuple[str, ...]], Sequence[float]] = {}
 
     @property
     def is_ready(self) -> bool:
@@ -59,6 +61,10 @@ class Learner(TrainedBaseline):
         """Take the other model's answers on rows of `rows_to_ask`."""
         self._answers = answers
 
+    def expect(self, examples: Sequence[Example]) -> None:
+        """Have `prepare` score these rows in one batch. That caches their embeddings for a study's other arms."""
+        self._expected = examples
+
     def prepare(self) -> None:
         from lexeval.training import weights
         from lexeval.training.combiner import Combiner
@@ -73,12 +79,20 @@ class Learner(TrainedBaseline):
                 raise DataError("this run of --learn was trained by a newer version of lexeval. Upgrade lexeval.")
             self._combiner = Combiner.from_arrays(kept.arrays, kept.about.rule)
 
-    async def combine(self, question: LabelQuestion, answer: ModelAnswer) -> LabelDecision:
-        """Decide a question, given the other model's answer to it."""
+        assert self._labeller
+        for example, decision in zip(self._expected, self._labeller.label(self._expected), strict=True):
+            self._probabilities[example.text, example.choices] = decision.probabilities
+
+    async def combine(self, example: Example, answer: ModelAnswer) -> LabelDecision:
+        """Decide an example's labels, given the other model's answer to it."""
         assert self._combiner
-        reply = await self.complete(Request((), max_output=0, question=question))
-        assert reply.decision
-        log_odds = self._combiner.log_odds(_opinions([reply.decision.probabilities], [answer]))
+        probabilities = self._probabilities.get((example.text, example.choices))
+        if probabilities is None:
+            question = LabelQuestion(example.text, self._task.kind, tuple(map(Option, example.choices)))
+            reply = await self.complete(Request((), max_output=0, question=question))
+            assert reply.decision
+            probabilities = reply.decision.probabilities
+        log_odds = self._combiner.log_odds(_opinions([probabilities], [answer]))
         return next(self._combiner.rule.label(log_odds.astype("float64"), [False]))
 
     def _train(self, job: TrainingJob) -> dict[str, Any]:
