@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from lexeval._support.extras import require
 from lexeval.errors import SetupError
@@ -30,7 +30,7 @@ class VertexModel(CloudModel):
 
     PREFIX = "google-cloud"
     SELLER = "google"
-    KEYS = ("GOOGLE_APPLICATION_CREDENTIALS",)
+    KEYS: ClassVar[tuple[str, ...]] = ("GOOGLE_APPLICATION_CREDENTIALS",)
     URL = ""
     URL_VARIABLE = "GOOGLE_VERTEX_BASE_URL"
     ENDING = "/v1(beta1)?(/projects/.*)?"
