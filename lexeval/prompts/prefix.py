@@ -23,6 +23,11 @@ def document_last(source: str) -> str:
     return f"{_OPENING}{question}.\n\n{shipped('demos').source}{introduction}{_DOCUMENT}Answer:"
 
 
+def in_one_layout(source: str) -> str:
+    """Return the same text for a built-in template, whether or not `document_last` has rearranged it."""
+    return source if source.startswith(_OPENING) else document_last(source)
+
+
 def shared_start(prompts: Sequence[str]) -> str:
     r"""The whole lines that all the prompts start with. It is empty if those lines are blank.
 

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from lexeval.prompts.prefix import in_one_layout
 from lexeval.results.run import Run
 
 Level = str | int | float | bool | None
@@ -121,7 +122,11 @@ def _levels_of(run: Run, model_names: _Namesakes, template_names: _Namesakes) ->
     if record.method != "trained" and run.task.labels:
         settings["matcher"] = record.matcher
     if record.template:
-        settings["template"] = template_names.name(Path(record.template.name).stem, record.template.source)
+        stem = Path(record.template.name).stem
+        source = record.template.source
+        if stem == record.template.name:  # --shared-prefix rearranges a built-in template, but is a factor of its own.
+            source = in_one_layout(source)
+        settings["template"] = template_names.name(stem, source)
     if not settings.get("shots"):
         for name in _FOLLOWERS["shots"]:
             settings.pop(name, None)
