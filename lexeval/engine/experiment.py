@@ -20,7 +20,7 @@ from lexeval.models.adapter import ModelAdapter
 from lexeval.models.base import Request
 from lexeval.models.local import DEFAULT_MODEL, LocalModel
 from lexeval.models.prices import Price
-from lexeval.models.resolve import ModelLike, access_for, is_local, resolve, same_provider
+from lexeval.models.resolve import ModelLike, access_for, has_batches, is_local, resolve, same_provider
 from lexeval.results.record import Record
 from lexeval.results.rows import Output, Row
 from lexeval.results.run import Run
@@ -93,15 +93,19 @@ class PricedModel:
     ) -> tuple[list[PricedModel], PricedModel | None]:
         """Resolve the models and their judge, whose role is called `part` in messages.
 
-        The server, key and price in `access` apply only to the provider of the first API model.
+        The server, key and price in `access` apply only to the provider of the first API model. `--batch` applies
+        to the models that have a batch API, and is refused if none has.
         """
         named = models if judge is None else [*models, judge]
         first = next((each for each in named if isinstance(each, str) and not is_local(each)), None)
 
         def access_of(model: ModelLike) -> AccessOptions:
-            if first is None or same_provider(model, first):
-                return access
-            return replace(access_for(model, first, access), price=None if isinstance(model, str) else access.price)
+            own = access
+            if first is not None and not same_provider(model, first):
+                own = replace(access_for(model, first, access), price=None if isinstance(model, str) else access.price)
+            if own.batch and not has_batches(model) and any(map(has_batches, named)):
+                own = own.updated(batch=False, wait=False)
+            return own
 
         priced = [cls.of(model, access_of(model)) for model in models]
         if judge is None:

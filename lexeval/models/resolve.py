@@ -73,6 +73,12 @@ def same_provider(one: ModelLike, other: ModelLike) -> bool:
     return _provider(one) is not None and _provider(one) == _provider(other)
 
 
+def has_batches(model: ModelLike) -> bool:
+    """Whether this names a model whose provider has a batch API."""
+    provider = _provider(model)
+    return provider is not None and PROVIDERS[provider] in BATCH_APIS
+
+
 def access_for(model: ModelLike, main: ModelLike, access: AccessOptions) -> AccessOptions:
     """How a grader or a reader is reached, where `access` is for `main`. Another provider gets none of its server."""
     if _provider(model) and (same_provider(model, main) or not _provider(main)):

@@ -126,8 +126,8 @@ class Session:
             )
         if not self.budget.fits(max_usd):
             warnings.warn(
-                f"the estimate, at most {dollars(total)}, is over the {dollars(self.budget.cap)} budget. The run "
-                "will stop at the budget, unless short replies or a cached prefix let it finish for less.",
+                f"the estimate, at most {dollars(total)}, is over the {dollars(self.budget.cap)} budget. That is "
+                "the worst case, so the run may finish for less. Otherwise it will stop at the budget.",
                 LexevalWarning,
                 stacklevel=2,
             )

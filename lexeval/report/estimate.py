@@ -14,7 +14,7 @@ from lexeval.models.access import AccessOptions
 from lexeval.models.prices import Price, dollars
 from lexeval.models.resolve import ModelLike, current_models
 from lexeval.options import listed
-from lexeval.report.savings import Saving, batch_savings, saving_notes
+from lexeval.report.savings import Saving, batch_savings, savings_table
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -63,9 +63,8 @@ class Estimate(Displayable):
             for role, priced in experiment.models.items():
                 helpers[main_name, role] = (priced.model.name, priced.price)
         savings = batch_savings(models, quote.costs)
-        return cls(
-            quote.costs, prices, [*notes, *quote.notes], alternatives, pilot, helpers=helpers, savings=savings, **more
-        )
+        notes = [*notes, *quote.notes, *_unbatched_notes(workload)]
+        return cls(quote.costs, prices, notes, alternatives, pilot, helpers=helpers, savings=savings, **more)
 
     def total(self, model: str | None = None) -> Cost:
         """Return the sum of all the runs, or of the runs of one model."""
@@ -130,7 +129,10 @@ class Estimate(Displayable):
             rows.append(("all", "total", "", *_figures(self.total())))
         header = ("Model", "Task", "$/M in / out", "Requests", "Truncated", "Prompt tokens", "Prompts", "At most")
         title = "Estimate, with a pilot" if self.pilot else "Estimate (nothing was sent)"
-        return [Table(title, header, rows, self._table_notes(), 2)]
+        tables = [Table(title, header, rows, self._table_notes(), 2)]
+        if self.savings:
+            tables.append(savings_table(self.savings))
+        return tables
 
     def _model_rows(self, model: str) -> list[tuple[str, ...]]:
         """Return a row for each of a model's costs and one for their total. A long table has only the totals."""
@@ -147,9 +149,13 @@ class Estimate(Displayable):
         return rows
 
     def _table_notes(self) -> list[str]:
+        prices = [*self.prices.values(), *(price for _, price in self.helpers.values())]
+        worst_case = "assumes that every reply reaches the output token limit"
+        if all(price.input and not price.output for price in prices):
+            worst_case = "allows for tokens that the provider may add to it"
         notes = [
-            "'Prompts' is the cost of the input alone. 'At most' assumes that every reply reaches the output token "
-            "limit. 'Truncated' counts the documents that are too long to send whole.",
+            f"'Prompts' is the cost of the input alone. 'At most' {worst_case}. "
+            "'Truncated' counts the documents that are too long to send whole.",
             "This estimate leaves out repeated prompts, and answers that are already saved or in an open batch.",
         ]
         if any(cost.limit_can_grow and cost.max_cost_usd for cost in self.costs):
@@ -157,17 +163,15 @@ class Estimate(Displayable):
         if any(cost.cached_tokens for cost in self.costs):
             notes.append(
                 "'Prompts' assumes that the shared prefix is read from the provider's cache after the first request. "
-                "'At most' assumes that it never is. A budget that covers the real cost is enough to finish."
+                "'At most' assumes that it never is. A budget a little above the real cost is enough to finish."
             )
         if any(cost.approximate for cost in self.costs):
             notes.append(
                 "~ marks approximate token counts, because the model's tokenizer is not available. A related "
                 "model's tokenizer is used if there is one. If there is none, 'At most' is 3 to 5 times too high."
             )
-        prices = [*self.prices.values(), *(price for _, price in self.helpers.values())]
         origins = dict.fromkeys(price.origin.partition(":")[0] for price in prices)
         notes += self.notes
-        notes += saving_notes(self.savings)
         notes.append(f"Prices: {', '.join(origins)}.")
         if self.pilot:
             notes.append(str(self.pilot))
@@ -187,9 +191,21 @@ def to_price(model: ModelLike | Sequence[ModelLike] | None, access: AccessOption
     """Return the models to estimate: those that were named, or else a few current ones."""
     if model is not None:
         return listed(model)
-    if access.price is not None or access.base_url or access.batch:  # these describe a single model
+    if access.price is not None or access.base_url:  # these describe a single model
         return [*current_models()[:1]]
     return [*current_models()]
+
+
+def _unbatched_notes(workload: Workload[Any]) -> list[str]:
+    """Name the paid models that `--batch` does not apply to."""
+    if not workload.options.batch:
+        return []
+    names = set()
+    for experiment in workload.experiments:
+        for priced in experiment.models.values():
+            if priced.price.input and not priced.access.batch:
+                names.add(priced.model.name)
+    return [f"--batch does not apply to {name}, which is asked at its usual price." for name in sorted(names)]
 
 
 def _rates(price: Price) -> str:

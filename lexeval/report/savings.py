@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import math
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from lexeval._support.display import Table
 from lexeval.engine.estimate import Cost
 from lexeval.engine.experiment import PricedModel
 from lexeval.errors import InputError, LexevalWarning, PriceError
@@ -16,9 +18,12 @@ WORTH_MENTIONING = 0.2
 """The share of the prompts' cost that a flag must save before an estimate names it."""
 BATCH = "--batch"
 SHARED_PREFIX = "--shared-prefix"
-_CAVEATS = {
-    BATCH: "Replies get the same discount, but can take a day. The server must have a Batch API.",
-    SHARED_PREFIX: "It changes the prompts, so the scores may change too.",
+_NOTES = {
+    SHARED_PREFIX: (
+        "--shared-prefix would lower the cost by letting the provider cache the start of the prompts. It changes the "
+        "prompts, so the scores may change too."
+    ),
+    BATCH: "--batch would lower the replies' cost too, but they can take a day. The server must have a Batch API.",
 }
 
 
@@ -37,11 +42,6 @@ class Saving:
         if not self.input_cost_usd:
             return 0.0
         return 1 - self.input_cost_with_flag_usd / self.input_cost_usd
-
-    def __str__(self) -> str:
-        before = dollars(self.input_cost_usd)
-        after = dollars(self.input_cost_with_flag_usd)
-        return f"from {before} to about {after} for {self.model} ({self.share:.0%} less)"
 
 
 def batch_savings(models: Sequence[PricedModel], costs: Sequence[Cost]) -> list[Saving]:
@@ -63,11 +63,25 @@ def batch_savings(models: Sequence[PricedModel], costs: Sequence[Cost]) -> list[
     return savings
 
 
-def saving_notes(savings: Sequence[Saving]) -> list[str]:
-    """A note for each flag, on what it would save."""
-    notes = []
-    for flag, caveat in _CAVEATS.items():
-        amounts = [str(saving) for saving in savings if saving.flag == flag]
-        if amounts:
-            notes.append(f"{flag} would lower the cost of the prompts {'; '.join(amounts)}. {caveat}")
-    return notes
+def savings_table(savings: Sequence[Saving]) -> Table:
+    """A row for each model, with what its prompts would cost with each flag, and with both."""
+    by_model: dict[str, dict[str, Saving]] = {}
+    for saving in savings:
+        by_model.setdefault(saving.model, {})[saving.flag] = saving
+    flags = [flag for flag in _NOTES if any(saving.flag == flag for saving in savings)]
+    columns = {f"With {flag}": [flag] for flag in flags}
+    if any(len(by_flag) > 1 for by_flag in by_model.values()):
+        columns["With both"] = flags
+
+    rows = []
+    for model, by_flag in by_model.items():
+        usd = next(iter(by_flag.values())).input_cost_usd
+        row = [model, dollars(usd)]
+        for used in columns.values():
+            if all(flag in by_flag for flag in used):
+                share_left = math.prod(1 - by_flag[flag].share for flag in used)
+                row.append(f"~{dollars(usd * share_left)} ({1 - share_left:.0%} less)")
+            else:
+                row.append("")
+        rows.append(row)
+    return Table("Cheaper ways to ask", ["Model", "Prompts", *columns], rows, [_NOTES[flag] for flag in flags])

@@ -21,7 +21,7 @@ from lexeval.classification.trained import CHANCE_BASELINES, baseline_kind, shar
 from lexeval.engine.experiment import Experiment, PricedModel
 from lexeval.errors import DataError, InputError, PriceError, unknown
 from lexeval.models.access import AccessOptions
-from lexeval.models.resolve import same_provider
+from lexeval.models.resolve import has_batches, same_provider
 from lexeval.options import Options, base_type
 from lexeval.results.record import ArmRecord, Record
 from lexeval.results.rows import Row
@@ -163,7 +163,9 @@ class StudyPlan:
         """Return an arm's options, together with those that apply to the whole study."""
         left_out = ["out", "pilot"]
         is_on_a_server = same_provider(arm["model"], arm["model"])
-        if not is_on_a_server:
+        # If no arm can use --batch, an API model keeps it, so that it is refused.
+        some_arm_batches = any(map(_can_batch, self._arms_by_name.values()))
+        if not _can_batch(arm) and (some_arm_batches or not is_on_a_server):
             left_out += ["batch", "wait"]
         return without(arm, ["name"]) | without(self._run_options, left_out)
 
@@ -255,6 +257,10 @@ def _check_type(declared: Field[Any], value: Any) -> None:
     takes_list = flag.many or flag.repeat or declared.name.endswith("price")
     if isinstance(value, int | float) or (isinstance(value, list | dict) and not takes_list):
         raise InputError(f"{declared.name} must be text in quotation marks, not {value!r}.")
+
+
+def _can_batch(arm: Keys) -> bool:
+    return any(has_batches(arm[role]) for role in ("model", "escalate_to", "reader") if arm.get(role))
 
 
 def _differ_only_in_model(arm: Keys, other: Keys) -> bool:

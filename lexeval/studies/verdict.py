@@ -61,7 +61,7 @@ def by_task(board: Leaderboard) -> Table:
 
 def method(board: Leaderboard) -> list[str]:
     """How to read the table."""
-    lines = ["Scores are percentages with 95% intervals. Costs are for 1,000 documents, without the cache."]
+    lines = ["Scores are percentages with 95% intervals. Costs are for 1,000 documents that have no saved answer."]
     if board.gaps:
         lines.append("Differences are paired, and their intervals and p-values are corrected for the number of arms.")
     if len(board.runs) > 1:

@@ -8,6 +8,7 @@ import pytest
 import lexeval
 from lexeval.errors import InputError
 from lexeval.models.providers.decisions import GoogleDecisions, OpenAIDecisions, TypeSafeDecisions
+from tests.fake_batches import AnthropicBatches
 from tests.fake_decisions import MODELS, DecisionServer
 from tests.fake_openai import KEY, Error
 
@@ -259,3 +260,46 @@ def test_a_decision_model_cannot_stand_in_for_one_that_writes(api):
     with pytest.raises(InputError, match="cannot write text"):
         lexeval.evaluate(single(), model="gpt-6-luna", reader=OPENAI, budget=1)
     assert not api.calls
+
+
+def test_a_study_batches_the_arms_that_have_a_batch_api(api, monkeypatch):
+    with AnthropicBatches() as claude:
+        claude.price = (0.1, 0.5)
+        monkeypatch.setenv("ANTHROPIC_BASE_URL", claude.url.removesuffix("/v1"))
+        monkeypatch.setenv("ANTHROPIC_API_KEY", KEY)
+        study = lexeval.study(single(), model=[OPENAI, "anthropic:claude-haiku-5-5"], batch=True, budget=1)
+    assert [call.batch for call in api.calls] == [False] * 6
+    assert [call.batch for call in claude.calls] == [True] * 6
+    assert study.cost_usd == pytest.approx(api.bill + claude.bill)
+    with pytest.raises(InputError, match="has no batch API"):
+        lexeval.study(single(), model=[OPENAI, TYPESAFE], batch=True, budget=1)
+
+
+def test_a_cascade_batches_only_its_language_model(api):
+    run = lexeval.evaluate(single(more="maybe"), model=OPENAI, escalate_to="gpt-6-luna", batch=True, budget=1)
+    assert run.escalated == 6
+    assert [call.batch for call in api.calls] == [False] * 6 + [True] * 6
+
+
+def test_an_estimate_with_batch_still_compares_the_current_models():
+    plain = lexeval.estimate("ledgar", data="sample")
+    batched = lexeval.estimate("ledgar", data="sample", batch=True)
+    assert list(batched.prices) == list(plain.prices)
+    assert batched.total(TYPESAFE) == plain.total(TYPESAFE)
+    assert f"--batch does not apply to {TYPESAFE}" in " ".join(batched.notes)
+    for saving in plain.savings:
+        assert batched.total(saving.model).input_cost_usd == pytest.approx(saving.input_cost_with_flag_usd)
+
+
+def test_the_estimate_of_a_decision_model_does_not_speak_of_replies():
+    assert "reply" not in str(lexeval.estimate("ledgar", data="sample", model=TYPESAFE))
+
+
+def test_a_study_batches_the_model_that_a_decision_model_or_a_baseline_escalates_to(api):
+    models = ["baseline:svm", OPENAI]
+    options = {"data": "sample", "escalate_to": "gpt-6-luna", "escalate_below": 0.99, "batch": True, "budget": 1}
+    for model in models:
+        lexeval.study("ledgar", model=model, n=3, seed=len(model), **options)
+    chats = [call for call in api.calls if "questions" not in call.body]
+    assert len(chats) >= 4
+    assert all(call.batch for call in chats)

@@ -73,6 +73,16 @@ def test_the_prefix_is_written_once_and_the_estimate_foresees_the_bill(server, o
     assert (prefix.flag, batch.flag, batch.share) == ("--shared-prefix", "--batch", 0.5)
     assert prefix.input_cost_with_flag_usd == pytest.approx(server.bill, rel=0.02)
     assert "--shared-prefix would lower" in " ".join(str(plain).split())
+    cheaper = plain.tables()[1]
+    assert cheaper.header[-1] == "With both"
+    assert float(cheaper.rows[0][-1].split()[0].strip("~$")) == pytest.approx(server.bill / 2, rel=0.02)
+
+
+def test_a_study_of_both_layouts_measures_the_flag_and_not_a_second_template():
+    study = lexeval.study("ledgar", data="sample", model=lambda prompt: "Notices", shared_prefix=[False, True])
+    result = study.to_json()
+    assert [(each["factor"], each["pairs"]) for each in result["contrasts"]] == [("shared_prefix", 1)]
+    assert result["wordings"] is None
 
 
 def test_a_budget_a_little_above_the_real_cost_finishes(server, options):
