@@ -12,7 +12,7 @@ from lexeval.errors import InputError
 from lexeval.results.marks import Marks
 from lexeval.results.pairing import paired_marks
 from lexeval.results.run import Run
-from lexeval.scoring.arms import mean_gap
+from lexeval.scoring.arms import MeanGap
 from lexeval.scoring.jackknife import Jackknife
 from lexeval.scoring.measure import Difference, Scores, differences
 from lexeval.scoring.metrics import METRICS, paired, value
@@ -39,7 +39,7 @@ class Comparison(Displayable):
     def differences(self) -> dict[str, Difference]:
         """The difference in each of the task's metrics, with its interval and p-value."""
         if not self.exact:
-            return {name: mean_gap([self.gap(name)], 2) for name in self.a.metrics}
+            return {name: MeanGap.of([self.gap(name)]).difference(1) for name in self.a.metrics}
         return differences(self.marks[0].tallies, self.marks[1].tallies, list(self.a.metrics))
 
     def gap(self, metric: str) -> Jackknife:

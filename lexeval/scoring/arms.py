@@ -1,8 +1,7 @@
-"""Compare several arms: their gaps from the best, their means over tasks, and which are worth their cost."""
+"""Compare several arms: the gaps between them, their means over tasks, and which are worth their cost."""
 
 from __future__ import annotations
 
-import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -38,19 +37,6 @@ class Pairs:
         if key not in self._parts:
             self._parts[key] = Jackknife.of(tallies, self._metric)
         return self._parts[key]
-
-
-@dataclass(frozen=True, slots=True)
-class FromBest:
-    """Each other arm's score minus the best one's. Intervals and p-values are corrected for multiple comparisons."""
-
-    best: str
-    differences: Mapping[str, Difference]
-
-    @property
-    def tied(self) -> list[str]:
-        """The arms that are not significantly worse than the best."""
-        return [name for name, gap in self.differences.items() if gap.ci[1] >= 0]
 
 
 @dataclass(frozen=True, slots=True)
@@ -123,17 +109,6 @@ class Lineup:
         """The score of `first` minus that of `second`, for each task."""
         return [each.gap(first, second) for each in self._pairs]
 
-    def from_best(self, best: str | None = None) -> FromBest:
-        """Compare every other arm with `best`, which is by default the arm with the highest score.
-
-        After a race, pass its winner, because a dropped arm was scored on fewer rows. The intervals are for more rows
-        of these tasks, not for other tasks.
-        """
-        names = self.names
-        if best is None:
-            best = max(names, key=self.score)
-        return FromBest(best, {name: mean_gap(self.gaps(name, best), len(names)) for name in names if name != best})
-
     @cached_property
     def _pairs(self) -> list[Pairs]:
         places = self.places or {}
@@ -152,11 +127,6 @@ def task_mean(tasks: Sequence[tuple[Tallies, str]]) -> TaskMean:
     low = max(mean - float(below) + min(drift, 0), 0.0)
     high = min(mean + float(above) + max(drift, 0), 1.0)
     return TaskMean(mean, (low, high))
-
-
-def mean_gap(gaps: Sequence[Jackknife], arms: int) -> Difference:
-    """Return the mean gap over tasks. It is corrected for every pair of `arms`, since the data chose the best one."""
-    return MeanGap.of(gaps).difference(math.comb(arms, 2))
 
 
 def frontier(points: Mapping[str, tuple[float, float]]) -> list[str]:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from lexeval.scoring.arms import Lineup
+from lexeval.scoring.arms import Lineup, MeanGap
 from lexeval.scoring.metrics import Tallies
 
 RATES = (0.4, 0.2, 0.15, 0.1, 0.1, 0.05)
@@ -23,5 +23,5 @@ def on_one_task(arms, metric, places=None):
     return Lineup({"task": arms}, {"task": metric}, places and {"task": places})
 
 
-def from_best(arms, metric, places=None):
-    return on_one_task(arms, metric, places).from_best()
+def gap(lineup, first, second, comparisons=1):
+    return MeanGap.of(lineup.gaps(first, second)).difference(comparisons)

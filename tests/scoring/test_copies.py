@@ -14,7 +14,7 @@ from lexeval.scoring.sequential import at_least, race
 from lexeval.scoring.shares import label_shares
 from lexeval.scoring.threshold import find_threshold
 from tests.helpers import read_jsonl, write, write_jsonl
-from tests.scoring.samples import credits, draw, from_best, on_one_task
+from tests.scoring.samples import credits, draw, gap, on_one_task
 
 A, B = draw(np.random.default_rng(0), 20, 0.9, 0.5)
 ROWS = np.tile(np.arange(20), 30)
@@ -59,7 +59,8 @@ def test_a_run_without_texts_takes_the_copies_of_the_run_that_it_is_compared_wit
     ours, theirs = A.only(ROWS), B.only(ROWS)
     textless = replace(theirs, texts=np.arange(600))
     assert differences(textless, ours, ["accuracy"]) == differences(theirs, ours, ["accuracy"])
-    assert from_best({"a": ours, "b": textless}, "accuracy") == from_best({"a": ours, "b": theirs}, "accuracy")
+    lineup = on_one_task({"ours": ours, "theirs": theirs, "textless": textless}, "accuracy")
+    assert gap(lineup, "textless", "ours") == gap(lineup, "theirs", "ours")
 
 
 @pytest.mark.parametrize(("texts", "decided"), [(4, False), (120, True)])
