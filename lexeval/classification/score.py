@@ -93,6 +93,11 @@ def _scored(path: Path, options: ScoreOptions) -> ClassificationRun | RunSet:
         return _read_by_model(_of_file(path, options), options)
     options.refuse("out", "name", why="a run already has a folder and a name")
     scored = load_run(path, matcher=options.matcher)
+    if read_record(path).suite == "study":
+        raise InputError(
+            f"{path} is a study. To read it, use `lexeval report` without --task. To score it on corrected labels, "
+            "run the study again; saved answers are not paid for twice."
+        )
     if not isinstance(scored, ClassificationRun | RunSet):
         raise InputError(f"{path} is not a run of a classification task. Use `lexeval report` to read it.")
     typed = options.task.name if isinstance(options.task, Task) else str(options.task)

@@ -111,7 +111,8 @@ def _notes(task: Standings) -> list[str]:
     if len({frozenset(run.rows[i].fingerprint for i in run.marks().places) for run in runs.values()}) > 1:
         sentences.append("The runs are on different rows.")
         if task.first.baselines:
-            sentences[-1] += f" The chance baselines use the rows of {next(iter(runs))}."
+            largest = next(name for name, run in runs.items() if run is task.first)
+            sentences[-1] += f" The chance baselines use the rows of {largest}."
     sentences += _merge_notes(task, "", {name: notes.averaged(run) for name, run in runs.items()})
     ranked = {name: [notes.RANKED] for name, run in runs.items() if run.record.method == "ranked"}
     sentences += _merge_notes(task, "", ranked)

@@ -77,6 +77,7 @@ def test_a_race_has_one_decision_and_chance_baselines_on_all_rows():
     assert (report.studies, ranking.metric, ranking.leader.name) == ([], "Macro-F1", "a")
     assert list(ranking.board.dropped) == ["bad"]
     assert {row["n"] for row in write_report(result, "s.md").rows() if row["source"] == "guesser"} == {60}
+    assert "The chance baselines use the rows of a." in Path("s.md").read_text()
 
 
 def test_a_function_with_no_price_has_an_unknown_cost():
@@ -135,3 +136,9 @@ def test_near_identical_runs_are_wrongly_recommended_at_most_one_time_in_twenty(
             risk += binom.pmf(lost, rows, 0.02)
     assert risk <= 0.05
     assert (risk > 0) == (rows > 200)
+
+
+def test_scoring_a_study_on_its_file_says_how_to_use_corrected_labels():
+    file = clauses(n=4)
+    with pytest.raises(lexeval.InputError, match="run the study again"):
+        lexeval.score(file, study(file, model("a")).folder)
