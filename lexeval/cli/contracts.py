@@ -17,8 +17,8 @@ from lexeval.cli.contracts_agent import AGENT_COMMANDS
 from lexeval.cli.contracts_store import READING_ARGUMENTS, WRITING_ARGUMENTS, store_of
 from lexeval.cli.output import EXIT_STOPPED, say, show
 from lexeval.cli.parser import Argument, Command
-from lexeval.contracts.filling.options import FillOptions
 from lexeval.contracts.options import ContractFilter, DateOptions, FetchOptions, IngestOptions, SampleOptions
+from lexeval.contracts.reviewing.options import FillOptions, ReviewOptions
 from lexeval.errors import InputError
 
 
@@ -78,7 +78,7 @@ def _fetch(args: argparse.Namespace) -> int:
 
 
 def _fill(args: argparse.Namespace) -> int:
-    from lexeval.contracts.filling.running import estimate_fill, filled, unfill
+    from lexeval.contracts.reviewing.filling import estimate_fill, run_fill, unfill
 
     keywords = flags.values(args, FillOptions)
     if args.undo and args.estimate:
@@ -89,10 +89,34 @@ def _fill(args: argparse.Namespace) -> int:
     elif args.estimate:
         show(estimate_fill(**keywords), args.json)
     else:
-        result = filled(FillOptions(**keywords))
+        result = run_fill(FillOptions(**keywords))
         show(result, args.json)
         if result.stopped:
             raise result.stopped
+    return 0
+
+
+def _review(args: argparse.Namespace) -> int:
+    from lexeval.contracts.reviewing.running import estimate_review, run_review
+    from lexeval.contracts.reviewing.table import table_target
+
+    files = []
+    for flag, path in (("csv", args.csv), ("xlsx", args.xlsx)):
+        if path and path.suffix.lower() != f".{flag}":
+            raise InputError(f"--{flag} needs a file name that ends in .{flag}.")
+        if path:
+            files.append(table_target(path).path)
+    with store_of(args) as store:
+        keywords = flags.values(args, ReviewOptions) | {"store": store}
+        if args.estimate:
+            show(estimate_review(**keywords), args.json)
+            return 0
+        table = run_review(ReviewOptions(**keywords))
+    show(table, args.json)
+    for path in files:
+        say(f"Wrote {table.save(path)}.")
+    if table.stopped:
+        raise table.stopped
     return 0
 
 
@@ -179,6 +203,7 @@ def _parties(args: argparse.Namespace) -> int:
     return 0
 
 
+_ESTIMATE = Argument("--estimate", action="store_true", help="estimate the remaining cost, and send no request")
 _CSV = Argument("--csv", type=Path, metavar="FILE", help="write the contracts' facts to this CSV file")
 
 COMMANDS = {
@@ -205,13 +230,40 @@ COMMANDS = {
             *WRITING_ARGUMENTS,
         ],
     ),
+    "review": Command(
+        "have a model read each contract, and answer your questions in a table with quotations",
+        _review,
+        options=[ReviewOptions],
+        arguments=[
+            Argument(
+                "--column",
+                dest="columns",
+                action="append",
+                default=[],
+                metavar="NAME=QUESTION",
+                help="a question to answer for each contract, and the name of its column; may be repeated",
+            ),
+            Argument(
+                "--contract",
+                dest="contracts",
+                action="append",
+                default=[],
+                metavar="ID_OR_FILE",
+                help="read only this contract, with its master and amendments; may be repeated",
+            ),
+            *READING_ARGUMENTS,
+            _ESTIMATE,
+            Argument("--csv", type=Path, metavar="FILE", help="write the table to this CSV file"),
+            Argument("--xlsx", type=Path, metavar="FILE", help="write the table to this Excel file"),
+        ],
+    ),
     "fill": Command(
-        "use a model to find the facts that `ingest` did not find",
+        "use a model to find the facts that `ingest` did not find, and to check those that it did",
         _fill,
         options=[FillOptions],
         arguments=[
             *WRITING_ARGUMENTS,
-            Argument("--estimate", action="store_true", help="estimate the remaining cost, and send no request"),
+            _ESTIMATE,
             Argument("--undo", action="store_true", help="remove all the facts that a model added"),
         ],
     ),

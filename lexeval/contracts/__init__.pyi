@@ -12,10 +12,6 @@ from .edgar.fetching import Fetched as Fetched
 from .edgar.fetching import fetch as fetch
 from .export import write_calendar as write_calendar
 from .export import write_csv as write_csv
-from .filling.running import Filled as Filled
-from .filling.running import estimate_fill as estimate_fill
-from .filling.running import fill as fill
-from .filling.running import unfill as unfill
 from .ingestion import Ingested as Ingested
 from .ingestion import ingest as ingest
 from .opening import open_store as open_store
@@ -33,5 +29,12 @@ from .records import Period as Period
 from .records import Stated as Stated
 from .records import Term as Term
 from .records import format_date as format_date
+from .reviewing.filling import Filled as Filled
+from .reviewing.filling import estimate_fill as estimate_fill
+from .reviewing.filling import fill as fill
+from .reviewing.filling import unfill as unfill
+from .reviewing.running import estimate_review as estimate_review
+from .reviewing.running import review as review
+from .reviewing.table import ReviewTable as ReviewTable
 from .store.entities import UnknownEntityError as UnknownEntityError
 from .store.reader import Store as Store

@@ -38,14 +38,16 @@ class Guide:
     """The columns that are not meant to be read."""
 
 
-def write_workbook(path: Path, columns: Sequence[str], rows: Iterable[SheetRow], guide: Guide) -> None:
-    """Write a new workbook, a row at a time."""
+def write_workbook(
+    path: Path, columns: Sequence[str], rows: Iterable[SheetRow], guide: Guide, *, title: str = "labels"
+) -> None:
+    """Write a new workbook, a row at a time, to a sheet with this `title`."""
     import openpyxl
 
     book = openpyxl.Workbook(write_only=True)
     with _scratch_files(book):
         _add_guide(book, guide)
-        sheet = book.create_sheet("labels")
+        sheet = book.create_sheet(title)
         rows = iter(rows)
         top = list(islice(rows, 50))
         widths = {name: _width(name, top, guide) for name in columns}

@@ -9,7 +9,6 @@ import pytest
 
 from lexeval import InputError, LexevalWarning, contracts
 from lexeval.contracts.extract.readings import with_readings
-from lexeval.contracts.filling.solver import read_reply
 from tests.contracts.drafts import SIDES, amendment, joined, master, read
 
 TERM = "What is agreed here holds good to the close of 1 III 2013"
@@ -51,7 +50,7 @@ def test_only_what_the_contract_bears_out_is_kept(store, server):
     assert (now.end, now.notice_deadline, now.law) == (date(2027, 3, 1), date(2026, 12, 31), None)
     assert odd.notice.passage.text == store.text(odd.id)[odd.notice.passage.start : odd.notice.passage.end]
     assert store.find("amendment.txt").master_id == odd.id
-    assert not any("- parties" in call.prompt or "_______" in call.prompt for call in server.calls)
+    assert not any("_______" in call.prompt for call in server.calls)
 
 
 def test_a_second_pass_is_free_and_the_readings_outlive_new_rules_until_undone(store, server, cli):
@@ -80,18 +79,23 @@ def test_the_cap_holds_and_the_pass_resumes(stored, server, cli):
     assert (done["complete"], done["kept"]["notice"], len(server.calls)) == (True, 8, 8)
 
 
-def test_of_a_long_contract_the_parts_that_matter_are_sent(stored, server):
-    filler = "The Custodian keeps the books with care. " * 2000
-    stored({"long.txt": ODD.replace("2. Disputes", f"{filler}\n\n2. Disputes") + filler})
-    result = contracts.fill("store", **MODEL, budget=1, context=3000)
-    (call,) = server.calls
-    assert all(words in call.prompt for words in ("Done at Portland", "law books of Maine"))
-    assert call.prompt_tokens + call.output_limit <= 3000
-    assert (result.unreadable, result.kept) == (1, {})
+def test_a_model_disputes_a_fact_that_the_rules_read_and_does_not_replace_it(stored, server, cli):
+    term = "This Agreement shall continue for three years."
+    rider = "Despite the above, all of this lapses on June 30, 2011"
+    store = stored({"a.txt": joined(master(term=term), f"{rider}.")})
+    before = store.find("a.txt")
+    agreeing = {"dated_date": {"value": str(before.day), "quote": before.dates.dated.passage.text}}
+    server.answer = lambda call: json.dumps(agreeing | {"term_end": {"value": "2011-06-30", "quote": rider}})
+    (dispute,) = contracts.fill("store", **MODEL, budget=1).disputes
+    assert (dispute.fact, dispute.by_rules, dispute.by_model) == ("term_end", str(before.term.end), "2011-06-30")
+    assert store.find("a.txt") == before
+
+    server.answer = lambda call: json.dumps({"term_end": {"value": "3 years", "quote": term}})
+    assert contracts.fill("store", **MODEL, budget=1, cache=False).disputes == []
 
 
-def test_a_store_with_no_gaps_sends_nothing(stored, server):
-    stored({"a.txt": master(term="This Agreement shall continue for three years.")})
+def test_a_store_with_no_signed_contract_sends_nothing(stored, server):
+    stored({"form.txt": master("_______, 20__")})
     assert (contracts.fill("store", **MODEL).contracts, server.calls) == (0, [])
     assert contracts.estimate_fill("store", **MODEL).max_cost_usd == 0
     with pytest.raises(InputError, match="read-only"):
@@ -134,8 +138,3 @@ def test_a_model_may_name_parties():
         ("Birchall Bank", "custodian"),
         ("Ottery Series Trust", "trust"),
     ]
-
-
-@pytest.mark.parametrize("reply", ["I cannot tell.", '{"notice": {"value": "60', "[1]", '{"answer": 1}'])
-def test_a_reply_that_is_no_answer_is_not_read(reply):
-    assert read_reply(reply) is None

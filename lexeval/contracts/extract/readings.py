@@ -1,8 +1,8 @@
-"""Facts that a model reads where the rules found none. One counts only if the contract bears it out."""
+"""Facts that a model reads. One counts only if the contract supports it, and it never replaces what the rules read."""
 
 import re
 from collections.abc import Mapping
-from dataclasses import replace
+from dataclasses import asdict, dataclass, replace
 from datetime import date
 from typing import Any
 
@@ -11,8 +11,8 @@ from lexeval.contracts.extract.facts import Extracted
 from lexeval.contracts.extract.law import places_named
 from lexeval.contracts.extract.organisations import is_organisation
 from lexeval.contracts.extract.parties import role_of
-from lexeval.contracts.extract.patterns import passage
 from lexeval.contracts.extract.preamble import Named, can_be_party
+from lexeval.contracts.extract.quotations import find_quotation
 from lexeval.contracts.extract.term import read_term
 from lexeval.contracts.names import same_name
 from lexeval.contracts.records import Contract, Party, Passage, Period, Stated, value_of
@@ -22,26 +22,54 @@ Readings = Mapping[str, Any]
 """By fact, a model's `value` and `quote` as it gave them."""
 
 _DATES = {"dated_date": "dated", "effective_date": "effective", "master_date": "master"}
-_SHORTEST_QUOTE, _LONGEST_QUOTE = 8, 1500
 _ONE = {Period(1, "year"): r"annual|year", Period(1, "month"): r"month"}
+
+
+@dataclass(frozen=True, slots=True)
+class Dispute:
+    """A fact that a model reads differently from the rules, with the passage that the model quoted."""
+
+    contract_id: str
+    source: str
+    fact: str
+    by_rules: str
+    by_model: str
+    passage: Passage
+
+    def __str__(self) -> str:
+        return (
+            f"Check the {self.fact.replace('_', ' ')} of {self.source}. The rules read {self.by_rules}, but a model "
+            f"reads {self.by_model}, from “{one_line(self.passage.text)}”."
+        )
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return the dispute as plain values."""
+        return asdict(self)
+
+
+def facts_of_kind(contract: Contract | Extracted) -> list[str]:
+    """Return the facts that a signed contract of this kind may state."""
+    if contract.kind == "other" or contract.unsigned:
+        return []
+    if contract.kind == "master":
+        return ["dated_date", "effective_date", "term_end", "renewal", "notice", "governing_law", "parties"]
+    return ["dated_date", "effective_date", "master_date", "term_end", "parties"]
 
 
 def null_facts(contract: Contract | Extracted) -> list[str]:
     """The facts that the rules left null and that a contract of its kind may state."""
-    term, master = contract.term, contract.kind == "master"
+    term = contract.term
     null = {
         "dated_date": not contract.dates.dated,
         "effective_date": not contract.dates.effective,
-        "master_date": not master and not contract.dates.master,
+        "master_date": not contract.dates.master,
         "term_end": not term.end and term.kind in ("unstated", "fixed", "renews", "renewable"),
-        "renewal": master and not term.renewal and (term.kind == "renews" or not term.renewal_passage),
-        "notice": master and not contract.notice,
-        "governing_law": master and not contract.law,
+        "renewal": not term.renewal and (term.kind == "renews" or not term.renewal_passage),
+        "notice": not contract.notice,
+        "governing_law": not contract.law,
         "parties": sum(party.found_in != "filing" for party in contract.parties) < 2,
     }
-    if contract.kind == "other" or contract.unsigned:
-        return []
-    return [fact for fact, is_null in null.items() if is_null or fact in contract.read_by_model]
+    return [fact for fact in facts_of_kind(contract) if null[fact] or fact in contract.read_by_model]
 
 
 def with_readings(contract: Extracted, readings: Readings) -> Extracted:
@@ -50,7 +78,7 @@ def with_readings(contract: Extracted, readings: Readings) -> Extracted:
         reading = readings.get(fact)
         if fact in contract.read_by_model or not isinstance(reading, Mapping):
             continue
-        quotation = _find(contract.text, reading.get("quote"))
+        quotation = find_quotation(contract.text, reading.get("quote"))
         if not quotation:
             continue
         if new := _with(contract, fact, reading.get("value"), quotation):
@@ -59,15 +87,51 @@ def with_readings(contract: Extracted, readings: Readings) -> Extracted:
     return contract
 
 
-def _find(text: str, quote: object) -> Passage | None:
-    """Where a quotation stands, whatever its line breaks, case, and style of quotation marks and dashes."""
-    words = quote.strip(' \n"“”.…').split() if isinstance(quote, str) else []
-    if not _SHORTEST_QUOTE <= len(" ".join(words)) <= _LONGEST_QUOTE:
+def disputes(contract: Contract | Extracted, text: str, readings: Readings) -> dict[str, tuple[str, str, Passage]]:
+    """Return the rules' value, the model's value and its quotation, for each fact that the two read differently."""
+    missing = null_facts(contract)
+    disputed = {}
+    for fact in facts_of_kind(contract):
+        reading = readings.get(fact)
+        if fact in missing or not isinstance(reading, Mapping):
+            continue
+        quotation = find_quotation(text, reading.get("quote"))
+        if not quotation:
+            continue
+        values = _differing_values(contract, fact, one_line(str(reading.get("value"))), quotation.text)
+        if values:
+            by_rules, by_model = values
+            disputed[fact] = (str(by_rules or "none"), str(by_model), quotation)
+    return disputed
+
+
+def _differing_values(
+    contract: Contract | Extracted, fact: str, value: str, quote: str
+) -> tuple[object, object] | None:
+    """Return the rules' value and the model's, if the quotation states the model's and the two differ."""
+    if fact in _DATES:
+        stated, day = value_of(getattr(contract.dates, _DATES[fact])), _day(value, quote)
+        return (stated, day) if day and day != stated else None
+    if fact == "governing_law":
+        law = _law(value, quote)
+        return (value_of(contract.law), law) if law and law != value_of(contract.law) else None
+
+    term = contract.term
+    period = _period(value, quote)
+    if fact in ("notice", "renewal"):
+        known = value_of(contract.notice) if fact == "notice" else term.renewal
+        agrees = known and period and known.delta == period.delta
+        return (known, period) if period and not agrees else None
+    if fact != "term_end":
         return None
-    rule = r"\s+".join(map(re.escape, words))
-    rule = re.sub(r"\\-|[–—]", "[-–—]", re.sub("[\"“”'‘’]", "[\"“”'‘’]", rule))
-    match = re.search(rf"(?<![^\W_]){rule}(?![^\W_])", text, re.IGNORECASE)
-    return match and passage(text, *match.span())
+    if period and term.months and period.months == term.months:
+        return None
+    start = value_of(contract.dates.effective or contract.dates.dated)
+    end = start + period.delta if start and period else _day(value, quote)
+    # A term of one year from 1 January is said to end on 31 December as well as on 1 January.
+    if not end or (term.end and abs((end - term.end).days) <= 1):
+        return None
+    return term.end, end
 
 
 def _with(contract: Extracted, fact: str, value: object, quotation: Passage) -> Extracted | None:

@@ -12,7 +12,7 @@ from filelock import FileLock, Timeout
 from lexeval._support.progress import progress_bar
 from lexeval.contracts.extract.facts import RULES, Extracted, extract
 from lexeval.contracts.extract.filers import filed_parties, merge_parties
-from lexeval.contracts.extract.readings import Readings, with_readings
+from lexeval.contracts.extract.readings import Readings, disputes, with_readings
 from lexeval.contracts.names import name_key
 from lexeval.contracts.records import Party, Source, format_date, value_of
 from lexeval.contracts.store import codec, links
@@ -87,11 +87,15 @@ def put_again(db: sqlite3.Connection, n: int, contract: Extracted) -> None:
 
 
 def put_readings(db: sqlite3.Connection, contract_id: str, readings: Readings) -> set[str]:
-    """Keep those of a model's readings that hold, for later rules too, and name them."""
+    """Store those of a model's readings that add a fact or dispute one, and name those that add one."""
     n, contract = _read_again(db, contract_id)
     old = _readings(db, contract_id)
-    held = {fact: readings[fact] for fact in with_readings(contract, readings).read_by_model if fact in readings}
-    if (new := {**old, **held}) != old:
+    filled = with_readings(contract, readings)
+    held = {fact: readings[fact] for fact in filled.read_by_model if fact in readings}
+    disputed = {fact: readings[fact] for fact in disputes(filled, contract.text, readings)}
+    read_again = disputes(with_readings(contract, old), contract.text, old).keys() & readings.keys()
+    new = {fact: reading for fact, reading in old.items() if fact not in read_again} | held | disputed
+    if new != old:
         db.execute("INSERT OR REPLACE INTO readings VALUES (?, ?)", (contract_id, json.dumps(new)))
         put_again(db, n, contract)
     return set(held)
