@@ -23,6 +23,8 @@ from lexeval.models.providers.google_batch import GoogleBatchApi
 from lexeval.models.providers.openai_batch import OpenAIBatchApi
 
 BASELINE_PREFIX = "baseline:"
+_DECISIONS = "-decisions"
+"""What a chat provider's prefix ends in to name its decision API."""
 ModelLike = str | Model | Callable[[str], Any]
 PROVIDERS: dict[str, Callable[..., ApiModel]] = {
     "openai": openai.OpenAIModel,
@@ -68,8 +70,21 @@ def is_baseline(model: object) -> bool:
     return isinstance(model, str) and model.strip().startswith(BASELINE_PREFIX)
 
 
+def is_decision_api(model: ModelLike) -> bool:
+    """Whether this names a model of a decision API."""
+    return any(_provider(model) == api.PREFIX for api in DECISION_APIS)
+
+
+def same_server(one: ModelLike, other: ModelLike) -> bool:
+    """Whether both are API models at one address, as a provider's chat models and its decision models are."""
+    first, second = _provider(one), _provider(other)
+    if first is None or second is None:
+        return False
+    return first.removesuffix(_DECISIONS) == second.removesuffix(_DECISIONS)
+
+
 def same_provider(one: ModelLike, other: ModelLike) -> bool:
-    """Whether both are API models of one provider."""
+    """Whether both are models of one API of one provider."""
     return _provider(one) is not None and _provider(one) == _provider(other)
 
 
@@ -83,6 +98,8 @@ def access_for(model: ModelLike, main: ModelLike, access: AccessOptions) -> Acce
     """How a grader or a reader is reached, where `access` is for `main`. Another provider gets none of its server."""
     if _provider(model) and (same_provider(model, main) or not _provider(main)):
         return access
+    if same_server(model, main):
+        return access.updated(param=None)  # the two APIs take different fields
     away = access.updated(base_url=None, api_key_env=None, api_version=None, param=None)
     if _provider(model):
         return away

@@ -13,7 +13,7 @@ from lexeval.classification.options import RowOptions
 from lexeval.classification.trained import CHANCE_BASELINES, baseline_kind
 from lexeval.engine import naming
 from lexeval.errors import InputError
-from lexeval.models.resolve import same_provider
+from lexeval.models.resolve import is_decision_api, same_provider, same_server
 from lexeval.options import expand_grid, flag_name, listed
 from lexeval.studies.options import DecisionOptions, StudyOptions
 from lexeval.training import TRAINERS
@@ -42,7 +42,7 @@ _NAMED_ACROSS_MODELS = (
 """An arm's name shows these options if any two arms differ in them. It shows others only if one model's arms do."""
 _APPLIES_IF: dict[tuple[str, ...], Callable[[Keys], Any]] = {
     ("demos", "demo_tokens", "shots_from"): lambda arm: arm.get("shots"),
-    ("shared_prefix",): lambda arm: arm.get("demos") != "nearest",
+    ("shared_prefix",): lambda arm: _can_share_prefix(arm),
     ("retriever", "k", "rewrite"): lambda arm: arm.get("context_from") == "search",
     ("notes",): lambda arm: arm.get("context_from") == "notes",
     ("reader_price",): lambda arm: arm.get("reader"),
@@ -102,6 +102,13 @@ def _is_trained(arm: Keys) -> bool:
     """Whether an arm, or any cell of its grid, has a model that learns from the training rows."""
     models = [arm["model"], *listed(arm.get("escalate_to"))]
     return any(listed(arm.get("learn"))) or any(baseline_kind(model) in TRAINERS for model in models)
+
+
+def _can_share_prefix(arm: Keys) -> bool:
+    """Whether --shared-prefix can change an arm's prompts. For a decision API it only fixes the demonstrations."""
+    if is_decision_api(arm["model"]) and not arm.get("shots") and not arm.get("escalate_to"):
+        return False
+    return arm.get("demos") != "nearest"
 
 
 def model_name(arm: Keys) -> str:
@@ -201,6 +208,8 @@ def _distribute_options(arms: Sequence[Keys], shared: Keys, *, override_server: 
     parts = []
     for arm in arms:
         part = _options_for_arm(arm, shared, is_served=any(arm is each for each in served))
+        if any(arm is each for each in remote) and same_server(arm["model"], served[0]["model"]):
+            part |= only(server, ["base_url", "api_key_env"])  # a provider's decision API has its chat API's address
         if "base_url" in server and served:
             _check_helpers_reach_server(part | arm, served[0]["model"])
         parts.append(part)
@@ -247,7 +256,7 @@ def _check_helpers_reach_server(arm: Keys, served_model: Any) -> None:
         return
     for role in ("reader", "grader", "escalate_to"):
         for model in listed(arm.get(role) or []):
-            if same_provider(model, served_model):
+            if same_server(model, served_model):
                 raise InputError(
                     f"--base-url is not for {arm['model']}, so that arm's {flag_name(role)} {model} would be asked at "
                     "its provider's usual address. Nothing was sent. To use your server for both, drop --base-url and "

@@ -303,3 +303,25 @@ def test_a_study_batches_the_model_that_a_decision_model_or_a_baseline_escalates
     chats = [call for call in api.calls if "questions" not in call.body]
     assert len(chats) >= 4
     assert all(call.batch for call in chats)
+
+
+@pytest.mark.parametrize("first, second", [(OPENAI, "gpt-6.2-sol"), ("gpt-6.2-sol", OPENAI)])
+def test_a_cascade_stays_at_the_given_address(api, first, second):
+    with DecisionServer(by_keyword, answer="I cannot tell.") as gateway:
+        run = {"model": first, "escalate_to": second, "escalate_below": 0.99, "samples": 2}
+        lexeval.evaluate(single(3), base_url=gateway.url, budget=1, **run)
+    assert {call.path for call in gateway.calls} == {"/v1/decisions", "/v1/chat/completions"}
+    assert not api.calls
+
+
+def test_a_study_stays_at_the_given_address(api):
+    with DecisionServer(by_keyword) as gateway:
+        lexeval.study(single(3), model=[OPENAI, "gpt-6.2-sol"], base_url=gateway.url, budget=1)
+    assert {call.path for call in gateway.calls} == {"/v1/decisions", "/v1/chat/completions"}
+    assert not api.calls
+
+
+def test_a_grid_leaves_the_shared_prefix_out_where_there_are_no_shots(api):
+    train = write([{"text": f"Example on {topic}", "label": topic} for topic in TOPICS], "train.jsonl")
+    lexeval.study(single(3), model=OPENAI, train_data=train, shots=[0, 2], shared_prefix=True, budget=1)
+    assert sorted("Example on" in prompt for prompt in api.prompts) == [False] * 3 + [True] * 3
