@@ -21,6 +21,7 @@ from lexeval.classification.trained import CHANCE_BASELINES, baseline_kind, shar
 from lexeval.engine.experiment import Experiment, PricedModel
 from lexeval.errors import DataError, InputError, PriceError, unknown
 from lexeval.models.access import AccessOptions
+from lexeval.models.adapter import UserModel
 from lexeval.models.resolve import has_batches, same_provider
 from lexeval.options import Options, base_type
 from lexeval.results.record import ArmRecord, Record
@@ -206,8 +207,20 @@ class StudyPlan:
         """Return one object for all the arms that use a model, so that it is loaded once and has one rate limit."""
         if not (priced.identity and priced.model.uses_cache):
             return priced
+        self._check_identity(priced)
         key = (json.dumps(priced.settings(), sort_keys=True), priced.price, repr(priced.access.to(AccessOptions)))
         return self._models.setdefault(key, priced)
+
+    def _check_identity(self, priced: PricedModel) -> None:
+        """Refuse two model objects that the cache cannot tell apart, since one would be given the other's answers."""
+        if not isinstance(priced.model, UserModel):
+            return
+        for other in self._models.values():
+            if other.identity == priced.identity and other.model.name != priced.model.name:
+                raise InputError(
+                    f"{other.model.name} and {priced.model.name} have the same `identity`, so they would share their "
+                    "answers. Add the model's name to each identity."
+                )
 
 
 @contextmanager
