@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from lexeval._support.display import Table
+from lexeval._support.display import Table, percent
 from lexeval.models.prices import dollars
 from lexeval.results.leaderboard import Leaderboard
 
@@ -27,6 +27,46 @@ def recommendation(board: Leaderboard) -> list[str]:
             f"{board.best} has no example in common with {listed(board.unpaired)}, so they cannot be compared."
         )
     return sentences + _missing_tasks(board)
+
+
+def at_least(board: Leaderboard) -> list[str]:
+    """Say which arm is the cheapest to reach the score that a study asked for, and which arms are undecided."""
+    outcome = board.bar
+    if outcome is None:
+        return []
+    bar = percent(board.at_least)
+    if outcome.cheapest:
+        name = outcome.cheapest
+        sentences = [f"The cheapest arm that is shown to reach {bar} is {name}: {figures(board, name)}."]
+        unpriced = [name for name in board.scores if name not in board.costs and outcome.arms[name].status != "below"]
+        if unpriced:
+            sentences.append(f"The cost of {listed(unpriced)} is unknown, so another arm may be cheaper.")
+    elif outcome.open:
+        sentences = [f"No arm is shown to reach {bar}."]
+    else:
+        sentences = [f"No arm is shown to reach {bar}. Every one is shown to be below it."]
+
+    status = "cheaper and undecided" if outcome.cheapest else "undecided"
+    undecided = [name for name in outcome.open if name in board.scores]
+    for name in undecided[:MAX_NAMED]:
+        more_rows = outcome.arms[name].more_rows
+        need = "a million more rows would not settle it"
+        if more_rows:
+            side = "reach it" if board.scores[name].value >= (board.at_least or 0) else "fall short"
+            need = f"about {more_rows:,} more rows at its score would show it to {side}"
+        sentences.append(f"{name} is {status}: {need}.")
+    return sentences
+
+
+def figures(board: Leaderboard, name: str) -> str:
+    """Return an arm's score and, if it is known, its cost, as part of a sentence."""
+    text = f"{metric_name(board)} {score_cell(board, name)}"
+    if len(board.tasks) > 1:
+        text = f"mean {text}"
+    usd = board.costs.get(name)
+    if usd is None:
+        return text
+    return f"{text}, at {dollars(usd)} for 1,000 documents" if usd else f"{text}, at no cost"
 
 
 def standing(board: Leaderboard, name: str) -> str:
@@ -54,6 +94,18 @@ def metric_title(board: Leaderboard) -> str:
         titles.append(run.metrics[board.metrics[task]])
     first, *others = dict.fromkeys(titles)
     return " or ".join([first, *(title[0].lower() + title[1:] for title in others)])
+
+
+def metric_name(board: Leaderboard) -> str:
+    """Return the metric's title as it is written inside a sentence."""
+    title = metric_title(board)
+    return title[0].lower() + title[1:]
+
+
+def score_cell(board: Leaderboard, name: str) -> str:
+    """Format an arm's score with its interval. The cell is empty if the arm has no score."""
+    score = board.scores.get(name)
+    return percent(score.value, score.ci) if score else ""
 
 
 def cost_cell(usd: float | None) -> str:
@@ -104,8 +156,8 @@ def _reason(board: Leaderboard, name: str) -> str:
 def _not_enough_evidence(board: Leaderboard) -> list[str]:
     assert board.rule
     if board.rule.is_within_margin(board.rule.leader) and not board.more_rows:
-        reason = f"{board.best} is shown to be within {_margin(board)} of the best, but is not known to be cheaper."
-        return [f"No run is recommended. {reason}"]
+        reason = f"{board.best} is shown to be at most {_margin(board)} behind any other run"
+        return [f"No run is recommended. {reason}, but is not known to be cheaper."]
     sentences = [
         "There is not enough evidence to recommend a run: the lead is not shown, and no cheaper run is shown to be "
         f"within {_margin(board)} of the best."

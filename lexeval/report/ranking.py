@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from lexeval._support.display import Table, percent
@@ -36,11 +36,15 @@ class Contender:
 
 @dataclass(frozen=True)
 class Ranking:
-    """The words and the table that display a leaderboard, whose tasks are `tasks`."""
+    """The words and the table that display a leaderboard, whose tasks are `tasks`.
+
+    `studies` has the leaderboards of the studies that some of the runs came from.
+    """
 
     title: str
     board: Leaderboard
     tasks: Sequence[Standings]
+    studies: Sequence[Leaderboard] = ()
 
     @property
     def metric(self) -> str:
@@ -105,7 +109,10 @@ class Ranking:
             sentences.append(f"That may be chance: it is not significantly better than {listed(self.board.tied)}.")
         elif self.is_lead_shown:
             sentences.append("Its lead is statistically significant.")
-        return sentences + conclusion.recommendation(self.board)
+        sentences += conclusion.recommendation(self.board)
+        for study in self.studies:
+            sentences += self._at_least(study)
+        return sentences
 
     @property
     def alerts(self) -> list[str]:
@@ -154,6 +161,23 @@ class Ranking:
         header = ["", self.metric, "From the leader", "Cost of 1,000", "Latency", "Standing"]
         return filled(Table(f"{self.title}: which run leads", header, rows, [method] if self.rivals else []))
 
+    def _at_least(self, study: Leaderboard) -> list[str]:
+        """Return a study's own answer to `at_least`, if it ran on these tasks. Its arms get the report's names."""
+        if study.at_least is None:
+            return []
+        systems = {run.folder: system for task in self.tasks for system, run in task.runs.items()}
+        names = {}
+        for arm in study.scores:
+            folders = [run.folder for run in study.runs_of(arm)]
+            if not all(folder in systems for folder in folders):
+                return []
+            system = systems[folders[0]]
+            names[arm] = marked(system, self._marks(system))
+        runs = {task: {names.get(arm, arm): run for arm, run in arms.items()} for task, arms in study.runs.items()}
+        renamed = replace(study, runs=runs)
+        scope = f"A study compared only {listed(renamed.names)}, on {listed(renamed.tasks)}."
+        return [scope, *conclusion.at_least(renamed)]
+
     def _marks(self, system: str) -> list[str]:
         return list(dict.fromkeys(mark for task in self.tasks if system in task.runs for mark in task.marks(system)))
 
@@ -176,7 +200,7 @@ def rank_tasks(
     board = Leaderboard({task.title: task.runs for task in tasks}, margin, dropped=dropped, in_rounds=in_rounds)
     shared = [task for task in tasks if task.title in board.tasks]
     title = f"Mean of {len(shared):,} tasks" if len(shared) > 1 else shared[0].title
-    return Ranking(title, board, shared)
+    return Ranking(title, board, shared, studies)
 
 
 def rank_overall(

@@ -95,6 +95,13 @@ class Report(Displayable):
             return [self.study_boards[0].recommended]
         return [each.board.recommended for each in self.decisions]
 
+    @property
+    def recommended_overall(self) -> str | None:
+        """The name of the system to use on the mean of several tasks, or None."""
+        if self.one_study and len(self.study_boards[0].runs) > 1:
+            return self.study_boards[0].recommended
+        return self.overall.board.recommended if self.overall else None
+
     @cached_property
     def thresholds(self) -> list[tuple[Standings, str, str]]:
         """For each run that was given a target accuracy: its task, its system, and what is guaranteed."""
@@ -207,7 +214,7 @@ class Report(Displayable):
             "warnings": warnings,
             **own,
             "recommended": self.recommended,
-            "recommended_overall": self.overall and self.overall.board.recommended,
+            "recommended_overall": self.recommended_overall,
             "more_rows": [each.board.more_rows for each in self.decisions],
             "margin": self.margin,
             **self.contrasts.to_json(),

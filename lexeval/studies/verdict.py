@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 
 from lexeval._support.display import Table, percent
-from lexeval.models.prices import dollars
 from lexeval.report import conclusion
 from lexeval.report.comparison import difference_cells
 from lexeval.results.leaderboard import Leaderboard
@@ -16,7 +15,7 @@ def sentences(board: Leaderboard, *, race: bool) -> list[str]:
     """Return the answer to what the study asked."""
     if board.best is None:
         return ["No arm has answers to score yet."]
-    lines = _bar(board)
+    lines = conclusion.at_least(board)
     if race or not board.bar:
         lines += [_lead(board, board.best), *conclusion.recommendation(board)]
     paid = [run for name in board.names for run in board.runs_of(name) if run.record.method != "trained"]
@@ -31,7 +30,7 @@ def table(board: Leaderboard, title: str, notes: Sequence[str] = (), *, race: bo
     columns: dict[str, Callable[[str], str]] = {
         "": lambda name: name,
         "Rows": lambda name: _rows(board, name),
-        score_title(board): lambda name: _score(board, name),
+        score_title(board): lambda name: conclusion.score_cell(board, name),
         "From the best": lambda name: _gap(board, name),
         "p": lambda name: _p_value(board, name),
         "Cost of 1,000": lambda name: conclusion.arm_cost_cell(board, name),
@@ -44,7 +43,7 @@ def table(board: Leaderboard, title: str, notes: Sequence[str] = (), *, race: bo
 
 def score_title(board: Leaderboard) -> str:
     """Return a title such as `Micro-F1`, or `Mean micro-F1`."""
-    return f"Mean {_metric(board)}" if len(board.tasks) > 1 else conclusion.metric_title(board)
+    return f"Mean {conclusion.metric_name(board)}" if len(board.tasks) > 1 else conclusion.metric_title(board)
 
 
 def by_task(board: Leaderboard) -> Table:
@@ -56,7 +55,7 @@ def by_task(board: Leaderboard) -> Table:
         scores = {name: value(run.marks().tallies, metric) for name, run in runs.items() if run.is_scored}
         grid.append([task, *(percent(scores.get(name)) for name in names)])
     header, *rows = grid if len(grid) > len(names) + 1 else zip(*grid, strict=True)
-    return Table(f"By task: {_metric(board)}", header, rows)
+    return Table(f"By task: {conclusion.metric_name(board)}", header, rows)
 
 
 def method(board: Leaderboard) -> list[str]:
@@ -77,7 +76,7 @@ def method(board: Leaderboard) -> list[str]:
 
 
 def _lead(board: Leaderboard, best: str) -> str:
-    figures = _figures(board, best)
+    figures = conclusion.figures(board, best)
     behind = [name for name in board.gaps if name not in board.too_few_rows]
     if not behind:
         return f"{best} scores {figures}."
@@ -91,49 +90,9 @@ def _lead(board: Leaderboard, best: str) -> str:
     return f"The best is {best}: {figures}. {others} is shown to be behind it."
 
 
-def _bar(board: Leaderboard) -> list[str]:
-    if not (outcome := board.bar):
-        return []
-    bar = percent(board.at_least)
-    if outcome.cheapest:
-        figures = _figures(board, outcome.cheapest)
-        lines = [f"The cheapest arm that is shown to reach {bar} is {outcome.cheapest}: {figures}."]
-        unpriced = [name for name in board.scores if name not in board.costs and outcome.arms[name].status != "below"]
-        if unpriced:
-            lines.append(f"The cost of {conclusion.listed(unpriced)} is unknown, so another arm may be cheaper.")
-    else:
-        lines = [f"No arm is shown to reach {bar}." + ("" if outcome.open else " Every one is shown to be below it.")]
-    for name in [name for name in outcome.open if name in board.scores][: conclusion.MAX_NAMED]:
-        more, cheaper = outcome.arms[name].more_rows, "cheaper and " if outcome.cheapest else ""
-        side = "reach it" if board.scores[name].value >= (board.at_least or 0) else "fall short"
-        need = (
-            f"about {more:,} more rows at its score would show it to {side}"
-            if more
-            else "a million more rows would not settle it"
-        )
-        lines.append(f"{name} is {cheaper}undecided: {need}.")
-    return lines
-
-
-def _figures(board: Leaderboard, name: str) -> str:
-    usd, mean = board.costs.get(name), "mean " if len(board.tasks) > 1 else ""
-    cost = "" if usd is None else f", at {dollars(usd)} for 1,000 documents" if usd else ", at no cost"
-    return f"{mean}{_metric(board)} {_score(board, name)}{cost}"
-
-
-def _metric(board: Leaderboard) -> str:
-    title = conclusion.metric_title(board)
-    return title[0].lower() + title[1:]
-
-
 def _rows(board: Leaderboard, name: str) -> str:
     runs = board.runs_of(name)
     return f"{sum(run.answered for run in runs):,}" + ("" if all(run.complete for run in runs) else " (partial)")
-
-
-def _score(board: Leaderboard, name: str) -> str:
-    score = board.scores.get(name)
-    return percent(score.value, score.ci) if score else ""
 
 
 def _gap(board: Leaderboard, name: str) -> str:

@@ -142,3 +142,26 @@ def test_scoring_a_study_on_its_file_says_how_to_use_corrected_labels():
     file = clauses(n=4)
     with pytest.raises(lexeval.InputError, match="run the study again"):
         lexeval.score(file, study(file, model("a")).folder)
+
+
+def test_a_study_beside_another_run_keeps_its_answer_to_at_least():
+    file = clauses(n=60)
+    result = study(file, model("big"), model("small", [1]), price=["9,9", "1,1"], at_least=0.5)
+    report = write_report([result, run(file, "other", range(30))], "r.md")
+    verdict = " ".join(report.to_json()["verdict"])
+    assert "The cheapest arm that is shown to reach 50.0 is small" in verdict
+    assert "The cheapest arm that is shown to reach 50.0 is small" in report.path.read_text()
+    assert "A study compared only big" in verdict
+
+
+def test_two_model_objects_with_one_identity_are_refused():
+    class House:
+        def __init__(self, name):
+            self.name = name
+            self.identity = {"weights": "2026-03"}
+
+        async def complete(self, request):
+            return lexeval.Completion("Term")
+
+    with pytest.raises(lexeval.InputError, match="big and small have the same `identity`"):
+        study(clauses(n=4), House("big"), House("small"))
