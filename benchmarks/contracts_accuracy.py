@@ -8,6 +8,7 @@ Change the rules on `--part development` only; the default part is the one that 
 """
 
 import argparse
+import hashlib
 import json
 import random
 import re
@@ -27,6 +28,7 @@ from lexeval.contracts.synthetic import build_store, known_facts
 
 LEDGAR_NAMES = Path(__file__).resolve().parents[1] / "lexeval/tasks/labels/ledgar.tsv"
 READ_FOR_LAW = {"alliedesportsenterta-defd46", "antarespharmainc-2c332f"}  # held out, but their clauses are tests
+READ_FOR_RENEWAL = {"beyondcomcorp-952e36", "sphere3dcorp-bcb241", "etelosinc-ca514b"}
 CORRESPONDING = {
     "definitions": ["Definitions", "Defined Terms"],
     "duties and responsibilities": ["Duties"],
@@ -122,6 +124,47 @@ def cuad(data, held_out, scratch):
     print(f"  parties, whole-name ratio 90: {parties_f1(names, fuzz.ratio)}")
 
 
+def renewal_half(data, held_out):
+    """Renewals have their own split, into halves, because few contracts have a label for them."""
+    rows = rows_of(data / "contracts/cuad/gold.jsonl")
+    return [
+        row
+        for row in rows
+        if (hashlib.sha256(row["id"].encode()).digest()[0] % 2 == 1 and row["id"] not in READ_FOR_RENEWAL) == held_out
+    ]
+
+
+def renewal_outcome(label, now):
+    """Compare what is shown long after the initial term with the lawyers' "successive 1 year", "5 years" or nothing."""
+    if now.status == "unknown":
+        return "unknown, to check"
+    if now.status != "renewed":
+        return "ended or open"
+    length = re.search(r"(\d+)\W*(day|week|month|year)", label.lower())
+    if length and Period(int(length[1]), length[2]).days != now.term.renewal.days:
+        return "rolled, by another length"
+    return "rolled"
+
+
+def renewals(data, held_out, scratch):
+    gold = renewal_half(data, held_out)
+    ingest([data / f"contracts/cuad/{row['id']}.txt" for row in gold], scratch)
+    print(f"Renewals, {len(gold)} contracts")
+    print_renewals(gold, scratch)
+
+
+def print_renewals(gold, folder):
+    counts = Counter()
+    with Store(folder) as store:
+        for row in gold:
+            label = row["renewal_term"] or ""
+            kind = "successive" if re.search(r"(?i)succ?es", label) else "another label" if label else "no label"
+            now = store.current_term(store.find(f"{row['id']}.txt").id, "2100-01-01")
+            counts[kind, renewal_outcome(label, now)] += 1
+    for (kind, outcome), count in sorted(counts.items()):
+        print(f"  {kind:15}{outcome:28}{count}")
+
+
 def ledgar_rows(data, held_out):
     """Each provision's text, and its label among the paper's twenty or None."""
     names = [line.split("\t")[0] for line in LEDGAR_NAMES.read_text(encoding="utf-8").splitlines()[1:]]
@@ -177,5 +220,6 @@ if __name__ == "__main__":
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         cuad(args.data, args.part == "held-out", Path(folder, "cuad"))
+        renewals(args.data, args.part == "held-out", Path(folder, "renewals"))
         ledgar(args.data, args.part == "held-out")
         synthetic(Path(folder, "synthetic"))

@@ -7,6 +7,7 @@ from typing import Any, Literal, NamedTuple
 
 from dateutil.relativedelta import relativedelta
 
+from lexeval.contracts.business_days import holiday_place, last_day_for_notice
 from lexeval.contracts.records import NOT_FOUND, Contract, DateStyle, Passage, Period, Term, format_date
 from lexeval.documents.patterns import pattern
 from lexeval.errors import InputError
@@ -14,6 +15,8 @@ from lexeval.errors import InputError
 AsOf = date | str | None
 TermStatus = Literal["running", "renewed", "ended", "open", "unknown"]
 
+_NO_END = f"the end of its term was {NOT_FOUND}"
+_DATE_FACTS = ("dated_date", "effective_date", "term_end", "renewal", "notice")
 _EXTENDS = pattern(r"\b(?:extend|renew)(?:s|ed)?\b")
 _THE_AMENDMENT = pattern(r"\b(?:this|the) (?:\w+ )?(?:amendment|addendum|letter|supplement|joinder)\b")
 _AND_THE_AGREEMENT = pattern(r"agreement,? (?:as|and)\b|and the agr")
@@ -40,6 +43,22 @@ class Ground(NamedTuple):
     passage: Passage
 
 
+class TermDoubt(NamedTuple):
+    """Why a person has to check a term, and the passage to read."""
+
+    reason: str
+    contract_id: str
+    passage: Passage | None
+
+
+class Successor(NamedTuple):
+    """A later master agreement that replaces a contract, or that may do so."""
+
+    contract: Contract
+    passage: Passage
+    is_certain: bool
+
+
 @dataclass(frozen=True, slots=True)
 class CurrentTerm:
     """The term of a master agreement on the day `as_of`, after its amendments and renewals.
@@ -47,6 +66,10 @@ class CurrentTerm:
     `term` is the term as it is written in the contract whose id is `set_by`. `end` is the end of the current period,
     after `renewals` renewals. `notice_deadline` is the last day to give the required `notice`. `grounds` has the
     passage behind each fact. `notes` name the amendments that may be relevant but could not be counted.
+
+    `next_notice_deadline` is the first deadline that can still be met, which belongs to a later period once
+    `notice_deadline` has passed. `check` says why a person has to read the contract. `superseded_by` is the id of the
+    agreement that replaced this one. `read_by_model` names the facts behind the dates that a model read.
     """
 
     master: Contract
@@ -61,11 +84,22 @@ class CurrentTerm:
     law: str | None
     grounds: tuple[Ground, ...]
     notes: tuple[str, ...] = ()
+    next_notice_deadline: date | None = None
+    check: TermDoubt | None = None
+    superseded_by: str | None = None
+    read_by_model: tuple[str, ...] = ()
 
     @property
     def next_day(self) -> date | None:
-        """The notice deadline while it can still be met, else the end of the term, unless that is past too."""
-        return next((day for day in (self.notice_deadline, self.end) if day and day >= self.as_of), None)
+        """The next notice deadline or the end of the term, whichever comes first. None if the term has ended."""
+        if self.status == "ended":
+            return None
+        return min(filter(None, (self.next_notice_deadline, self.end)), default=None)
+
+    @property
+    def holidays(self) -> str | None:
+        """The place whose public holidays were left out, if the notice is counted in business days."""
+        return holiday_place(self.law) if self.notice and self.notice.unit == "business day" else None
 
     @property
     def summary(self) -> str:
@@ -73,6 +107,10 @@ class CurrentTerm:
         term = self.term
         if self.master.unsigned:
             return "an unsigned form"
+        if self.superseded_by:
+            return f"superseded by {self.superseded_by}"
+        if self.check and self.check.reason != _NO_END:
+            return f"check: {self.check.reason}"
         if self.status == "open":
             return "runs until an event" if term.kind == "until_event" else "runs until terminated"
         if self.status == "ended":
@@ -94,6 +132,12 @@ class CurrentTerm:
             "notice_days": self.notice and self.notice.days,
             "notice_period": self.notice and str(self.notice),
             "notice_deadline": format_date(self.notice_deadline, style),
+            "next_notice_deadline": format_date(self.next_notice_deadline, style),
+            "holidays": self.holidays,
+            "superseded_by": self.superseded_by,
+            "check": self.check and self.check.reason,
+            "check_passage": self.check.passage.text if self.check and self.check.passage else None,
+            "term_read_by_model": list(self.read_by_model),
             "as_of": format_date(self.as_of, style),
         }
 
@@ -111,7 +155,7 @@ def read_day(as_of: AsOf) -> date:
     return day
 
 
-def current_term(family: Sequence[Contract], as_of: AsOf = None) -> CurrentTerm:
+def current_term(family: Sequence[Contract], as_of: AsOf = None, successors: Sequence[Successor] = ()) -> CurrentTerm:
     """A master and its amendments, oldest first, as of a day. Later amendments and unsigned forms do not count."""
     day, master = read_day(as_of), family[0]
     term, notice, law = Term(), None, None
@@ -147,20 +191,112 @@ def current_term(family: Sequence[Contract], as_of: AsOf = None) -> CurrentTerm:
             notice, grounds["notice"] = each.notice.value, Ground("notice", each.id, each.notice.passage)
         if each.law:
             law, grounds["law"] = each.law.value, Ground("law", each.id, each.law.passage)
-    status, end, renewals = ("unknown", None, 0) if master.unsigned else _rolled(term, day)
-    goes_on = term.kind == "until_terminated" or (term.kind == "renews" and renewals != term.most_renewals)
-    deadline = notice.before(end) if notice and end and goes_on else None
+    check = _doubt_from_amendments([whole for _, whole in amendments], day)
+    status, end, renewals = ("unknown", None, 0) if master.unsigned or check else _rolled(term, day)
+    deadline = last_day_for_notice(notice, end, law) if notice and end and _goes_on(term, renewals) else None
     set_by = grounds["term"].contract_id if "term" in grounds else master.id
     ordered_grounds = tuple(grounds[fact] for fact in ("term", "renewal", "notice", "law") if fact in grounds)
-    return CurrentTerm(
+    now = CurrentTerm(
         master, day, term, set_by, status, end, renewals, notice, deadline, law, ordered_grounds, tuple(notes)
+    )
+    counted = {master.id} | {ground.contract_id for ground in ordered_grounds}
+    by_model = {fact for each in family if each.id in counted for fact in each.read_by_model}
+    now = replace(
+        now,
+        next_notice_deadline=_next_notice_deadline(now),
+        check=check or _doubt(now, grounds),
+        read_by_model=tuple(fact for fact in _DATE_FACTS if fact in by_model),
+    )
+    return _after_successors(now, successors)
+
+
+def _doubt_from_amendments(amendments: Sequence[Contract], day: date) -> TermDoubt | None:
+    """An amendment that may have changed the term in a way that is not known, unless a later one restated the term."""
+    doubt = None
+    for each in amendments:
+        term, notice = each.term, each.notice.passage if each.notice else None
+        if not each.day:
+            if changed := term.passage or term.renewal_passage or term.unexplained or notice:
+                return TermDoubt("an undated amendment changes its term or notice", each.id, changed)
+        elif each.day > day:
+            continue
+        elif term.replaces == "clause":
+            doubt = None
+        elif term.kind == "follows_master" and term.unexplained:
+            is_read_as_notice = notice and notice.start < term.unexplained.end and term.unexplained.start < notice.end
+            if not is_read_as_notice:
+                doubt = TermDoubt("an amendment to its term could not be applied", each.id, term.unexplained)
+    return doubt
+
+
+def _goes_on(term: Term, renewals: int) -> bool:
+    """Whether the contract outlasts the period after this many renewals, unless notice is given."""
+    return term.kind == "until_terminated" or (term.kind == "renews" and renewals != term.most_renewals)
+
+
+def _next_notice_deadline(now: CurrentTerm) -> date | None:
+    deadline, end = now.notice_deadline, now.end
+    while now.notice and deadline and end and deadline < now.as_of:
+        _, end, renewals = _rolled(now.term, end + timedelta(1))
+        if not end or not _goes_on(now.term, renewals):
+            return None
+        deadline = last_day_for_notice(now.notice, end, now.law)
+    return deadline
+
+
+def _doubt(now: CurrentTerm, grounds: dict[str, Ground]) -> TermDoubt | None:
+    """Why the term as it is written has to be checked, if it has to be."""
+    if now.master.unsigned:
+        return None
+    if unexplained := now.term.unexplained:
+        holder = grounds["renewal"].contract_id if "renewal" in grounds else now.master.id
+        return TermDoubt("its renewal wording is unclear", holder, unexplained)
+    if now.status != "unknown":
+        return None
+    if now.term.end and "renewal" in grounds:
+        _, holder, passage = grounds["renewal"]
+        return TermDoubt(f"the length of its renewal was {NOT_FOUND}", holder, passage)
+    ground = grounds.get("term") or grounds.get("renewal")
+    if ground:
+        return TermDoubt(_NO_END, ground.contract_id, ground.passage)
+    return TermDoubt(_NO_END, now.master.id, None)
+
+
+def _after_successors(now: CurrentTerm, successors: Sequence[Successor]) -> CurrentTerm:
+    """End a term on the day when a later agreement replaced it. If that is not certain, the term is unknown."""
+    in_effect = [each for each in successors if not each.contract.day or each.contract.day <= now.as_of]
+    for each in successors:
+        if each not in in_effect:
+            note = f"{each.contract.source} may replace {now.master.source} on {each.contract.day}."
+            now = replace(now, notes=(*now.notes, note))
+    if not in_effect or now.master.unsigned:
+        return now
+    successor = min(in_effect, key=lambda each: (not each.is_certain, each.contract.day or date.max))
+    contract = successor.contract
+    if now.status == "ended" and now.end and now.end <= (contract.day or date.max):
+        return now
+    now = replace(now, renewals=0, notice_deadline=None, next_notice_deadline=None)
+    if not successor.is_certain:
+        check = TermDoubt("a later agreement may have replaced it", contract.id, successor.passage)
+        return replace(now, status="unknown", end=None, check=check)
+    grounds = (Ground("term", contract.id, successor.passage), *(each for each in now.grounds if each.fact == "law"))
+    return replace(
+        now,
+        status="ended",
+        end=contract.day,
+        check=None,
+        superseded_by=contract.id,
+        set_by=contract.id,
+        grounds=grounds,
     )
 
 
 def _of_the_whole(amendment: Contract, master: Contract) -> Contract:
     """An amendment without the term, notice and law that are only its own, one fund's or one service's."""
     term, notice, law = amendment.term, amendment.notice, amendment.law
-    if (term_passage := term.passage or term.renewal_passage) and _is_of_a_part(term_passage, master):
+    if (term_passage := term.passage or term.renewal_passage or term.unexplained) and _is_of_a_part(
+        term_passage, master
+    ):
         term = Term("follows_master")
     return replace(
         amendment,
@@ -194,10 +330,16 @@ def _keeps_renewal(old: Term, new: Term) -> bool:
 
 def _amended(old: Term, new: Term, day: date, keeps_renewal: bool) -> Term:
     if not new.passage:  # only the renewal changes, from the end of the term that is running
-        return replace(new, end=_rolled(old, day)[1] or old.end, months=old.months, passage=old.passage)
+        status, end, _ = _rolled(old, max(day, new.end or day))
+        if status == "unknown" or (new.end and new.end != end):
+            # Which period was running is not known, or the day that stops the renewals does not end a period.
+            return replace(new, end=None, passage=old.passage, unexplained=new.renewal_passage)
+        return replace(new, end=end or old.end, months=old.months, passage=old.passage)
     if not new.end and new.months and _EXTENDS.search(new.passage.text) and (end := _rolled(old, day)[1]):
         new = replace(new, end=end + relativedelta(months=new.months))
     if not keeps_renewal:
+        if not (new.replaces or new.renewal_passage or old.renewal_passage):
+            return replace(new, unexplained=old.unexplained)  # a new end date does not explain it
         return new
     first = old.first_renewal if _rolled(old, day)[0] == "running" else None
     return replace(old, end=new.end, months=new.months, passage=new.passage, first_renewal=first)
@@ -205,11 +347,19 @@ def _amended(old: Term, new: Term, day: date, keeps_renewal: bool) -> Term:
 
 def _rolled(term: Term, day: date) -> tuple[TermStatus, date | None, int]:
     """Where a term stands on a day, the end of the period that holds that day, and how often it has renewed."""
+    status, end, renewals = _rolled_as_written(term, day)
+    is_certain = status == "running" or (status == "renewed" and term.most_renewals)
+    if term.unexplained and not is_certain:
+        return "unknown", None, 0
+    return status, end, renewals
+
+
+def _rolled_as_written(term: Term, day: date) -> tuple[TermStatus, date | None, int]:
     if term.end and term.end >= day:
         return "running", term.end, 0
     if term.end and term.first_renewal:
         later = replace(term, end=term.end + term.first_renewal.delta, first_renewal=None)
-        status, end, count = _rolled(later, day)
+        status, end, count = _rolled_as_written(later, day)
         return "renewed" if status == "running" else status, end, count + 1
     if term.kind in ("until_terminated", "until_event"):
         return "open", None, 0

@@ -9,11 +9,11 @@ from datetime import date
 from typing import TYPE_CHECKING
 
 from lexeval._support.display import Table
+from lexeval.contracts.amended.schedules import with_schedules
 from lexeval.contracts.current import CurrentTerm, read_day
-from lexeval.contracts.export import sides
 from lexeval.contracts.ingestion import Ingested
 from lexeval.contracts.options import DateOptions
-from lexeval.contracts.records import NOT_FOUND, Contract, DateStyle, Hit, Passage, Term, format_date, value_of
+from lexeval.contracts.records import NOT_FOUND, Contract, DateStyle, Hit, Passage, Term, format_date, sides, value_of
 from lexeval.contracts.store.reader import Store
 
 if TYPE_CHECKING:
@@ -57,12 +57,40 @@ def listing(store: Store, contracts: Sequence[Contract], options: DateOptions) -
 def due(terms: Sequence[CurrentTerm], within: int, options: DateOptions, notes: Sequence[str]) -> Table:
     """What ends or needs notice."""
     style = options.dates
-    rows = [
-        [_deadline(now, style), _end(now, style), str(now.notice or ""), now.summary, now.master.id, sides(now.master)]
-        for now in terms
-    ]
+    rows = []
+    for now in terms:
+        summary = now.summary
+        if now.read_by_model:
+            summary += f"; read by a model: {', '.join(now.read_by_model)}"
+        rows.append([_deadline(now, style), _end(now, style), _notice(now), summary, now.master.id, sides(now.master)])
     title = f"Due within {within:,} days of {_day(read_day(options.as_of), style)}: {len(rows):,}"
     return Table(title, ["notice by", "term ends", "notice", "term", "id", "parties"], rows, notes, left=6)
+
+
+def to_check(terms: Sequence[CurrentTerm]) -> Table:
+    """The contracts whose term a person has to read, each with the reason and the passage."""
+    rows = [
+        [now.master.id, now.master.source, now.check.reason, _quote(now.check.passage)] for now in terms if now.check
+    ]
+    rows.sort(key=lambda row: (not row[3], row[2]))
+    return Table(f"To check: {len(rows):,}", ["id", "file", "check", "passage"], rows, left=4)
+
+
+def clauses_as_amended(store: Store, contract: Contract, label: str, options: DateOptions) -> str:
+    """The clauses with a label as they stand, with their schedules and with the changes that were not applied."""
+    agreement = store.amended(contract.id, options.as_of)
+    label = " ".join(label.lower().replace("_", " ").split())
+    clauses = with_schedules([clause for clause in agreement.clauses() if clause.label == label], agreement)
+    paragraphs = []
+    for clause in clauses:
+        paragraphs.append(clause.marked_text or f"{clause.title} (Deleted.)")
+        if clause.changes:
+            sources = dict.fromkeys(store.get(each.contract_id).source for each in clause.changes)
+            paragraphs.append(f"Amended by {', '.join(sources)}.")
+    for change in dict.fromkeys(each for clause in clauses for each in clause.unapplied):
+        source = store.get(change.contract_id).source
+        paragraphs.append(f"Not applied, because {change.reason}: “{change.passage.text}”, in {source}.")
+    return "\n\n".join(paragraphs)
 
 
 def details(store: Store, contract: Contract, options: DateOptions) -> list[Table]:
@@ -106,13 +134,18 @@ def hits(found: Sequence[Hit]) -> Table:
 
 def _standing(now: CurrentTerm, style: DateStyle, unlinked: Sequence[Contract]) -> Table:
     values = {
-        "term": ("term ends", _end(now, style)),
+        "term": ("superseded on" if now.superseded_by else "term ends", _end(now, style)),
         "renewal": ("renewal", now.summary),
-        "notice": ("notice by", f"{_deadline(now, style)} ({now.notice})" if now.notice_deadline else str(now.notice)),
+        "notice": (
+            "notice by",
+            f"{_deadline(now, style)} ({_notice(now)})" if now.notice_deadline else str(now.notice),
+        ),
         "law": ("law", now.law or ""),
     }
     rows = [[*values[each.fact], each.contract_id, _quote(each.passage)] for each in now.grounds]
     others = "; ".join(each.source for each in unlinked if each.id != now.master.id)
+    if now.check:
+        rows.append(["check", now.check.reason, now.check.contract_id, _quote(now.check.passage)])
     notes = list(now.notes)
     if others:
         notes.append(f"These amendments were not counted, because their master agreement was {NOT_FOUND}: {others}.")
@@ -127,9 +160,22 @@ def _end(now: CurrentTerm, style: DateStyle) -> str:
     return "open" if now.status == "open" else _day(now.end, style) + (" ended" if now.status == "ended" else "")
 
 
+def _notice(now: CurrentTerm) -> str:
+    if now.holidays:
+        return f"{now.notice}, holidays of {now.holidays}"
+    return str(now.notice or "")
+
+
 def _deadline(now: CurrentTerm, style: DateStyle) -> str:
     if now.notice_deadline:
-        return _day(now.notice_deadline, style) + (" passed" if now.notice_deadline < now.as_of else "")
+        text = _day(now.notice_deadline, style)
+        if now.notice_deadline < now.as_of:
+            text += " passed"
+            if now.next_notice_deadline:
+                text += f"; next {_day(now.next_notice_deadline, style)}"
+        return text
+    if now.status == "ended":
+        return ""
     return NOT_FOUND if now.term.kind == "renews" and now.renewals != now.term.most_renewals else ""
 
 

@@ -1,21 +1,18 @@
 """Contracts as rows, as CSV and as a calendar of deadlines."""
 
-import textwrap
 from collections.abc import Iterable, Sequence
-from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any
 
-from lexeval._support.display import csv_text, printable
+from lexeval._support.display import csv_text
 from lexeval._support.outputs import Target
-from lexeval.contracts.current import AsOf, CurrentTerm, current_term
+from lexeval.contracts.current import AsOf, CurrentTerm, current_term, read_day
+from lexeval.contracts.events import calendar_file, corrections, events_of
 from lexeval.contracts.options import PathName
 from lexeval.contracts.records import Contract, Dates, DateStyle, Term
 from lexeval.contracts.store.reader import Store
 from lexeval.contracts.store.schema import FILE_NAME
 from lexeval.errors import InputError
-
-_REMINDER = timedelta(days=14)
 
 
 def rows(
@@ -50,54 +47,31 @@ def write_csv(
     return _target(path, "contracts --csv").write(marked)
 
 
-def write_calendar(terms: Iterable[CurrentTerm], path: PathName) -> Path:
-    """Write each future notice deadline and end of term as an all-day event in an iCalendar file.
+def write_calendar(
+    terms: Iterable[CurrentTerm], path: PathName, *, store: Store | None = None, as_of: AsOf = None
+) -> Path:
+    """Write each contract's next notice deadline and end of term as all-day events in an iCalendar file.
 
     Args:
         terms: Current terms, such as those that `Store.due` returns.
         path: The file to write.
+        store: The store of these terms. If it is given, the future events of the file that is replaced are checked
+            against it, and those that no longer hold are moved or cancelled.
+        as_of: The day on which those events are checked. The default is today.
 
     Returns:
         The path of the file.
     """
-    return _target(path, "contracts due --ics").write(calendar_of(terms))
+    target = _target(path, "contracts due --ics")
+    events = {uid: event for now in terms for uid, event in events_of(now).items()}
+    if store is not None and target.is_ours:
+        events = corrections(target.path.read_bytes(), store, read_day(as_of)) | events
+    return target.write(calendar_file(events.values()))
 
 
 def calendar_of(terms: Iterable[CurrentTerm]) -> bytes:
     """The content of that file."""
-    from icalendar import Alarm, Calendar, Event
-
-    calendar = Calendar({"prodid": "-//lexeval//contracts//EN", "version": "2.0"})
-    for now in terms:
-        name = f"{now.master.title or now.master.source} ({sides(now.master)})"
-        quotes = dict.fromkeys(
-            textwrap.shorten(ground.passage.text, 800) for ground in now.grounds if ground.fact != "law"
-        )
-        about = [f"The term ends on {now.end}: {now.summary}.", *quotes, *now.notes, f"From {now.master.source}"]
-        for kind, day, what in (("notice", now.notice_deadline, "Last day for notice"), ("end", now.end, "Term ends")):
-            if day is None or day < now.as_of:
-                continue
-            event, alarm = Event(), Alarm()
-            # The same for every export, so that importing the file again updates its events.
-            event.add("uid", f"{now.master.id}-{kind}-{now.end}@lexeval")
-            event.add("dtstamp", datetime.now(UTC))
-            event.add("dtstart", day)
-            event.add("dtend", day + timedelta(1))
-            event.add("transp", "TRANSPARENT")
-            event.add("summary", printable(f"{what}: {name}"))
-            event.add("description", printable("\n\n".join(about)))
-            if kind == "notice":
-                alarm.update(action="DISPLAY", description=event["summary"])
-                alarm.add("trigger", -_REMINDER)
-                event.add_component(alarm)
-            calendar.add_component(event)
-    return bytes(calendar.to_ical())
-
-
-def sides(contract: Contract) -> str:
-    """The first two parties, with funds last, and how many more there are."""
-    names = [party.name for party in sorted(contract.parties, key=lambda party: party.role == "fund")]
-    return "; ".join(names[:2]) + (f" +{len(names) - 2}" if len(names) > 2 else "")
+    return calendar_file(event for now in terms for event in events_of(now).values())
 
 
 def _target(path: PathName, command: str) -> Target:

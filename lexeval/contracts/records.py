@@ -1,7 +1,7 @@
 """What the tools return: facts, each with the passage that it rests on."""
 
 from dataclasses import asdict, dataclass
-from datetime import date, timedelta
+from datetime import date
 from typing import Any, Generic, Literal, NamedTuple, TypeVar, get_args
 
 from dateutil.relativedelta import relativedelta
@@ -83,14 +83,6 @@ class Period:
         """What to add to a date."""
         return relativedelta(months=self.months) if self.months else relativedelta(days=self.days)
 
-    def before(self, day: date) -> date:
-        """The day that lies this long before another. Business days leave out weekends, but know no holidays."""
-        if self.unit != "business day":
-            return day - self.delta
-        for _ in range(self.count):
-            day -= timedelta({0: 3, 6: 2}.get(day.weekday(), 1))
-        return day
-
 
 @dataclass(frozen=True, slots=True)
 class Dates:
@@ -125,6 +117,8 @@ class Term:
         renewal_passage: Where the contract says what follows the term.
         replaces: For an amendment, how much of the master agreement's wording this term replaces.
         first_renewal: The length of the first renewal, if it differs from what follows it.
+        unexplained: Wording about a renewal that could not be read with certainty. The term is then renewed no more
+            than `most_renewals` times, or not at all, and its status after that is unknown.
     """
 
     kind: TermKind = "unstated"
@@ -136,6 +130,7 @@ class Term:
     renewal_passage: Passage | None = None
     replaces: Literal["clause", "sentence"] | None = None
     first_renewal: Period | None = None
+    unexplained: Passage | None = None
 
     @property
     def renewal_months(self) -> int | None:
@@ -274,6 +269,12 @@ class Entity:
     name: str
     role: Role
     contracts: int
+
+
+def sides(contract: Contract) -> str:
+    """The first two parties, with funds last, and how many more there are."""
+    names = [party.name for party in sorted(contract.parties, key=lambda party: party.role == "fund")]
+    return "; ".join(names[:2]) + (f" +{len(names) - 2}" if len(names) > 2 else "")
 
 
 def value_of(stated: Stated[T] | None) -> T | None:

@@ -248,7 +248,7 @@ def _unnumbered(text: str, end: int) -> Iterator[Provision]:
 
 def _attachments(text: str, start: int, *, signed: bool) -> Iterator[Provision]:
     """Schedules and the like. A heading repeated on each page opens only one."""
-    last = None
+    last, heading_end = None, None
     for word in _ATTACHMENT_WORD.finditer(text, start):
         lead = re.search(r"(?i)(?:(?:amended|revised)(?: and restated)? |fee )?$", before(text, word.start(), 22))
         begin = word.start() - len(lead[0] if lead else "")
@@ -269,7 +269,9 @@ def _attachments(text: str, start: int, *, signed: bool) -> Iterator[Provision]:
         )
         wrapped = re.search(r"[a-z,]\s(?:on|in|to|as|and|attached)\n$", before(text, begin, 14))
         if (own_line or shouted) and not running_on and not wrapped and one_line(match[0]).lower() != last:
-            last = one_line(match[0]).lower()
+            if heading_end is not None and not match["letter"] and not text[heading_end:begin].strip(" \n\t-–—:."):
+                continue  # "Fee Schedule" under "SCHEDULE C" is that schedule's title
+            last, heading_end = one_line(match[0]).lower(), match.end()
             yield Provision(begin, 0, one_line(f"{match[0]} {_subtitle(text, match.end())}"), attachment=True)
 
 

@@ -53,7 +53,7 @@ def test_renewals_roll_forward(stored, as_of, end, deadline):
         (". It is then extended automatically for successive periods of 18 months unless notice of non-renewal is "
          "given not more than 180 days nor less than 90 days before expiry.", ("2028-03-01", 90, "2027-12-02")),
         (". Unless a party gives 10 business days' notice, it renews for further one-year terms.",
-         ("2027-03-01", 10, "2027-02-15")),
+         ("2027-03-01", 10, "2027-02-12")),  # 15 February is a public holiday
         (". A party may end it on 30 days' notice of a breach. It renews for successive one-year terms unless a party "
          "gives 90 days' notice.", ("2027-03-01", 90, "2026-12-01")),
         (" and renews for successive one-year terms. The insurer shall give 30 days' notice of non-renewal of the "

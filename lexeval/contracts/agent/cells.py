@@ -72,9 +72,10 @@ def passage_text(cells: dict[str, Any], style: DateStyle) -> str:
         text = cell_text(key, cells.get(key), style)
         if key == "text" and not text and cells.get("redline"):
             text = "(Deleted.)"
-        lines = [one_line(text)] if key == "current_text" else text.splitlines()
-        if key in _IF_ANY:
-            paragraphs += [f"{heading(key).capitalize()}: {each}" for each in lines if each]
+        if key == "current_text" and text:
+            paragraphs.append(f"Current text: {text}")
+        elif key in _IF_ANY:
+            paragraphs += [f"{heading(key).capitalize()}: {each}" for each in text.splitlines() if each]
         else:
             paragraphs.append(text)
     return "\n".join(filter(None, paragraphs))
@@ -86,12 +87,17 @@ def _cells(record: dict[str, Any]) -> dict[str, Any]:
         return {key: value for key, value in record.items() if value or key not in _IF_ANY}
     status = record["term_status"]
     passed = record["notice_deadline"] and str(record["notice_deadline"]) < str(record["as_of"])
+    standing = record["standing"]
+    if passed:
+        standing += "; its notice deadline has passed"
+        if record.get("next_notice_deadline"):
+            standing += f", and the next is {record['next_notice_deadline']}"
     no_notice = None if record["term"] == "renews" and status != "ended" else ""
     return {
         "id": record["id"],
         "title": record["title"],
         "current_term_end": "" if status == "open" else record["current_term_end"],
-        "term": f"{record['standing']}; its notice deadline has passed" if passed else record["standing"],
+        "term": standing,
         "notice_period": record["notice_period"] or no_notice,
         "notice_deadline": record["notice_deadline"] or no_notice,
         "set_by": record["set_by"],

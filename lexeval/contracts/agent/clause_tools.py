@@ -15,6 +15,8 @@ from lexeval.contracts.agent.records import Applied, Change, ClauseRecord, Contr
 from lexeval.contracts.agent.subjects import label_of, on_subject, respelt, stems
 from lexeval.contracts.amended import AmendedClause, Revision, Unapplied
 from lexeval.contracts.amended.diff import word_diff
+from lexeval.contracts.amended.records import NOT_CURRENT
+from lexeval.contracts.amended.schedules import with_schedules
 from lexeval.contracts.records import Clause, Contract, format_date
 from lexeval.errors import InputError
 
@@ -37,6 +39,8 @@ def get_clauses(desk: Desk, contracts: Sequence[ContractRecord | str], subject: 
     ):
         words, amendment = shorten(change.passage.text, 300), named([desk.store.get(change.contract_id)])
         desk.evidence.notes.append(f"This change could not be matched to any clause: “{words}”, in {amendment}.")
+    for id_, clauses in clauses_by_id.items():
+        clauses_by_id[id_] = with_schedules(clauses, desk.amended(id_))
     return _noted(desk, [(id_, clause) for id_, clauses in clauses_by_id.items() for clause in clauses])
 
 
@@ -61,6 +65,8 @@ async def summarize_clauses(desk: Desk, clauses: Sequence[ClauseRecord]) -> Summ
     for contract, clause in histories:
         days = ", ".join(dict.fromkeys(str(each.day) for each in clause.changes))
         about = _about(contract) + (f", as amended on {days}:" if days else ":")
+        if not clause.is_current:
+            about += f" {NOT_CURRENT}"
         version = Version(contract.id, None, about, clause.text.strip(), tuple(clause.unapplied))
         same_text[" ".join(version.words.split())].append(version)
     texts = {each[0]: "\n".join(version.about for version in each) for each in same_text.values()}
@@ -133,7 +139,7 @@ def _noted(desk: Desk, clauses: Iterable[tuple[str, AmendedClause]]) -> list[Cla
             date=format_date((changes[-1][1] if changes else clause.revisions[0]).day),
             heading=clause.title,
             label=clause.label,
-            text=clause.text,
+            text=clause.marked_text,
             redline=clause.redline,
             amended_by=[
                 Applied(
@@ -187,7 +193,7 @@ def _steps(desk: Desk, clauses: Iterable[ClauseRecord]) -> Iterator[tuple[Versio
             for each, by in zip(revisions, desk.store.get_many(each.contract_id for each in revisions), strict=True)
         ]
         last = len(clause.revisions) - 1
-        own[last] = (revisions[last], replace(own[last][1], is_current=True))
+        own[last] = (revisions[last], replace(own[last][1], is_current=clause.is_current))
         then = [each for each in before if (each[0].day or date.max) <= (contract.day or date.max)][-1:]
         for (old, older), (new, newer) in pairwise(then + own):
             yield older, newer, _places([old]) + _places([new])

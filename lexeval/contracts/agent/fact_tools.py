@@ -104,7 +104,7 @@ def find_due(desk: Desk, contracts: Sequence[ContractRecord | str], within_days:
     )
     if unknown := [now.master for now in terms if now.status == "unknown"]:
         desk.evidence.notes.append(
-            f"These contracts are left out, because the end of their term was {NOT_FOUND}: {named(unknown)}."
+            f"These contracts are left out, because the end of their term was unclear or {NOT_FOUND}: {named(unknown)}."
         )
     due = sorted((now for now in terms if now.next_day and now.next_day <= last), key=lambda now: now.next_day or last)
     desk.evidence.select([now.master.id for now in due])
@@ -205,6 +205,7 @@ def _termination(now: CurrentTerm) -> tuple[Termination, list[Place]]:
         notice_days=now.notice.days if now.notice else None,
         notice_period=str(now.notice) if now.notice else None,
         notice_deadline=format_date(now.notice_deadline),
+        next_notice_deadline=format_date(now.next_notice_deadline),
         as_of=now.as_of.isoformat(),
         termination_date=format_date(now.term.end),
         term=now.term.kind,
@@ -212,6 +213,8 @@ def _termination(now: CurrentTerm) -> tuple[Termination, list[Place]]:
         set_by=now.set_by,
     )
     places = [Place(each.contract_id, each.passage) for each in now.grounds if each.fact != "law"]
+    if now.check and now.check.passage and (doubt := Place(now.check.contract_id, now.check.passage)) not in places:
+        places.append(doubt)
     return record, places or [Place(now.master.id)]
 
 

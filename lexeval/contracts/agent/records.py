@@ -26,6 +26,7 @@ class Termination(TypedDict):
     notice_days: int | None
     notice_period: str | None
     notice_deadline: str | None
+    next_notice_deadline: str | None
     as_of: str
     termination_date: str | None
     term: Literal["fixed", "renews", "renewable", "until_terminated", "until_event", "follows_master", "unstated"]

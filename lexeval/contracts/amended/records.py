@@ -7,6 +7,8 @@ from datetime import date
 from lexeval.contracts.amended.diff import word_diff
 from lexeval.contracts.records import Clause, Passage
 
+NOT_CURRENT = "[This text may be out of date, because an amendment could not be applied to it.]"
+
 
 @dataclass(frozen=True, slots=True)
 class Instrument:
@@ -54,8 +56,18 @@ class AmendedClause:
 
     @property
     def text(self) -> str:
-        """The current text; empty if the clause was deleted."""
+        """The text after the changes that were applied; empty if the clause was deleted."""
         return self.revisions[-1].text
+
+    @property
+    def is_current(self) -> bool:
+        """Whether `text` has every change that is in effect. If not, it must never be shown as the current text."""
+        return not any(revision.unapplied for revision in self.revisions)
+
+    @property
+    def marked_text(self) -> str:
+        """The text, under a warning if an amendment was not applied to it."""
+        return self.text if self.is_current else f"{NOT_CURRENT}\n\n{self.text}".strip()
 
     @property
     def redline(self) -> str:

@@ -69,8 +69,9 @@ def _with_facts(
     renewal = of_term if new.renewal_passage else None
     if (new.end, new.months) != (old.end, old.months):
         term = replace(new, passage=of_term, renewal_passage=renewal, replaces=None if renewal else "clause")
+        term = replace(term, unexplained=new.unexplained and of_term)
     elif (new.kind, new.renewal, new.most_renewals) != (old.kind, old.renewal, old.most_renewals):
-        term = replace(new, passage=None, renewal_passage=of_term)
+        term = replace(new, end=None, passage=None, renewal_passage=of_term, unexplained=new.unexplained and of_term)
     else:
         term = amendment.term if not _says(amendment.term.passage, of_term) else Term("follows_master")
     notice, law = amendment.notice, amendment.law

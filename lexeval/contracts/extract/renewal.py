@@ -7,6 +7,7 @@ from itertools import islice, pairwise
 
 from lexeval.contracts.extract.calendar import NUMBER, find_periods, number
 from lexeval.contracts.extract.patterns import Keywords, passage, sentence_end, sentence_start
+from lexeval.contracts.extract.renewal_doubts import REPEATS, renewal_subject
 from lexeval.contracts.extract.statements import THIS
 from lexeval.contracts.records import Passage, Period, Stated, Term
 from lexeval.documents.patterns import before, pattern
@@ -74,11 +75,6 @@ _TIMES = pattern(
     rf"\b(?P<times>{NUMBER}|single)(?: ?\(\d\d?\))?,? (?:(?:additional|successive|consecutive|further|renewal|"
     rf"more),? )+(?=(?:terms?|periods?)\b|{NUMBER}\b|\(\d)|\b(?P<once>once|one time) (?:only|for)"
 )
-_REPEATS = pattern(
-    r"successive|\b(?:at a time|renewals|each|every|any|subsequent|annual\w*|yearly|terms|periods|increments|basis|"
-    r"current|anniversary|"
-    r"thereafter for|and so on)\b|\(s\)"
-)
 _THEN = pattern(r"(?:\band|[,;]) (?:thereafter|then|after that|followed by)\b")
 _AFTERWARDS = pattern(r"thereafter|after|following")
 _DONE_ONCE = pattern(r"\b(?:is|has been|hereby) (?:renewed|extended)\b")
@@ -113,13 +109,19 @@ _AT_WILL_WORD = re.compile(r"(?:ay|an)\s(?:be\s)?terminate")
 _AT_WILL = pattern(rf"(?:may|can) terminate {THIS}|{THIS} (?:may|can) be terminated")
 
 
-def with_renewal(text: str, term: Term, after: int | None) -> Term:
+def with_renewal(text: str, term: Term, after: int | None, *, is_amendment: bool) -> Term:
     """A term with what follows it. The sentences from `after` on are read first, and then the whole contract."""
-    candidates = (
-        [] if after is None else [_renewal(text, start, end, term) for start, end in _sentences(text, after, 3)]
-    )
+
+    def read(start: int, end: int) -> Term | None:
+        candidate = _renewal(text, start, end, term)
+        stated = candidate and candidate.renewal_passage
+        if stated and not is_amendment and renewal_subject(text, stated) == "other":
+            return None
+        return candidate
+
+    candidates = [] if after is None else [read(*span) for span in _sentences(text, after, 3)]
     if not any(each and each.kind in ("renews", "fixed") for each in candidates):
-        candidates += [_renewal(text, *span, term) for span in _of_the_contract(text)]
+        candidates += [read(*span) for span in _of_the_contract(text)]
     for first, rest in pairwise(candidates[:3]):
         once = first and first.kind == "renews" and first.most_renewals == 1
         if first and once and rest and rest.renewal_passage and _AFTERWARDS.match(rest.renewal_passage.text):
@@ -192,9 +194,9 @@ def _renewal(text: str, start: int, end: int, term: Term) -> Term | None:
     by_itself = _BY_ITSELF.search(words)
     if cue and period and (then := _THEN.search(text, cue.end(), end)):
         once, rest = _renewal(text, start, then.start(), term), _renewal(text, then.start(), end, term)
-        if once and rest and once.kind == "renews" and not _REPEATS.search(text, cue.start(), then.start()):
+        if once and rest and once.kind == "renews" and not REPEATS.search(text, cue.start(), then.start()):
             return _staged(text, once, rest)
-    if _DONE_ONCE.search(words) and not (by_itself or _REPEATS.search(words)):
+    if _DONE_ONCE.search(words) and not (by_itself or REPEATS.search(words)):
         return None
     if open_end and not period:
         return replace(term, kind="until_terminated", renewal_passage=renewal_passage)
@@ -235,9 +237,11 @@ def _times(text: str, said: Passage) -> int | None:
     """How often it renews, where that is limited: "two further terms of one year", "one additional year"."""
     if times := _TIMES.search(said.text):
         count = number(times["times"] or "") or 1
-        if count > 1 or not _REPEATS.search(said.text):
+        if count > 1 or not REPEATS.search(said.text):
             return count
-    again = _REPEATS.search(said.text) or _OF_THE_CONTRACT.search(text, said.end, said.end + 200)
+    following = text[said.end : sentence_end(text, min(len(text), said.end + 200))]
+    renews_again = _OF_THE_CONTRACT.search(text, said.end, said.end + 200) and REPEATS.search(following)
+    again = REPEATS.search(said.text) or renews_again
     return 1 if _ONE_MORE.search(said.text) and not again else None
 
 

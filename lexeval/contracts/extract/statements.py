@@ -18,6 +18,7 @@ _ASIDE = r"(?: ?\([^()]{0,90}\)|,[^.;]{0,140}?,| and [^.;,]{0,70}?| hereof| here
 _THE_TERM = (
     rf"(?:(?:the|its|an?) {OPEN_QUOTE}?)?(?:(?:initial|original|primary) )?(?:term|duration|period|validity)"
     rf"{CLOSE_QUOTE}?(?: ?\([^()]{{0,40}}\))? (?:of|for|under) (?:{THIS}|this \w+)",
+    rf"the terms of {THIS}(?= (?:shall|will) be (?:for )?{NUMBER}\b)",  # a common slip for "term"
     r"the period of (?:service|cooperation|performance)",
     rf"the (?:cooperation|service|agreement|contract|licen[cs]e|validity) (?:period|term)(?: under {THIS})?",
     r"the (?:initial )?term of (?:[\w'’]+ ){0,2}(?:appointment|engagement|employment|services|licen[cs]e|franchise|"

@@ -11,6 +11,7 @@ from dateutil.relativedelta import relativedelta
 from lexeval.contracts.extract.calendar import NUMBER, ORDINAL, DateMention, number
 from lexeval.contracts.extract.patterns import OPEN_QUOTE, passage, sentence, sentence_end, sentence_start
 from lexeval.contracts.extract.renewal import at_will, with_renewal
+from lexeval.contracts.extract.renewal_doubts import with_doubts
 from lexeval.contracts.extract.statements import NAMED_TERM, Statement, find_statements
 from lexeval.contracts.records import Dates, Kind, Stated, Term, TermKind, value_of
 from lexeval.documents.patterns import before, pattern
@@ -115,6 +116,9 @@ _CHANGED = pattern(
     r"(?:(?:is|are|shall|will|be|hereby|hereafter|now) ){1,4}"
     rf"(?:changed|extended|moved|shortened|lengthened|reduced|increased|postponed|eliminated|removed|{NUMBER}\b)"
 )
+_NO_MORE_RENEWALS = pattern(
+    r"\b(?:agreement|term) (?:shall|will|does) no(?:t| longer) (?:be )?(?:automatically )?(?:be )?renew(?:ed)?\b"
+)
 _EXTENDS = pattern(r"\b(?:extend|renew)(?:s|ed)?\b")
 
 
@@ -131,6 +135,27 @@ class _TermPassage:
 
 def read_term(text: str, mentions: list[DateMention], dates: Dates, kind: Kind) -> Term:
     """The contract's own term. A period that starts at an undated event, or at a blank date, has no end."""
+    term = _stated_term(text, mentions, dates, kind)
+    if kind == "amendment" and not term.passage and term.kind != "renews":
+        term = _end_of_renewals(text, mentions) or term
+    return with_doubts(text, term, is_amendment=kind == "amendment")
+
+
+def _end_of_renewals(text: str, mentions: list[DateMention]) -> Term | None:
+    """An amendment's "shall not renew", with the day after which it shall not as `end`, if it gives one."""
+    match = _NO_MORE_RENEWALS.search(text)
+    if not match:
+        return None
+    stated = sentence(text, *match.span())
+    day = next((each.value for each in mentions if 0 <= each.start - match.end() < 40), None)
+    names_a_time = re.search(r"(?i)\b(?:after|beyond|more)\b(?!.*\bcurrent\b)", text[match.end() : stated.end])
+    if re.search(r"(?i)\b(?:if|unless|event|notice)\b", stated.text) or (names_a_time and not day):
+        return None
+    return Term("fixed", day, renewal_passage=stated)
+
+
+def _stated_term(text: str, mentions: list[DateMention], dates: Dates, kind: Kind) -> Term:
+    is_amendment = kind == "amendment"
     statements = [
         statement
         for statement in find_statements(text)
@@ -139,9 +164,11 @@ def read_term(text: str, mentions: list[DateMention], dates: Dates, kind: Kind) 
     if claims := [claim for statement in statements if (claim := _claim(text, statement, mentions, dates, kind))]:
         claim = max(claims, key=lambda each: each.weight)
         term_passage = passage(text, claim.start, sentence_end(text, claim.end, 500))
-        term = with_renewal(text, Term("fixed", claim.ends, claim.months, term_passage), claim.end)
+        term = with_renewal(
+            text, Term("fixed", claim.ends, claim.months, term_passage), claim.end, is_amendment=is_amendment
+        )
     else:
-        term = with_renewal(text, _open_term(text, statements, kind), None)
+        term = with_renewal(text, _open_term(text, statements, kind), None, is_amendment=is_amendment)
         if kind == "amendment" and term.renewal_passage:
             term = replace(term, passage=None)
         elif term.kind == "follows_master" and (changed := _CHANGED.search(text)):

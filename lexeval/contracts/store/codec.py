@@ -24,7 +24,7 @@ def dump_facts(contract: Extracted) -> str:
 def load_facts(stored: str) -> dict[str, Any]:
     """The fields that a `Contract` has from its text."""
     dates, term, parties, law, notice, unsigned, read_by_model = json.loads(stored)
-    kind, end, months, passage, renewal, most, renewal_passage, replaces, first = term
+    kind, end, months, passage, renewal, most, renewal_passage, replaces, first, unexplained = term
     facts = (
         Dates(*(stated and Stated(date.fromisoformat(stated[0]), Passage(*stated[1])) for stated in dates)),
         Term(
@@ -37,6 +37,7 @@ def load_facts(stored: str) -> dict[str, Any]:
             renewal_passage and Passage(*renewal_passage),
             replaces,
             first and Period(*first),
+            unexplained and Passage(*unexplained),
         ),
         load_parties(parties),
         law and Stated(law[0], Passage(*law[1])),

@@ -24,7 +24,7 @@ _JOINS = re.compile(r"\b(?:new|additional) (?:fund|series|portfolio|customer|tru
 
 
 @dataclass(frozen=True, slots=True)
-class _Side:
+class LinkSide:
     """A contract as linking sees it."""
 
     id: str
@@ -57,17 +57,17 @@ def group_entities(db: sqlite3.Connection) -> None:
 
 def link_amendments(db: sqlite3.Connection) -> None:
     """Give each amendment the one master that fits its cited date, its parties and its subject, or none."""
-    masters: dict[tuple[str | None, str], list[_Side]] = defaultdict(list)
+    masters: dict[tuple[str | None, str], list[LinkSide]] = defaultdict(list)
     query = "SELECT n, id, day, title, dated, effective FROM contracts WHERE kind = 'master'"
     for n, id_, day, title, dated, effective in db.execute(query):
-        side = _side(db, n, id_, day, title)
+        side = side_of(db, n, id_, day, title)
         for cited in {dated, effective, None}:
             for party in side.parties:
                 masters[cited, party].append(side)
     links = []
     query = "SELECT n, id, day, amends, master_date FROM contracts WHERE kind = 'amendment'"
     for n, id_, day, amends, cited in db.execute(query):
-        side = _side(db, n, id_, day, amends)
+        side = side_of(db, n, id_, day, amends)
         candidates = {master for party in side.parties - side.custodians for master in masters.get((cited, party), ())}
         chosen = _choose(side, candidates, dated=cited is not None)
         if cited and not chosen and (providers := side.parties - side.clients):
@@ -78,15 +78,15 @@ def link_amendments(db: sqlite3.Connection) -> None:
     db.executemany("UPDATE contracts SET master_id = ? WHERE n = ?", links)
 
 
-def _by_reference(db: sqlite3.Connection, amendment: _Side, candidates: set[_Side]) -> str | None:
+def _by_reference(db: sqlite3.Connection, amendment: LinkSide, candidates: set[LinkSide]) -> str | None:
     """The master of an amendment that names none of its clients, but only "each fund party thereto" or a new one."""
 
-    def opening(side: _Side) -> str:
+    def opening(side: LinkSide) -> str:
         query = "SELECT substr(text, 1, 4000) FROM contracts JOIN texts USING (n) WHERE id = ?"
         return one_line(db.execute(query, (side.id,)).fetchone()[0]).lower()
 
     bare = replace(amendment, clients=frozenset(), parties=amendment.parties - amendment.clients)
-    fitting = {master for master in candidates if _fits(bare, master, True)}
+    fitting = {master for master in candidates if fits(bare, master, True)}
     words = opening(amendment) if fitting else ""
     if amendment.clients and not _JOINS.search(words):
         return None
@@ -100,17 +100,19 @@ def _by_reference(db: sqlite3.Connection, amendment: _Side, candidates: set[_Sid
     return _choose(bare, many, dated=True)
 
 
-def _side(db: sqlite3.Connection, n: int, id_: str, day: str, title: str | None) -> _Side:
+def side_of(db: sqlite3.Connection, n: int, id_: str, day: str, title: str | None) -> LinkSide:
+    """Load the parties and the subject of a contract."""
     rows = db.execute("SELECT entity, role FROM parties JOIN spellings USING (key) WHERE n = ?", (n,)).fetchall()
     parties = frozenset(entity for entity, _ in rows)
     words = set(re.findall(r"[a-z]+", (title or "").lower())) - _FILLER - set(" ".join(parties).split())
     stems = frozenset(word[:6] for word in words)  # so that "custody" meets "custodian", and "service" "servicing"
     custodians = frozenset(entity for entity, role in rows if role == "custodian")
     clients = frozenset(entity for entity, role in rows if role in ("trust", "fund"))
-    return _Side(id_, day, stems, custodians, clients, parties)
+    return LinkSide(id_, day, stems, custodians, clients, parties)
 
 
-def _fits(amendment: _Side, master: _Side, dated: bool) -> bool:
+def fits(amendment: LinkSide, master: LinkSide, dated: bool) -> bool:
+    """Whether the parties and the subject of a later document allow it to change this master."""
     providers = (amendment.parties - amendment.clients, master.parties - master.clients)
     for ours, theirs in (providers, (amendment.clients, master.clients), (amendment.custodians, master.custodians)):
         if ours and theirs and not ours & theirs:
@@ -126,11 +128,11 @@ def _fits(amendment: _Side, master: _Side, dated: bool) -> bool:
     return shared >= min(2, len(amendment.parties), len(master.parties))
 
 
-def _choose(amendment: _Side, candidates: set[_Side], *, dated: bool) -> str | None:
+def _choose(amendment: LinkSide, candidates: set[LinkSide], *, dated: bool) -> str | None:
     scores = {
         master: (master.subject == amendment.subject, len(master.parties & amendment.parties) if dated else 0)
         for master in candidates
-        if _fits(amendment, master, dated)
+        if fits(amendment, master, dated)
     }
     top = max(scores.values(), default=None)
     best = [master for master, score in scores.items() if score == top]

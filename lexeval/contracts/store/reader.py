@@ -13,7 +13,7 @@ from typing import Any, Self, TypedDict, TypeVar, Unpack
 
 from lexeval.contracts.amended import Conformed, Instrument, amend
 from lexeval.contracts.amended.rewording import reworded
-from lexeval.contracts.current import AsOf, CurrentTerm, current_term, read_day
+from lexeval.contracts.current import AsOf, CurrentTerm, Successor, current_term, read_day
 from lexeval.contracts.extract.filers import merge_parties
 from lexeval.contracts.options import ContractFilter
 from lexeval.contracts.records import (
@@ -32,6 +32,7 @@ from lexeval.contracts.records import (
 )
 from lexeval.contracts.store import codec, entities, search, writer
 from lexeval.contracts.store.schema import FILE_NAME, connect, damaged, migrate, setting
+from lexeval.contracts.unapplied_terms import with_unapplied_changes
 from lexeval.errors import InputError, unknown
 from lexeval.options import check_number
 
@@ -197,9 +198,12 @@ class Store:
         lacking = (id_ for family in families.values() for id_ in family if id_ not in known)
         known |= {each.id: each for each in self.get_many(lacking)}
         query, terms = f"SELECT id, text FROM contracts JOIN texts USING (n) WHERE {_ASKED}", {}
+        successors = self._successors(families)
         for head, ids in families.items():
             texts = dict(self._rows(query, json.dumps(ids[1:]))) if ids[1:] else {}
-            terms[head] = current_term(reworded([known[id_] for id_ in ids], texts, self._instrument), day)
+            family = reworded([known[id_] for id_ in ids], texts, self._instrument)
+            family = with_unapplied_changes(family, texts, self._instrument, day)
+            terms[head] = current_term(family, day, successors.get(head, ()))
         return [terms[head] for head in heads]
 
     def due(self, within: int = 90, as_of: AsOf = None, **filters: Unpack[Filters]) -> list[CurrentTerm]:
@@ -212,6 +216,11 @@ class Store:
             (each for each in terms if each.next_day and each.next_day <= last), key=lambda each: each.next_day or last
         )
 
+    def to_check(self, as_of: AsOf = None, **filters: Unpack[Filters]) -> list[CurrentTerm]:
+        """Return the masters whose term a person has to check. Each one's `check` has the reason and the passage."""
+        filters["kind"] = "master"
+        return [now for now in self.current_terms(self.contracts(**filters), as_of) if now.check]
+
     def doubts(self, within: int = 90, as_of: AsOf = None, **filters: Unpack[Filters]) -> list[str]:
         """Return sentences that say what `due` may have missed or got wrong, for the same arguments."""
         filters["kind"] = "master"
@@ -222,7 +231,7 @@ class Store:
         strays += [now.master for now in self.due(within, as_of, **filters) if now.master not in strays]
         undecided = [now.master for now in terms if now.status == "unknown" and not now.master.unsigned]
         named = {
-            f"These contracts are left out, because the end of their term was {NOT_FOUND}": undecided,
+            f"These contracts are left out, because the end of their term was unclear or {NOT_FOUND}": undecided,
             f"These amendments to a term were not counted, because their master agreement was {NOT_FOUND}": strays,
         }
         notes = [note for now in terms for note in now.notes]
@@ -314,6 +323,13 @@ class Store:
                 WHERE n IN ({_OF_ENTITY}) AND entity != ?1 AND (?2 IS NULL OR role = ?2) GROUP BY entity, role
             ) JOIN entities USING (entity, role) ORDER BY 3 DESC, 1, 2"""
         return [Entity(*row) for row in self._rows(query, key, role)]
+
+    def _successors(self, ids: Iterable[str]) -> dict[str, list[Successor]]:
+        query = f"SELECT id, successor_id, passage, certain FROM successors WHERE {_ASKED}"
+        successors = defaultdict(list)
+        for id_, successor_id, passage, certain in self._rows(query, json.dumps(list(ids))):
+            successors[id_].append(Successor(self.get(successor_id), Passage(*json.loads(passage)), bool(certain)))
+        return successors
 
     def _instrument(self, contract: Contract) -> Instrument:
         funds = [party.name for party in contract.parties if party.role == "fund" and party.passage]

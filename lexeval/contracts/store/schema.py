@@ -8,7 +8,7 @@ from lexeval._support.files import private_file
 from lexeval.errors import DataError
 
 FILE_NAME = "contracts.sqlite"
-VERSION = 2
+VERSION = 3
 CLAUSE_BITS = 16  # a clause's row in the index is its contract's row, shifted, plus its number
 INDEX_COLUMNS = "title, body, tokenize='porter unicode61', content=''"
 
@@ -49,7 +49,13 @@ _READINGS = """
 CREATE TABLE readings (id TEXT PRIMARY KEY, json TEXT NOT NULL) WITHOUT ROWID;
 CREATE INDEX contracts_by_rules ON contracts (rules);
 """
-_STEPS = (_TABLES, _READINGS)
+_SUCCESSORS = """
+CREATE TABLE successors (
+    id TEXT NOT NULL, successor_id TEXT NOT NULL, certain INTEGER NOT NULL, passage TEXT NOT NULL,
+    PRIMARY KEY (id, successor_id)
+) WITHOUT ROWID;
+"""
+_STEPS = (_TABLES, _READINGS, _SUCCESSORS)
 
 
 def connect(folder: Path, *, write: bool = False) -> sqlite3.Connection:

@@ -15,7 +15,7 @@ from lexeval.contracts.extract.filers import filed_parties, merge_parties
 from lexeval.contracts.extract.readings import Readings, disputes, with_readings
 from lexeval.contracts.names import name_key
 from lexeval.contracts.records import Party, Source, format_date, value_of
-from lexeval.contracts.store import codec, links
+from lexeval.contracts.store import codec, links, successors
 from lexeval.contracts.store.schema import CLAUSE_BITS, FILE_NAME, VERSION, connect, damaged, setting, version
 from lexeval.contracts.store.search import index_rows
 from lexeval.contracts.workers import cores, in_order
@@ -143,6 +143,7 @@ def finish(db: sqlite3.Connection) -> None:
             db.execute("DELETE FROM contracts WHERE n = ?", (n,))
         links.group_entities(db)
         links.link_amendments(db)
+        successors.link_successors(db)
         db.execute("DELETE FROM meta WHERE key = 'unlinked'")
     db.commit()
 

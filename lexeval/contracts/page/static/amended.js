@@ -3,7 +3,10 @@
 import { cite } from "./address.js";
 import { button, day, el, title } from "./dom.js";
 
-const unwrapped = (text) => text.trim().replace(/(?<!\n)\n(?!\n)/g, " ");
+// Lines that were wrapped to a page's width are joined. A short line, or a row of a table, keeps its break.
+const SHORTEST_WRAPPED = 55;
+const unwrapped = (text) =>
+  text.trim().replace(/^(.+)\n(?=(.+))/gm, (whole, line, next) => (line.length < SHORTEST_WRAPPED || (line + next).includes("\t") ? whole : `${line} `));
 export const quoted = (text) => el("p", { className: "quote" }, unwrapped(text));
 
 export function diffView(diff) {

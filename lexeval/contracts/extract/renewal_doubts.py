@@ -1,0 +1,177 @@
+"""Whether a renewal is clear enough to count, and whether any renewal wording is left unexplained.
+
+`renewal.py` finds what looks like a renewal. The checks here can only take certainty away: a passage that fails one
+becomes the term's `unexplained`, and a person then has to read it.
+"""
+
+import re
+from dataclasses import replace
+from typing import Literal
+
+from lexeval.contracts.extract.patterns import Keywords, passage, sentence_end, sentence_start
+from lexeval.contracts.extract.title import read_title
+from lexeval.contracts.records import Passage, Term
+from lexeval.documents.patterns import one_line, pattern
+
+_RENEWAL_VERB = pattern(
+    r"\b(?:auto-?)?renew|\bextend|\bextension|\bprolong|evergreen|successive|(?:year|month)[\s-]to[\s-](?:year|month)"
+)
+_ASIDE = pattern(r"\([^()]*\)|\b(?:unless|until|except)\b[^,;]*?(?=[,;]|\b(?:this|it|and) |$)")
+_SUBJECT = pattern(
+    r"(?:(?P<name>\b[Tt]he (?:[A-Z][\w-]+ ){1,5}?)(?=Agreement|Contract))?\b(?P<noun>\w+)[\"”]?(?=\s+(?i:shall|will|is|"
+    r"are|has|have|may|renews|continues|extends|automatically)\b)",
+    case=True,
+)
+_NO_SUBJECT = pattern(
+    r"and|but|or|then|thereafter|which|that|shall|will|is|are|be|been|automatically|also|not|hereof|hereunder|it"
+)
+_THE_AGREEMENT = pattern(r"agreement|contract|terms?|period|duration|appointment|engagement|renewal|amendment")
+_ANOTHER_THING = pattern(
+    r"(?:polic(?:y|ie)|insurance|coverage|patent|trademark|registration|permit|warrant(?:y|ie)|order|subscription|"
+    r"bond|credit|deadline|domain)s?"
+)
+
+_CONDITION = pattern(
+    r"\b(?P<word>if|in the (?:event|case)|provid(?:ed|ing)(?!\s(?:in|for|by|here|under|below|above))|subject to|"
+    r"(?:so|as) long as|on (?:the )?condition|conditioned|conditional|contingent|only (?:when|upon|where))\b"
+    r"(?:,? however,?)?(?P<rest>[^;,]{0,160})"
+)
+_NOBODY_OBJECTS = pattern(r"\b(?:no|not|neither|fails?)\b.*\b(?:noti[cf]|terminat|object|cancel|renew|extend)")
+_HOW_IT_ENDS = pattern(r"terminat|cancel|notice|section|article|clause|paragraph|provisions|terms|automatic|^\W*$")
+_NEEDS_CONSENT = pattern(r"\bmutual|\bapprov|\bconsent|\bnegotiat|\b(?:upon|by|on) (?:\w+ )?agreement (?:of|by|bet)")
+_LIMIT = pattern(
+    r"\b(?:maximum|up to|exceed|in no event|(?:total|aggregate) (?:of|term)|beyond|"
+    r"(?:not|no longer) (?:be )?(?:renew|extend)\w* (?:after|more)|no more than \S+ (?:\S+ )?(?:times|renewals)|"
+    r"(?:until|through|later than|expire on|end on) (?:\d\d? )?\w+ (?:\d\d?, )?\d{4})"
+)
+REPEATS = pattern(
+    r"successive|consecutive|evergreen|\b(?:each|every|any)\b(?! (?:party|of|time|reason))|"
+    r"(?<!the\s)(?<!its\s)(?<!same\s)\bterms\b(?! and cond)|\b(?:subsequent|annual\w*|yearly|monthly|periods|"
+    r"increments|renewals|extensions|basis|current|anniversary|at a time|and so on|thereafter (?:for|until))\b|"
+    r"\(s\)|(?:year|month)[\s-]to[\s-]"
+)
+_COUNTED = pattern(r"\b(?:once|one time|single|one(?: ?\(1\))? (?:additional|further|more|renewal))\b")
+_STOPPED_BY_NOTICE = pattern(r"\bunless\b.*\b(?:noti[cf]|terminat|cancel)")
+_UNLESS_DECLINED = pattern(r"\bunless\b.*\b(?:non-? ?renew|not to (?:renew|extend))")
+
+_RENEWAL_WORD = Keywords(
+    r"enew|ENEW|utomatic|UTOMATIC|vergreen|uccessive|ear[\s-]to[\s-]y|onth[\s-]to[\s-]m|hereafter|rolong|olls? over"
+)
+_BY_ITSELF = pattern(
+    r"automatic\w* (?:[\w()-]+ ){0,3}?(?:renew|exten|continu|prolong)|(?:renew|extend|continu)\w* automatic|evergreen|"
+    r"auto-?renew|(?:shall|will) (?:be )?(?:renew|prolong|roll over)|\brenews\b|\brolls over|"
+    r"(?:continu|remain|extend)\w* [^.;]{0,60}?(?:(?:year|month)[\s-]to[\s-][ym]|successive)"
+)
+_IMPLIES_RENEWAL = pattern(
+    r"\brenew(?:ed|able|ing)?\b|\brenewal (?:term|period|date|notice)|\bnon-? ?renewal|(?:automatic|annual) renewal|"
+    r"\bthereafter,? (?:this agreement|it) (?:shall|will) (?:continue|remain)"
+)
+_EXPLAINED = pattern(
+    r"\b(?:insur(?:ance|ers?|ed)|coverage|patents?|trademarks?|copyrights?|registrations?|permits|energy|fuels?|"
+    r"force majeure|non-?renewable)\b"
+)
+_NEVER = pattern(r"\b(?:not|no|nor|never|without) (?:\w+ ){0,3}?(?:renew|exten)")
+_BY_CHOICE = pattern(r"\b(?:may|option|right|wish\w*|elects?|agree|mutual\w*|written agreement)\b")
+
+
+def renewal_subject(text: str, sentence: Passage) -> Literal["agreement", "other", "unclear"]:
+    """What a sentence says is renewed: this agreement, plainly something else, or neither for certain."""
+    words = one_line(_ASIDE.sub("", sentence.text))
+    verb = _RENEWAL_VERB.search(words, min(len(words), 12))  # the first word may be a heading, "Renewal"
+    lead = words[: verb.end() + 2] if verb else words
+    subjects = [each for each in _SUBJECT.finditer(lead) if not _NO_SUBJECT.fullmatch(each["noun"])]
+    if not subjects or re.search(r"(?i)\bit (?:\w+ ){0,3}(?:renew|exten|continu)", lead):
+        return "agreement"
+    subject = subjects[-1]
+    if subject["name"] and not _is_own_name(text, subject["name"]):
+        return "other"
+    if _THE_AGREEMENT.fullmatch(subject["noun"]):
+        return "agreement"
+    return "other" if _ANOTHER_THING.fullmatch(subject["noun"]) else "unclear"
+
+
+def _is_own_name(text: str, name: str) -> bool:
+    """Whether a name such as "the Custody" (Agreement) may be this contract's own."""
+    words = name.lower().split()[1:]
+    title = read_title(text).text
+    if not title or any(word[:6] in title.lower() for word in words[-1:]):
+        return True
+    return bool(pattern(f"this {' '.join(map(re.escape, words))}").search(text))
+
+
+def with_doubts(text: str, term: Term, *, is_amendment: bool) -> Term:
+    """Return the term with `unexplained` set, if the text leaves what follows the term in doubt."""
+    stated = term.renewal_passage
+    if stated and term.kind == "renews":
+        # An amendment names its master, so `current.py` decides whose term it gives.
+        is_own = is_amendment or renewal_subject(text, stated) == "agreement"
+        if not is_own or _has_condition(stated.text):
+            return replace(term, most_renewals=None, unexplained=stated)
+        if term.most_renewals is None:
+            return _with_doubts_on_repeating(text, term, stated)
+        if term.most_renewals == 1 and not _COUNTED.search(stated.text) and _STOPPED_BY_NOTICE.search(stated.text):
+            return replace(term, unexplained=stated)  # drafters write "an additional year, unless" for both meanings
+    elif stated and term.kind == "renewable" and _UNLESS_DECLINED.search(stated.text):
+        return replace(term, unexplained=stated)  # "may be renewed, unless a party declines"
+    if is_amendment and term.kind != "follows_master":
+        return term
+    if stated and term.kind == "fixed" and _LIMIT.search(stated.text) and _BY_ITSELF.search(stated.text):
+        return replace(term, unexplained=stated)  # it renews, but not after some day
+    return replace(term, unexplained=_unexplained_wording(text, term, is_amendment))
+
+
+def _has_condition(words: str) -> bool:
+    """Whether a renewal needs more than the parties' silence."""
+    words = _ASIDE.sub("", words)
+    for condition in _CONDITION.finditer(words):
+        if _NOBODY_OBJECTS.search(condition["rest"]):
+            continue
+        is_proviso = condition["word"].lower().startswith(("provid", "subject"))
+        if not (is_proviso and _HOW_IT_ENDS.search(condition["rest"])):
+            return True
+    return bool(_NEEDS_CONSENT.search(words))
+
+
+def _with_doubts_on_repeating(text: str, term: Term, stated: Passage) -> Term:
+    """A renewal with no count goes on for ever only if the text says that it repeats, and sets no limit."""
+    verb = _RENEWAL_VERB.search(stated.text)
+    end = sentence_end(text, min(len(text), stated.end + 1), 500)
+    following = text[stated.end : end]
+    limits_in_place = _LIMIT.search(stated.text, verb.end()) if verb else None
+    limits_after = _LIMIT.search(following) and re.search(r"(?i)\b(?:term|renew|extend|expire|continue)", following)
+    if limits_in_place or (limits_after and not re.search(r"(?i)\b(?:fees?|prices?|rates?)\b", following)):
+        return replace(term, unexplained=passage(text, stated.start, end))
+    if term.renewal and not REPEATS.search(stated.text) and not re.search(r"(?i)(?:each|any)\s+renewal", following):
+        return replace(term, most_renewals=1, unexplained=stated)
+    return term
+
+
+def _unexplained_wording(text: str, term: Term, is_amendment: bool) -> Passage | None:
+    """The first sentence that speaks of a renewal which the term does not account for."""
+    stated, done = term.renewal_passage, 0
+    for word in _RENEWAL_WORD.finditer(text):
+        if word.start() < done or (stated and stated.start <= word.start() < stated.end):
+            continue
+        near = text[max(0, word.start() - 80) : word.end() + 60]
+        by_itself = _BY_ITSELF.search(near)
+        # Once a renewal has been read, a mere mention such as "any Renewal Term" refers to it.
+        if not by_itself and (stated or not _IMPLIES_RENEWAL.search(near)):
+            continue
+        sentence = passage(text, sentence_start(text, word.start()), sentence_end(text, word.start()))
+        done = sentence.end
+        if _EXPLAINED.search(near) or (not is_amendment and renewal_subject(text, sentence) == "other"):
+            continue
+        if is_amendment:
+            return sentence
+        if term.kind == "renews" and term.renewal and not REPEATS.search(sentence.text):
+            continue  # the one renewal that was read, stated again
+        if _STOPPED_BY_NOTICE.search(sentence.text) or not _is_no_renewal(near, bool(by_itself)):
+            return sentence
+    return None
+
+
+def _is_no_renewal(words: str, by_itself: bool) -> bool:
+    """Whether the words rule out a renewal, or leave it to a new choice of the parties."""
+    if re.search(r"(?i)\bnot\s+to\s+renew", words):
+        return False
+    return bool(_NEVER.search(words) or (not by_itself and _BY_CHOICE.search(words)))
