@@ -156,14 +156,21 @@ def _due(args: argparse.Namespace) -> int:
         terms = store.due(args.within, dates.as_of, **filters)
         masters = [term.master for term in terms]
         notes = store.doubts(args.within, dates.as_of, **filters)
+        to_check = store.to_check(dates.as_of, **filters)
         if args.csv:
             say(f"Wrote {export.write_csv(store, masters, args.csv, as_of=dates.as_of, style=dates.dates)}.")
         if args.ics:
-            say(f"Wrote {export.write_calendar(terms, args.ics)}.")
+            say(f"Wrote {export.write_calendar(terms, args.ics, store=store, as_of=dates.as_of)}.")
+        tables = [display.due(terms, args.within, dates, notes)]
+        if to_check:
+            tables.append(display.to_check(to_check))
         if args.json:
             for note in notes:
                 say(f"note: {note}")
-        _print(args, export.rows(store, masters, dates.as_of), lambda: [display.due(terms, args.within, dates, notes)])
+            for table in tables[1:]:
+                for _, source, reason, passage in table.rows:
+                    say(f"check: {source}: {reason}. {passage}")
+        _print(args, export.rows(store, masters, dates.as_of), lambda: tables)
     return 0
 
 
@@ -176,11 +183,17 @@ def _show(args: argparse.Namespace) -> int:
         clauses = store.clauses(contract.id, args.clause)
         term = store.current_term(contract.id, dates.as_of)
         if args.clause and not args.json:
-            text = "\n\n".join(clause.text for clause in clauses)
+            text = display.clauses_as_amended(store, contract, args.clause, dates)
             print(printable(text or f"No clause is labelled {args.clause!r}."))
             return 0
         grounds = {each.fact: {"contract_id": each.contract_id} | asdict(each.passage) for each in term.grounds}
-        extra = {"facts": asdict(contract), "grounds": grounds, "clauses": [clause.to_dict() for clause in clauses]}
+        extra: dict[str, Any] = {
+            "facts": asdict(contract),
+            "grounds": grounds,
+            "clauses": [clause.to_dict() for clause in clauses],
+        }
+        if args.clause:
+            extra["clauses_as_amended"] = display.clauses_as_amended(store, contract, args.clause, dates)
         _print(args, contract.to_dict() | term.to_dict() | extra, lambda: display.details(store, contract, dates))
     return 0
 

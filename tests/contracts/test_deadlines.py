@@ -91,7 +91,7 @@ def test_a_conditional_renewal_keeps_the_deadline_of_the_first_term():
     ],
 )
 def test_real_contracts(shared, name, status, end):
-    now = term_on((shared / f"data/contracts/cuad/{name}.txt").read_text(encoding="utf-8"))
+    now = term_on((shared / f"contracts/cuad/{name}.txt").read_text(encoding="utf-8"))
     assert (now.status, str(now.end)) == (status, end)
 
 

@@ -159,6 +159,7 @@ def _unexplained_wording(text: str, term: Term, is_amendment: bool) -> Passage |
             continue
         sentence = passage(text, sentence_start(text, word.start()), sentence_end(text, word.start()))
         done = sentence.end
+        near = text[max(sentence.start, word.start() - 80) : min(sentence.end, word.end() + 60)]
         if _EXPLAINED.search(near) or (not is_amendment and renewal_subject(text, sentence) == "other"):
             continue
         if is_amendment:

@@ -11,9 +11,8 @@ from typing import Any
 
 from lexeval._support.display import Displayable, Table, csv_text
 from lexeval._support.outputs import Target
-from lexeval.contracts.export import sides
 from lexeval.contracts.options import PathName
-from lexeval.contracts.records import Contract
+from lexeval.contracts.records import Contract, sides
 from lexeval.contracts.reviewing.cells import Cell
 from lexeval.contracts.reviewing.options import Columns
 from lexeval.errors import InputError, StoppedError
