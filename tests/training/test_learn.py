@@ -13,6 +13,7 @@ from lexeval.tasks import Example
 from lexeval.training import combiner, features
 from lexeval.training.decision import Decider
 from lexeval.training.rows import in_sampling_order
+from tests.fake_openai import Error
 
 LABELS = ["Rent", "Notices", "Term", "Tax"]
 WORDS = {"Rent": "monthly payment", "Notices": "registered letter", "Term": "other", "Tax": "other"}
@@ -158,3 +159,53 @@ def test_a_study_draws_a_curve_for_each_trained_arm_and_says_where_it_crosses(fi
     assert "Labelled training rows" in study.plot().axes[0].get_xlabel()
     report = lexeval.write_report(study.folder, out=tmp_path / "curve.md", only="learning-curve")
     assert "confused, learn" in report.path.read_text()
+
+
+@pytest.fixture
+def served(server, files):
+    """The options of a run on a loopback server whose model is `Confused`."""
+    server.answer = lambda call: Confused()(call.prompt)
+    return {**files, "model": "gpt-4o-mini", "price": server.price, "learn": True, "train_rows": 60, "budget": 1}
+
+
+def test_a_batch_of_training_rows_comes_first_and_the_bill_is_the_servers(server, served, monkeypatch):
+    monkeypatch.setattr("lexeval.models.batch_rounds.FIRST_POLL", 0.01)
+    run = lexeval.evaluate(**served, batch=True, wait=True)
+    assert run.scores.accuracy == 1
+    assert [len(server.batches.lines(made)) for made in server.batches.made.values()] == [60, 60]
+    assert run.cost_usd == pytest.approx(server.bill)
+
+
+def test_a_study_shares_its_requests_between_sizes_and_with_the_model_alone(server, served):
+    options = served | {"learn": [True, False], "train_rows": [20, 60]}
+    assert lexeval.study(**options, estimate=True).total().requests == 120
+    study = lexeval.study(**options)
+    assert len(study) == 3
+    assert len(server.calls) == 120
+    assert lexeval.study(**options, estimate=True).total().requests == 0
+
+
+def test_a_run_waits_for_failed_training_rows_and_then_serves_with_its_guarantee(server, served, cli):
+    def is_training_row(call):
+        return int(re.findall(r"Clause (\d+)", call.prompt)[-1]) >= 60
+
+    rejection = Error(400)
+    server.fault = lambda call: rejection if is_training_row(call) and call.number % 8 == 7 else None
+    with pytest.warns(LexevalWarning, match="of 60 training rows failed"):
+        assert lexeval.evaluate(**served, target_accuracy=0.8).answered == 0
+    server.fault = lambda call: None
+    run = lexeval.evaluate(**served, target_accuracy=0.8)
+    assert run.record.training["asked_rows"] == 60
+
+    result = lexeval.Classifier(run.folder, budget=1).predict(text_of(500))
+    assert (list(result.labels), result.status) == ([gold_of(500)], "accepted")
+    new = write(run.folder.parent / "new.csv", range(501, 511))
+    assert cli("classify", new, "--like", run.folder, "--budget", 1, "--json").code == 0
+    assert "already trained" in cli("classify", new, "--like", run.folder, "--train-rows", 20).err
+
+
+@pytest.mark.parametrize("task", ["unfair_tos", "case_hold"])
+def test_it_takes_multi_label_and_multiple_choice_tasks(task):
+    run = lexeval.evaluate(task, data="sample", model=lambda prompt: "None", learn=True, progress=False)
+    assert run.complete
+    assert all(0 <= output.confidence <= 1 for output in run.outputs[0])
