@@ -5,11 +5,14 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Mapping
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from lexeval.errors import InputError, unknown
 
 _PACKAGE = Path(__file__).parents[1]
+if TYPE_CHECKING:
+    from jinja2 import Environment
+
 TEMPLATES = _PACKAGE / "templates" if (_PACKAGE / "templates").is_dir() else _PACKAGE.parent / "templates"
 """Inside the package in a wheel, beside it in a checkout."""
 
@@ -27,12 +30,9 @@ class Template:
         filters: Mapping[str, Callable[..., Any]] | None = None,
     ) -> None:
         from jinja2 import StrictUndefined, TemplateSyntaxError, meta
-        from jinja2.sandbox import ImmutableSandboxedEnvironment
 
         self.name, self.source = name, source
-        environment = ImmutableSandboxedEnvironment(
-            undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True, autoescape=html
-        )
+        environment = _sandbox()(undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True, autoescape=html)
         environment.filters.update(filters or {})
         try:
             parsed = environment.parse(source)
@@ -51,6 +51,23 @@ class Template:
             return self._compiled.render(values)
         except Exception as error:  # a user's template can fail in any way that Python can
             raise InputError(f"template {self.name} cannot be filled in: {error}. Fix the template.") from None
+
+
+@cache
+def _sandbox() -> type[Environment]:
+    """Jinja's sandbox, which here checks each attribute of a type once. Those checks took most of a prompt's time."""
+    from jinja2.sandbox import ImmutableSandboxedEnvironment
+
+    verdicts: dict[tuple[type, str], bool] = {}
+
+    class RememberingSandbox(ImmutableSandboxedEnvironment):
+        def is_safe_attribute(self, obj: Any, attr: str, value: Any) -> bool:
+            key = (type(obj), attr)  # Jinja's verdict depends on nothing else.
+            if key not in verdicts:
+                verdicts[key] = super().is_safe_attribute(obj, attr, value)
+            return verdicts[key]
+
+    return RememberingSandbox
 
 
 @cache
