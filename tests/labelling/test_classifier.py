@@ -16,7 +16,7 @@ from lexeval import BudgetError, Classifier, InputError, LexevalWarning
 from lexeval.results.stream import AnswerStream
 from tests.classification.clauses import LABELS, Knowing, answer, labelled, sureness, texts, truth
 from tests.fake_decisions import DecisionServer
-from tests.fake_openai import Error
+from tests.fake_openai import Error, Reply
 from tests.helpers import write, write_jsonl
 from tests.labelling.test_guarantee import another_label, evaluate, read, save, with_confidence
 
@@ -254,3 +254,15 @@ def test_a_classifier_that_is_dropped_ends_its_thread():
     for thread in started:
         thread.join(5)
         assert not thread.is_alive()
+
+
+def test_a_server_that_was_said_to_be_free_is_not_asked_again_once_it_charges(api):
+    evaluate(labelled(5), model="mine", price=(0, 0), target_accuracy=None)
+    api.calls.clear()
+    api.answer = lambda call: Reply("Term", edit=lambda body, call: body["usage"].update(cost=0.01))
+    with Classifier("run") as classifier:
+        classifier.predict(NEW[0])
+        for text in NEW[1:4]:
+            with pytest.raises(lexeval.ServerError, match="the server charged"):
+                classifier.predict(text)
+    assert len(api.calls) == 1
