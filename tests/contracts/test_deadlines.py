@@ -47,6 +47,10 @@ def family(*names):
         "It may be renewed for one-year terms unless a party gives notice of non-renewal.",
         "The Service Attachment renews automatically for successive one-year terms.",
         "Fees are fixed during each Renewal Term.",
+        "It renews for successive one-year terms; provided that the Trust has met its duties under Section 4.",
+        "It renews automatically for successive one-year terms (but no more than three).",
+        "Unless terminated, the parties' obligations carry on for a further year at a time.",
+        "It shall continue thereafter.",
         "It rolls over unless cancelled.",
     ],
 )
@@ -87,7 +91,7 @@ def test_a_conditional_renewal_keeps_the_deadline_of_the_first_term():
     [
         ("beyondcomcorp-952e36", "ended", "2001-09-21"),
         ("sphere3dcorp-bcb241", "ended", "2021-06-30"),
-        ("etelosinc-ca514b", "renewed", "2027-07-07"),
+        ("etelosinc-ca514b", "renewed", "2027-07-01"),
     ],
 )
 def test_real_contracts(shared, name, status, end):

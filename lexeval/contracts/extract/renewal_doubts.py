@@ -37,15 +37,17 @@ _CONDITION = pattern(
     r"(?:,? however,?)?(?P<rest>[^;,]{0,160})"
 )
 _NOBODY_OBJECTS = pattern(r"\b(?:no|not|neither|fails?)\b.*\b(?:noti[cf]|terminat|object|cancel|renew|extend)")
-_HOW_IT_ENDS = pattern(r"terminat|cancel|notice|section|article|clause|paragraph|provisions|terms|automatic|^\W*$")
+_HOW_IT_ENDS = pattern(r"terminat|cancel|notice|^\W*$")
+_A_REFERENCE = pattern(r" (?:the |this |an? )?(?:section|article|clause|paragraph|provisions|terms|automatic)")
 _NEEDS_CONSENT = pattern(r"\bmutual|\bapprov|\bconsent|\bnegotiat|\b(?:upon|by|on) (?:\w+ )?agreement (?:of|by|bet)")
 _LIMIT = pattern(
     r"\b(?:maximum|up to|exceed|in no event|(?:total|aggregate) (?:of|term)|beyond|"
-    r"(?:not|no longer) (?:be )?(?:renew|extend)\w* (?:after|more)|no more than \S+ (?:\S+ )?(?:times|renewals)|"
+    r"(?:not|no longer) (?:be )?(?:renew|extend)\w* (?:after|more)|"
+    r"not? more than \w+(?: \(\d+\))?(?:\)| (?:\S+ )?(?:times|renewals|terms))|"
     r"(?:until|through|later than|expire on|end on) (?:\d\d? )?\w+ (?:\d\d?, )?\d{4})"
 )
 REPEATS = pattern(
-    r"successive|consecutive|evergreen|\b(?:each|every|any)\b(?! (?:party|of|time|reason))|"
+    r"successive|consecutive|evergreen|\b(?:each|every|any(?! time))\b(?! (?:party|of|reason))|"
     r"(?<!the\s)(?<!its\s)(?<!same\s)\bterms\b(?! and cond)|\b(?:subsequent|annual\w*|yearly|monthly|periods|"
     r"increments|renewals|extensions|basis|current|anniversary|at a time|and so on|thereafter (?:for|until))\b|"
     r"\(s\)|(?:year|month)[\s-]to[\s-]"
@@ -71,6 +73,8 @@ _EXPLAINED = pattern(
     r"force majeure|non-?renewable)\b"
 )
 _NEVER = pattern(r"\b(?:not|no|nor|never|without) (?:\w+ ){0,3}?(?:renew|exten)")
+_GOES_ON = pattern(r"\b(?:continues?|remains?|extend(?:s|ed)?|(?:carry|carries|go|goes|run|runs) on)\b")
+_AFTERWARDS = pattern(r"\b(?:thereafter|afterwards|after that|further|additional|another|at a time)\b")
 _BY_CHOICE = pattern(r"\b(?:may|option|right|wish\w*|elects?|agree|mutual\w*|written agreement)\b")
 
 
@@ -117,7 +121,17 @@ def with_doubts(text: str, term: Term, *, is_amendment: bool) -> Term:
         return term
     if stated and term.kind == "fixed" and _LIMIT.search(stated.text) and _BY_ITSELF.search(stated.text):
         return replace(term, unexplained=stated)  # it renews, but not after some day
-    return replace(term, unexplained=_unexplained_wording(text, term, is_amendment))
+    return replace(term, unexplained=_unexplained_wording(text, term, is_amendment) or _continuation(text, term))
+
+
+def _continuation(text: str, term: Term) -> Passage | None:
+    """The sentence after a fixed term, if it says in any words that something goes on afterwards."""
+    if term.kind != "fixed" or term.renewal_passage or not term.passage:
+        return None
+    start = term.passage.end
+    following = passage(text, start, sentence_end(text, min(len(text), start + 1)))
+    goes_on = _GOES_ON.search(following.text) and _AFTERWARDS.search(following.text)
+    return following if goes_on and not _is_no_renewal(following.text, by_itself=False) else None
 
 
 def _has_condition(words: str) -> bool:
@@ -127,7 +141,7 @@ def _has_condition(words: str) -> bool:
         if _NOBODY_OBJECTS.search(condition["rest"]):
             continue
         is_proviso = condition["word"].lower().startswith(("provid", "subject"))
-        if not (is_proviso and _HOW_IT_ENDS.search(condition["rest"])):
+        if not (is_proviso and (_HOW_IT_ENDS.search(condition["rest"]) or _A_REFERENCE.match(condition["rest"]))):
             return True
     return bool(_NEEDS_CONSENT.search(words))
 
