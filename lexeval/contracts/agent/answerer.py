@@ -80,7 +80,7 @@ class Answerer:
             return turn.failed(error)
         nothing = _NOTHING.get(query.task, NOTHING).format(query=query)
         answer = await asyncio.to_thread(answered, turn.question, value, desk, nothing)
-        notes = [_NO_MODEL[query.task]] if query.task in TEXT_TASKS and not turn.caller and answer.sources else []
+        notes = [_NO_MODEL[query.task]] if query.task in _NO_MODEL and not turn.caller and answer.sources else []
         return turn.finish(
             replace(
                 answer,

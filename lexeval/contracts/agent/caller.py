@@ -63,13 +63,18 @@ class Caller:
         if self._texts + count > self._most_texts:
             raise Mistake("model_calls", f"this takes more than the {self._most_texts:,} requests allowed for texts.")
 
-    async def text(self, prompt: str) -> str:
-        """The text that the model writes for a prompt."""
+    async def send_for_text(self, request: Request) -> Completion:
+        """Send a tool's request, which counts against the question's limit."""
         self.expect_texts(1)
         self._texts += 1
-        reply = await self.send(self.request([Message("user", prompt)]))
+        reply = await self.send(request)
         self._written += 1
         self.progress(f"The model has written {self._written} of {self._texts} texts")
+        return reply
+
+    async def text(self, prompt: str) -> str:
+        """The text that the model writes for a prompt."""
+        reply = await self.send_for_text(self.request([Message("user", prompt)]))
         if reply.outcome != "ok" or not reply.text.strip():
             why = "empty" if reply.outcome == "ok" else reply.outcome
             raise NoReplyError(f"the model wrote no text ({why}). Try a higher --max-output, or another model.")

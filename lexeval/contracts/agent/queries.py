@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal, get_args
 
+from lexeval.contracts.reviewing.options import parse_columns
 from lexeval.errors import InputError, unknown
 from lexeval.options import check_number
 
@@ -19,10 +20,12 @@ Task = Literal[
     "due",
     "law",
     "funds",
+    "review",
 ]
-TASKS: tuple[Task, ...] = get_args(Task)
+TASKS: tuple[Task, ...] = tuple(task for task in get_args(Task) if task != "review")
+"""The tasks that can be answered without a model."""
 CLAUSE_TASKS = ("clause", "summarise", "compare")
-TEXT_TASKS = ("summarise", "compare")
+TEXT_TASKS = ("summarise", "compare", "review")
 ENTITY_FIELDS = ("fund", "trust", "custodian", "party", "other_party")
 
 _WORDING = {
@@ -38,6 +41,7 @@ _WORDING = {
     "due": "Find what is due within {1} days",
     "law": "Find the governing law",
     "funds": "Find the funds",
+    "review": "Review the contracts",
 }
 
 
@@ -55,6 +59,7 @@ class Query:
         other_party: The name of a second party in any role.
         previous: Ask about the contracts of the previous answer, instead of naming parties.
         within: How many days ahead the task "due" looks.
+        columns: For the task "review", a line of the form NAME=QUESTION for each column.
 
     >>> print(Query("compare", clause="fees", trust="Acme Series Trust"))
     Compare the fees clause of the trust "Acme Series Trust".
@@ -70,9 +75,10 @@ class Query:
     previous: bool = False
     within: int | None = None
     """For `due`: how many days ahead to look, 90 if not given."""
+    columns: str | None = None
 
     def __post_init__(self) -> None:
-        if self.task not in TASKS:
+        if self.task not in get_args(Task):
             raise InputError(unknown("task", str(self.task), TASKS))
         if self.task in CLAUSE_TASKS and not str(self.clause or "").strip():
             raise InputError(f"the task {self.task} needs a clause, such as 'fees and expenses'.")
@@ -80,9 +86,13 @@ class Query:
             raise InputError(
                 f"the task {self.task} takes no clause. Remove the clause, or choose {' or '.join(CLAUSE_TASKS)}."
             )
-        for name in ("clause", *ENTITY_FIELDS):
+        for name in ("clause", "columns", *ENTITY_FIELDS):
             if not isinstance(text := getattr(self, name), str | None):
                 raise InputError(f"{name} takes one name as a str, not a {type(text).__name__}.")
+        if self.task == "review":
+            parse_columns(self.questions)
+        elif self.columns:
+            raise InputError(f"the task {self.task} takes no columns. Remove them, or choose review.")
         if self.within is not None:
             check_number("within", self.within, 0, most=36_500)
             if self.task != "due":
@@ -97,6 +107,11 @@ class Query:
     def __str__(self) -> str:
         link = "for" if self.task == "due" else "of"
         return f"{_WORDING[self.task].format(self.clause, self.days)} {link} {self.whose}."
+
+    @property
+    def questions(self) -> dict[str, str]:
+        """The question of each column of a review, by name."""
+        return parse_columns([line for line in (self.columns or "").splitlines() if line.strip()])
 
     @property
     def days(self) -> int:

@@ -10,14 +10,14 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
-from lexeval.contracts.agent import clause_tools, fact_tools
+from lexeval.contracts.agent import clause_tools, fact_tools, review_tool
 from lexeval.contracts.agent.desk import Desk
 from lexeval.contracts.agent.queries import CLAUSE_TASKS, Query
 from lexeval.contracts.agent.records import ContractRecord
 from lexeval.contracts.agent.toolbox import PREVIOUS
 from lexeval.contracts.records import Contract
 
-_BY_AGREEMENT = (*CLAUSE_TASKS, "termination", "current_term", "law", "funds")
+_BY_AGREEMENT = (*CLAUSE_TASKS, "termination", "current_term", "law", "funds", "review")
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,6 +37,7 @@ class Script:
         self._finding = [] if query.previous else [_Step("contracts", fact_tools.find_contracts, query.entities)]
         families = _Step("agreements", fact_tools.find_masters, {"unlinked": True})
         clauses = _Step("clauses", clause_tools.get_clauses, {"subject": query.clause})
+        columns = query.questions if query.columns else {}
         narrowing, self._reading = {
             "explore": ([], []),
             "masters": ([_Step("masters", fact_tools.find_masters)], []),
@@ -50,6 +51,7 @@ class Script:
             "clause": ([], [clauses]),
             "summarise": ([], [clauses, _Step("", clause_tools.summarize_clauses)]),
             "compare": ([], [clauses, _Step("", clause_tools.compare_clauses)]),
+            "review": ([], [_Step("", review_tool.review_contracts, {"columns": columns})]),
         }[query.task]
         self._finding += narrowing
 
@@ -80,7 +82,7 @@ class Script:
         return await self._read(desk, contracts[window.start : window.stop])
 
     def _agreements(self, desk: Desk, contracts: Sequence[ContractRecord]) -> list[Contract]:
-        return desk.signed(desk.heads(contracts, others=self._query.task in CLAUSE_TASKS))
+        return desk.signed(desk.heads(contracts, others=self._query.task in (*CLAUSE_TASKS, "review")))
 
     async def _read(self, desk: Desk, value: Any) -> Any:
         for step in self._reading:

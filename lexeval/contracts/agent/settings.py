@@ -40,7 +40,7 @@ class Limits(Options):
     )
     memory_mb: int = option(256, "how many megabytes of memory a program may use", least=1)
     tool_calls: int = option(1000, "how many tool calls a program may make", least=1)
-    model_calls: int = option(200, "how many requests one question may send for summaries and comparisons")
+    model_calls: int = option(200, "how many requests one question may send for summaries, comparisons and reviews")
     output: int = option(8_000_000, "the character limit for the answer, and for a tool's arguments or result", least=1)
 
 

@@ -12,7 +12,7 @@ from pathlib import Path
 from types import ModuleType, NoneType, UnionType
 from typing import Any, Literal, Union, get_args, get_origin, get_type_hints, is_typeddict
 
-from lexeval.contracts.agent import clause_tools, fact_tools, records
+from lexeval.contracts.agent import clause_tools, fact_tools, records, review_tool
 from lexeval.contracts.agent.desk import Desk
 from lexeval.contracts.store.reader import Store
 from lexeval.errors import InputError
@@ -31,6 +31,7 @@ _BUILT_IN: tuple[Callable[..., Any], ...] = (
     clause_tools.summarize_clauses,
     clause_tools.compare_clauses,
     clause_tools.search_clauses,
+    review_tool.review_contracts,
     fact_tools.list_parties,
     fact_tools.cannot_answer,
 )

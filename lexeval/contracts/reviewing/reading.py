@@ -80,6 +80,11 @@ class ContractReading:
             )
         self.windows = self._split(store)
 
+    @property
+    def most_requests(self) -> int:
+        """One request for each window and, if there are several, one more to reconcile their answers."""
+        return 1 if len(self.windows) == 1 else len(self.windows) + 1
+
     def request(self, excerpts: Sequence[Excerpt], columns: Columns | None = None) -> Request:
         """Return the request that asks about these excerpts, by default for every column."""
         return self._role.sampling.request(Message("user", _prompt(excerpts, columns or self._columns)))

@@ -66,7 +66,7 @@ class ReviewSolver:
         role = models["main"]
         reading = ContractReading(self.store, example, role)
         calls = [Call(reading.request(window)) for window in reading.windows]
-        if len(calls) > 1:  # One more request reconciles the windows, if their answers differ.
+        if reading.most_requests > len(calls):
             calls.append(Call(reading.request([]), unknown=reading.room))
         return calls
 

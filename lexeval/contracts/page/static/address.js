@@ -1,6 +1,6 @@
 // The address holds the whole view, so that Back, a reload and a link all give the same one.
 
-export const FIELDS = ["task", "clause", "fund", "trust", "custodian", "party", "within"];
+export const FIELDS = ["task", "clause", "fund", "trust", "custodian", "party", "within", "columns"];
 const PLAIN = ["offset", "contract", "cited", "start", "end", "dates", "as_of"];
 
 function readQuestion(parts) {

@@ -40,6 +40,7 @@ const filled = () => Object.fromEntries([...new FormData(byId("fixed"))].map(([n
 function showTaskFields() {
   byId("clause").hidden = fixed.clause.disabled = !CLAUSE_TASKS.includes(fixed.task.value);
   byId("within").hidden = fixed.within.disabled = fixed.task.value !== "due";
+  byId("columns").hidden = fixed.columns.disabled = fixed.task.value !== "review";
 }
 
 function suggestNames(role) {

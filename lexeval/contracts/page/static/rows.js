@@ -3,6 +3,7 @@
 import { cite } from "./address.js";
 import { amendmentsView, diffView, quoted } from "./amended.js";
 import { button, count, day, el, sentence, title } from "./dom.js";
+import { isReview, reviewView } from "./review.js";
 
 const ISO = /^\d{4}-\d\d-\d\d$/;
 const PROSE = ["summary", "text", "changes", "diff"];
@@ -15,6 +16,7 @@ const heading = (key) => sentence(HEADINGS[key] ?? key.replaceAll("_", " "));
 const isFact = (key) => key.endsWith("date") || FACTS.includes(key);
 
 export function rowsView(answer) {
+  if (isReview(answer)) return reviewView(answer);
   const prose = answer.rows.some(({ cells }) => "answer" in cells || [...PROSE, ...AMENDED].some((key) => key in cells));
   return prose ? answer.rows.map((row) => passageView(row, answer.sources)) : tableView(answer);
 }
