@@ -107,7 +107,7 @@ def _review(args: argparse.Namespace) -> int:
         if path:
             files.append(table_target(path).path)
     with store_of(args) as store:
-        keywords = flags.values(args, ReviewOptions) | {"store": store}
+        keywords: dict[str, Any] = flags.values(args, ReviewOptions) | {"store": store}
         if args.estimate:
             show(estimate_review(**keywords), args.json)
             return 0
@@ -190,6 +190,7 @@ def _show(args: argparse.Namespace) -> int:
         extra: dict[str, Any] = {
             "facts": asdict(contract),
             "grounds": grounds,
+            "disputes": [dispute.to_dict() for dispute in store.disputes([contract.id])],
             "clauses": [clause.to_dict() for clause in clauses],
         }
         if args.clause:

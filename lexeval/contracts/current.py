@@ -8,6 +8,7 @@ from typing import Any, Literal, NamedTuple
 from dateutil.relativedelta import relativedelta
 
 from lexeval.contracts.business_days import holiday_place, last_day_for_notice
+from lexeval.contracts.extract.readings import Dispute
 from lexeval.contracts.records import NOT_FOUND, Contract, DateStyle, Passage, Period, Term, format_date
 from lexeval.documents.patterns import pattern
 from lexeval.errors import InputError
@@ -260,6 +261,15 @@ def _doubt(now: CurrentTerm, grounds: dict[str, Ground]) -> TermDoubt | None:
     if ground:
         return TermDoubt(_NO_END, ground.contract_id, ground.passage)
     return TermDoubt(_NO_END, now.master.id, None)
+
+
+def with_dispute(now: CurrentTerm, dispute: Dispute) -> CurrentTerm:
+    """Mark a term for checking if a model disputes a fact behind its dates. The dates stay as the rules read them."""
+    if now.check or now.superseded_by or dispute.fact not in _DATE_FACTS:
+        return now
+    fact = dispute.fact.replace("_", " ")
+    reason = f"a model reads its {fact} as {dispute.by_model}, and the rules read {dispute.by_rules}"
+    return replace(now, check=TermDoubt(reason, dispute.contract_id, dispute.passage))
 
 
 def _after_successors(now: CurrentTerm, successors: Sequence[Successor]) -> CurrentTerm:

@@ -111,6 +111,7 @@ def details(store: Store, contract: Contract, options: DateOptions) -> list[Tabl
     notes = (
         [f"These facts were read by a model: {', '.join(contract.read_by_model)}."] if contract.read_by_model else []
     )
+    notes += [str(dispute) for dispute in store.disputes([contract.id])]
     tables = [Table(title, ["fact", "value", "passage"], rows, notes, left=3)]
     if (now := store.current_term(contract.id, options.as_of)).grounds and not now.master.unsigned:
         tables.append(_standing(now, style, store.unlinked([now.master])))

@@ -27,7 +27,8 @@ def load_run(path: str | PathLike[str], *, matcher: str | None = None) -> Run | 
     folder = Path(path).expanduser()
     record = read_record(folder)
     if _is_unlabelled(record):
-        raise DataError(f"{folder} is a run of `classify`, so it has no gold to score against. Use a run of `eval`.")
+        command = "`contracts review` or `fill`" if record.suite == "contracts" else "`classify`"
+        raise DataError(f"{folder} is a run of {command}, so it has no gold to score against. Use a run of `eval`.")
     if record.suite not in suites.SUITES:
         raise DataError(f"{folder} is a run of an unknown kind, {record.suite!r}. Upgrade lexeval.")
     kind = suites.run_class(record.suite)

@@ -89,6 +89,9 @@ def test_a_model_disputes_a_fact_that_the_rules_read_and_does_not_replace_it(sto
     (dispute,) = contracts.fill("store", **MODEL, budget=1).disputes
     assert (dispute.fact, dispute.by_rules, dispute.by_model) == ("term_end", str(before.term.end), "2011-06-30")
     assert store.find("a.txt") == before
+    assert "a model reads 2011-06-30" in " ".join(cli("contracts", "show", "a.txt", "--store", "store").out.split())
+    (now,) = store.to_check("2011-01-01")
+    assert (now.end, now.check.passage.text) == (before.term.end, rider)
 
     server.answer = lambda call: json.dumps({"term_end": {"value": "3 years", "quote": term}})
     assert contracts.fill("store", **MODEL, budget=1, cache=False).disputes == []

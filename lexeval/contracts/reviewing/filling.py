@@ -10,7 +10,7 @@ from sqlite3 import Connection
 from typing import Any
 
 from lexeval._support.display import Displayable, Table
-from lexeval.contracts.extract.readings import Dispute, disputes, facts_of_kind, null_facts
+from lexeval.contracts.extract.readings import Dispute, facts_of_kind, null_facts
 from lexeval.contracts.opening import own_folder
 from lexeval.contracts.options import PathName
 from lexeval.contracts.reviewing.cells import UNQUOTED
@@ -132,7 +132,7 @@ def run_fill(options: FillOptions) -> Filled:
             if any(cell.reason not in (None, UNQUOTED) for cell in row.cells.values()):
                 unreadable += 1
         writer.finish(db)
-        disputed = [dispute for row in table.rows for dispute in _disputes_in(store, row)]
+        disputed = store.disputes()
     return Filled(
         contracts=len(table.rows),
         answered=table.replied,
@@ -164,10 +164,3 @@ def _store_answers(db: Connection, row: ReviewRow) -> set[str]:
             value = cell.answer.value.split(";") if fact == "parties" else cell.answer.value
             readings[fact] = {"value": value, "quote": cell.answer.quote}
     return writer.put_readings(db, row.contract.id, readings) if readings else set()
-
-
-def _disputes_in(store: Store, row: ReviewRow) -> list[Dispute]:
-    contract = store.get(row.contract.id)
-    readings = {fact: {"value": cell.value, "quote": cell.quote} for fact, cell in row.cells.items()}
-    disputed = disputes(contract, store.text(contract.id), readings)
-    return [Dispute(contract.id, contract.source, fact, *values) for fact, values in disputed.items()]

@@ -13,8 +13,9 @@ from typing import Any, Self, TypedDict, TypeVar, Unpack
 
 from lexeval.contracts.amended import Conformed, Instrument, amend
 from lexeval.contracts.amended.rewording import reworded
-from lexeval.contracts.current import AsOf, CurrentTerm, Successor, current_term, read_day
+from lexeval.contracts.current import AsOf, CurrentTerm, Successor, current_term, read_day, with_dispute
 from lexeval.contracts.extract.filers import merge_parties
+from lexeval.contracts.extract.readings import Dispute, disputes
 from lexeval.contracts.options import ContractFilter
 from lexeval.contracts.records import (
     CLAUSE_LABELS,
@@ -204,6 +205,9 @@ class Store:
             family = reworded([known[id_] for id_ in ids], texts, self._instrument)
             family = with_unapplied_changes(family, texts, self._instrument, day)
             terms[head] = current_term(family, day, successors.get(head, ()))
+        for dispute in self.disputes(known):
+            head = known[dispute.contract_id].master_id or dispute.contract_id
+            terms[head] = with_dispute(terms[head], dispute)
         return [terms[head] for head in heads]
 
     def due(self, within: int = 90, as_of: AsOf = None, **filters: Unpack[Filters]) -> list[CurrentTerm]:
@@ -236,6 +240,17 @@ class Store:
         }
         notes = [note for now in terms for note in now.notes]
         return [f"{why}: {_some(contracts)}." for why, contracts in named.items() if contracts] + notes[:_NAMED]
+
+    def disputes(self, ids: Iterable[str] | None = None) -> list[Dispute]:
+        """Return the facts that `fill` read differently from the rules, in these contracts or else in all of them."""
+        query = f"SELECT id, json FROM readings JOIN contracts USING (id) WHERE {_ASKED} ORDER BY day, id"
+        readings = dict(self._rows(query, json.dumps(self.ids() if ids is None else list(ids))))
+        all_disputes = []
+        for contract in self.get_many(readings):
+            disputed = disputes(contract, self.text(contract.id), json.loads(readings[contract.id]))
+            for fact, (by_rules, by_model, passage) in disputed.items():
+                all_disputes.append(Dispute(contract.id, contract.source, fact, by_rules, by_model, passage))
+        return all_disputes
 
     def unlinked(self, contracts: Iterable[Contract | Overview]) -> list[Contract]:
         """The signed amendments with no master that may belong to these contracts, oldest first.

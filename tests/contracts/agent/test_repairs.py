@@ -231,4 +231,4 @@ def test_every_example_in_the_manual_runs(stored, server):
             server.answer = programs(code)
             answer = agent.ask(f"Example {number}")
             assert (answer.status, answer.repairs) == ("declined" if "cannot" in code else "answered", ())
-    assert len(examples) == 14
+    assert len(examples) == 15
