@@ -6,6 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import pairwise
 from typing import Any
 
@@ -93,7 +94,10 @@ def embedding_view(texts: Sequence[str], *, progress: bool = False) -> Vectors:
     """The embedding of each text. A long document gets the mean of passages from its start to its end."""
     passages = [_passages(text) for text in texts]
     flat = [passage for group in passages for passage in group]
-    embedded = embeddings.embed(flat) if len(texts) < _LEAST_TO_CACHE else vectors(flat, progress=progress)
+    if len(texts) < _LEAST_TO_CACHE:
+        embedded = np.array([_embed_one(passage) for passage in flat])
+    else:
+        embedded = vectors(flat, progress=progress)
     starts = np.cumsum([0, *map(len, passages)])[:-1]
     sums = np.add.reduceat(embedded, starts)
     return np.asarray(sums / np.linalg.norm(sums, axis=1, keepdims=True).clip(1e-9), np.float32)
@@ -109,6 +113,12 @@ def similarities(first: Any, second: Any) -> NDArray[np.float32]:
         return np.asarray((first @ second.T).toarray())
     common = first[:, is_common].toarray() @ second[:, is_common].toarray().T
     return np.asarray(common + (first[:, ~is_common] @ second[:, ~is_common].T).toarray())
+
+
+@lru_cache(maxsize=512)
+def _embed_one(passage: str) -> Any:
+    """A study's arms ask about the same few rows in turn, so the latest embeddings are kept in memory."""
+    return embeddings.embed([passage])[0]
 
 
 def _passages(text: str) -> list[str]:
