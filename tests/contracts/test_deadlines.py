@@ -51,6 +51,8 @@ def family(*names):
         "It renews automatically for successive one-year terms (but no more than three).",
         "Unless terminated, the parties' obligations carry on for a further year at a time.",
         "It shall continue thereafter.",
+        "It renews yearly unless a party gives notice, provided that the Trust has paid all fees.",
+        "It renews yearly unless a party gives notice, for a maximum of five years.",
         "It rolls over unless cancelled.",
     ],
 )
@@ -68,6 +70,9 @@ def test_an_unclear_renewal_is_unknown_and_comes_with_its_passage(renewal):
         ("It shall extend automatically on the same terms for an additional month.", "ended", "2013-04-01"),
         ("The Custody Agreement shall renew automatically for successive one-year terms.", "renewed", "2027-03-01"),
         ("Subject to Section 9, this Agreement renews for successive one-year terms.", "renewed", "2027-03-01"),
+        ("It renews for one year at the end of the term until terminated.", "renewed", "2027-03-01"),
+        ("It renews yearly unless a party, by notice, declines to go beyond a term.", "renewed", "2027-03-01"),
+        ("Unless the Bank shall give notice this Agreement shall renew yearly.", "renewed", "2027-03-01"),
         ("If no notice is given, this Agreement shall renew for successive one-year terms.", "renewed", "2027-03-01"),
     ],
 )

@@ -38,7 +38,7 @@ _ON_REQUEST = pattern(
     r"\bif (?!n(?:o|either)\b)(?:\w+ ){1,3}(?:notifies|elects|"
     r"gives)\b(?:(?!\bnot?\b)[^.;]){0,60}?\bto (?:so )?(?:renew|extend)"
 )
-_UNLESS = pattern(r"\b(?:unless|until|except)\b[^,;]*")
+_UNLESS = pattern(r"\b(?:unless|until|except)\b(?:(?!this agreement (?:shall|will) (?:automatic|renew))[^,;])*")
 _GOES_ON = pattern(
     r"\b(?:renew(?:s|ed|able|ing)?|automatic [^.;]{0,30}(?:renewal|extension)s?|extend\w*|continu\w+|remains?|"
     r"prolong\w*|rolls?|thereafter|then)\b"

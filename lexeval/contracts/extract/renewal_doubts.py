@@ -17,6 +17,11 @@ _RENEWAL_VERB = pattern(
     r"\b(?:auto-?)?renew|\bextend|\bextension|\bprolong|evergreen|successive|(?:year|month)[\s-]to[\s-](?:year|month)"
 )
 _ASIDE = pattern(r"\([^()]*\)|\b(?:unless|until|except)\b[^,;]*?(?=[,;]|\b(?:this|it|and) |$)")
+# How to stop a renewal, up to the next proviso. It may have commas, dates and conditions of its own.
+_HOW_TO_STOP = pattern(
+    r"\bunless\b.*?(?=;|\b(?:provided,? (?:that|however|further)|but|subject to|maximum|"
+    r"not to exceed|so long as|up to|in no event)\b|$)"
+)
 _SUBJECT = pattern(
     r"(?:(?P<name>\b[Tt]he (?:[A-Z][\w-]+ ){1,5}?)(?=Agreement|Contract))?\b(?P<noun>\w+)[\"”]?(?=\s+(?i:shall|will|is|"
     r"are|has|have|may|renews|continues|extends|automatically)\b)",
@@ -49,7 +54,8 @@ _LIMIT = pattern(
 REPEATS = pattern(
     r"successive|consecutive|evergreen|\b(?:each|every|any(?! time))\b(?! (?:party|of|reason))|"
     r"(?<!the\s)(?<!its\s)(?<!same\s)\bterms\b(?! and cond)|\b(?:subsequent|annual\w*|yearly|monthly|periods|"
-    r"increments|renewals|extensions|basis|current|anniversary|at a time|and so on|thereafter (?:for|until))\b|"
+    r"increments|renewals|extensions|basis|current|anniversary|at a time|and so on|thereafter for|"
+    r"until (?:terminated|cancell?ed))\b|"
     r"\(s\)|(?:year|month)[\s-]to[\s-]"
 )
 _COUNTED = pattern(r"\b(?:once|one time|single|one(?: ?\(1\))? (?:additional|further|more|renewal))\b")
@@ -134,9 +140,14 @@ def _continuation(text: str, term: Term) -> Passage | None:
     return following if goes_on and not _is_no_renewal(following.text, by_itself=False) else None
 
 
+def _without_how_to_stop(words: str) -> str:
+    verb = _RENEWAL_VERB.search(words)
+    return words[: verb.end()] + _HOW_TO_STOP.sub("", words[verb.end() :]) if verb else words
+
+
 def _has_condition(words: str) -> bool:
     """Whether a renewal needs more than the parties' silence."""
-    words = _ASIDE.sub("", words)
+    words = _ASIDE.sub("", _without_how_to_stop(words))
     for condition in _CONDITION.finditer(words):
         if _NOBODY_OBJECTS.search(condition["rest"]):
             continue
@@ -151,9 +162,11 @@ def _with_doubts_on_repeating(text: str, term: Term, stated: Passage) -> Term:
     verb = _RENEWAL_VERB.search(stated.text)
     end = sentence_end(text, min(len(text), stated.end + 1), 500)
     following = text[stated.end : end]
-    limits_in_place = _LIMIT.search(stated.text, verb.end()) if verb else None
+    limits_in_place = _LIMIT.search(_without_how_to_stop(stated.text), verb.end()) if verb else None
     limits_after = _LIMIT.search(following) and re.search(r"(?i)\b(?:term|renew|extend|expire|continue)", following)
-    if limits_in_place or (limits_after and not re.search(r"(?i)\b(?:fees?|prices?|rates?)\b", following)):
+    if limits_in_place or (
+        limits_after and not re.search(r"(?i)\b(?:fees?|prices?|rates?|breach|default)\b", following)
+    ):
         return replace(term, unexplained=passage(text, stated.start, end))
     if term.renewal and not REPEATS.search(stated.text) and not re.search(r"(?i)(?:each|any)\s+renewal", following):
         return replace(term, most_renewals=1, unexplained=stated)
