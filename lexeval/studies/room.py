@@ -38,7 +38,7 @@ class Prompted:
 
 def check_room(prompted: Iterable[Prompted]) -> None:
     """Raise one error that names every arm and task whose prompts cannot be built, each with its fix."""
-    problems = []
+    places: dict[str, dict[str, list[str]]] = {}  # for each problem, the tasks on which each arm has it
     known: dict[object, str] = {}
     for each in prompted:
         model = each.model
@@ -48,8 +48,16 @@ def check_room(prompted: Iterable[Prompted]) -> None:
         if kind not in known:
             known[kind] = _problem(each)
         if known[kind]:
-            problems.append(f"in the arm '{each.arm}' on {each.selection.task.name}: {known[kind]}")
-    problems = list(dict.fromkeys(problems))
+            places.setdefault(known[kind], {}).setdefault(each.arm, []).append(each.selection.task.name)
+
+    problems = []
+    for problem, tasks_by_arm in places.items():
+        arms_by_tasks: dict[str, list[str]] = {}
+        for arm, tasks in tasks_by_arm.items():
+            arms_by_tasks.setdefault(", ".join(dict.fromkeys(tasks)), []).append(f"'{arm}'")
+        for task_names, arms in arms_by_tasks.items():
+            noun = "arm" if len(arms) == 1 else "arms"
+            problems.append(f"in the {noun} {', '.join(arms)} on {task_names}: {problem}")
     if len(problems) == 1:
         raise InputError(problems[0])
     if problems:

@@ -170,6 +170,7 @@ def test_a_studys_folder_makes_a_report(study, cli, ending):
         (["m50"], ["--context-from", "gold"], "None of the study's tasks"),
         (["m50"], ["--epochs", 3], "--epochs"),
         (["m50"], ["--context", 4096, "--context", 110], "in the arm 'm50, context 110' on clauses: "),
+        (["m50", "m60"], ["--context", 110], "in the arms 'm50', 'm60' on clauses: "),
         (["m50"], ["--at-least", 80], "such as 0.8"),
         (["anthropic:a", "google:b"], ["--base-url", "http://127.0.0.1:1"], "one provider"),
     ],
