@@ -38,6 +38,8 @@ def plot_cost(decisions: Sequence[Ranking], styles: Mapping[str, dict[str, Any]]
     everyone = sorted((one for each in decisions for one in each.contenders), key=lambda one: one.name)
     priced = [one for one in everyone if one.usd is not None]
     by_system = series([*(styles or ()), *(one.system for one in priced)]) | dict(styles or {})
+    order = list(by_system)  # the legend lists the systems as the other figures do
+    priced.sort(key=lambda one: order.index(one.system))
     styles = {one.name: by_system[one.system] for one in priced}
     keys: dict[str, Any] = {}
     missing = ", ".join(dict.fromkeys(one.name for one in everyone if one.usd is None))
@@ -82,7 +84,8 @@ def _panel(ax: Any, decision: Ranking, styles: Mapping[str, dict[str, Any]]) -> 
         score = entry.values[task.first.main_metric]
         keys[entry.name] = ax.axhline(100 * score, color=GREY, linestyle=dashes, linewidth=1)
     ax.set_ylim(0, 100)
-    ax.set_ylabel(f"{decision.metric} (%)", size=TEXT, color=INK)
+    over_tasks = f", mean of {len(decision.tasks)} tasks" if others else ""
+    ax.set_ylabel(f"{decision.metric}{over_tasks} (%)", size=TEXT, color=INK)
     return keys
 
 
@@ -100,6 +103,6 @@ def _cost_axis(ax: Any, costs: Sequence[float]) -> list[float]:
     ax.set_xticks(ticks)
     ax.xaxis.set_major_formatter(FuncFormatter(lambda x, _: "free" if x < 0.9 * 10**low else plain(dollars(x))))
     ax.xaxis.set_minor_locator(NullLocator())
-    ax.set_xlabel("Cost of 1,000 examples (log scale)", size=TEXT, color=INK)
+    ax.set_xlabel("Cost of 1,000 documents (log scale)", size=TEXT, color=INK)
     canvas.tidy(ax, "both")
     return [10 ** (low - 0.6 + 0.4 * ((i + 0.5) / free - 0.5)) for i in range(free)]

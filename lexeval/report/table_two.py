@@ -24,7 +24,7 @@ _MARKS = {
 
 
 def table_two(tasks: Sequence[Standings]) -> Table | None:
-    """A row for each system and matcher, and a column for each task; None without a run of a LexGLUE task."""
+    """Return a row for each system and matcher, and a column for each LexGLUE task that has a run, if any has."""
     systems: dict[str, dict[str, Standings]] = {}
     for each in tasks:
         if not each.is_lexglue:
@@ -33,43 +33,50 @@ def table_two(tasks: Sequence[Standings]) -> Table | None:
             systems.setdefault(name, {})[each.task.name] = each
     if not systems:
         return None
-    ours = [row for name in sorted(systems, key=lambda name: -len(systems[name])) for row in _rows(name, systems[name])]
-    theirs = [
-        [
-            f"{system} (published)",
-            *(printed(published.PUBLISHED[task].get(system)) for task in LEXGLUE),
-            printed(published.HARMONIC_MEANS.get(system)),
-        ]
-        for system in _PUBLISHED
-    ]
+    columns = [task for task in LEXGLUE if any(task in own for own in systems.values())]
+    has_mean = len(columns) == len(LEXGLUE)
+    ours = []
+    for name in sorted(systems, key=lambda name: -len(systems[name])):
+        ours += _rows(name, systems[name], columns)
+    theirs = []
+    for system in _PUBLISHED:
+        cells = [printed(published.PUBLISHED[task].get(system)) for task in columns]
+        if has_mean:
+            cells.append(printed(published.HARMONIC_MEANS.get(system)))
+        if any(cells):
+            theirs.append([f"{system} (published)", *cells])
+    mean_note = "The mean is harmonic, as in the paper. " if has_mean else ""
     used = "".join(cell for row in ours for cell in row[1:])
     notes = [
-        "Each cell is micro-F1 / macro-F1, in percent. The mean is harmonic, as in the paper. "
-        "Only the paper matcher is comparable "
+        f"Each cell is micro-F1 / macro-F1, in percent. {mean_note}Only the paper matcher is comparable "
         "with ChatGPT's figures, which are on 1,000 test rows. The SVM and Legal-BERT are from the "
         "LexGLUE leaderboard, on whole test splits.",
         " ".join(f"{mark} {meaning}" for mark, meaning in _MARKS.items() if mark in used),
     ]
     truncation = run_notes.truncation([each.runs[name] for name, own in systems.items() for each in own.values()])
     notes += [f"In all these runs together, {note}" for note in truncation]
-    header = ["", *(task.title for task in LEXGLUE.values()), "Mean"]
+    header = ["", *(LEXGLUE[task].title for task in columns)]
+    if has_mean:
+        header.append("Mean")
     return Table(
         "LexGLUE: Table 2 of Chalkidis (2023), with these runs added", header, ours + theirs, list(filter(None, notes))
     )
 
 
-def _rows(name: str, tasks: dict[str, Standings]) -> list[list[str]]:
+def _rows(name: str, tasks: dict[str, Standings], columns: Sequence[str]) -> list[list[str]]:
     runs = {task: each.runs[name] for task, each in tasks.items()}
     trained = all(run.record.method == "trained" for run in runs.values())
     marks = {task: _marks(each, name) for task, each in tasks.items()}
     rows = []
     for matcher in dict.fromkeys(matcher for run in runs.values() for matcher in run.by_matcher):
-        by_task = {task: runs[task].by_matcher.get(matcher) if task in runs else None for task in LEXGLUE}
+        by_task = {task: runs[task].by_matcher.get(matcher) if task in runs else None for task in columns}
         cells = [pair(scores) + marks[task] if scores else "" for task, scores in by_task.items()]
-        mean = mean_pair(list(by_task.values()), "harmonic")
-        mean += "".join(mark for mark in _MARKS if mean and mark in "".join(marks.values()))
+        if len(columns) == len(LEXGLUE):
+            mean = mean_pair(list(by_task.values()), "harmonic")
+            mean += "".join(mark for mark in _MARKS if mean and mark in "".join(marks.values()))
+            cells.append(mean)
         row_name = name if trained else f"{name} ({matcher} matcher)"
-        rows.append([row_name, *cells, mean])
+        rows.append([row_name, *cells])
     return rows
 
 

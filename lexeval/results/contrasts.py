@@ -18,6 +18,7 @@ from lexeval.scoring.measure import Difference
 _MOST_LEVELS = 5
 """With more levels, each is compared with the first one only."""
 _LEVEL_WIDTH = 40
+_MOST_TASKS_NAMED = 7
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,6 +66,8 @@ class Contrasts:
 
     contrasts: Sequence[Contrast]
     wordings: Wordings | None
+    untruncated: Sequence[str] = ()
+    """The tasks on which `context` varies, but every document fits at every level."""
 
     @property
     def varies_settings(self) -> bool:
@@ -92,7 +95,19 @@ class Contrasts:
         else:
             header.pop()
             rows = [row[:-1] for row in rows]
-        return Table("The effect of each factor", header, rows, [f"{note}. {_correction_note(len(rows))}"])
+        notes = [f"{note}. {_correction_note(len(rows))}"]
+        if self.untruncated:
+            notes.append(self._untruncated_note())
+        return Table("The effect of each factor", header, rows, notes)
+
+    def _untruncated_note(self) -> str:
+        names = ", ".join(self.untruncated)
+        if len(self.untruncated) > _MOST_TASKS_NAMED:
+            names = f"{len(self.untruncated)} tasks"
+        note = f"No document was truncated in {names}, so a larger context added no text there."
+        if self.has_several_tasks:
+            note += " Such tasks still count in the mean."
+        return note
 
     @property
     def has_several_tasks(self) -> bool:
@@ -109,6 +124,8 @@ class Contrasts:
         header = ["Contrast", "Task", "Difference", "p", "Pairs of runs", "Documents"]
         comparisons = sum(len(contrast.tasks) for contrast in self.contrasts)
         note = f"Paired differences in points, averaged over the other settings. {_correction_note(comparisons)}"
+        if comparisons > len(rows):
+            note += f" The {comparisons - len(rows):,} comparisons between models are not shown here."
         return Table("The effect of each factor on each task", header, rows, [note], left=2)
 
     def to_json(self) -> dict[str, Any]:
@@ -146,7 +163,13 @@ def contrasts_of(runs: RunsByTask) -> Contrasts:
         pairs = sum(effect.pairs for effect in tasks.values())
         overall = _effect(mean_over_tasks(list(means.values())), pairs, len(measured))
         contrasts.append(Contrast(factor, a, b, overall, tasks))
-    return Contrasts(contrasts, wordings_of(grid, run_gaps))
+    return Contrasts(contrasts, wordings_of(grid, run_gaps), _untruncated_tasks(grid, contrasts))
+
+
+def _untruncated_tasks(grid: FactorGrid, contrasts: Sequence[Contrast]) -> list[str]:
+    """Return the tasks that have a contrast of `context`, but no truncated document."""
+    tasks = dict.fromkeys(task for contrast in contrasts if contrast.factor == "context" for task in contrast.tasks)
+    return [task for task in tasks if not any(any(cell.run.truncated) for cell in grid.cells[task])]
 
 
 def _level_pairs(grid: FactorGrid) -> Iterator[tuple[str, Level, Level]]:

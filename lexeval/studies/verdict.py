@@ -62,7 +62,7 @@ def method(board: Leaderboard) -> list[str]:
     """How to read the table."""
     lines = ["Scores are percentages with 95% intervals. Costs are for 1,000 documents that have no saved answer."]
     if board.gaps:
-        lines.append("Differences are paired, and their intervals and p-values are corrected for the number of arms.")
+        lines.append("Differences are paired, and their intervals and p-values are corrected for all pairs of arms.")
     if len(board.runs) > 1:
         lines.append("The mean over tasks is arithmetic. Its interval applies to these tasks only.")
     if not all(run.complete for name in board.names for run in board.runs_of(name)):

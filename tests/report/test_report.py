@@ -31,14 +31,16 @@ def test_table_two_has_a_run_under_its_task_beside_the_published_figures(sample_
     ledgar = rows[""].index("LEDGAR")
     assert rows["model (strict matcher)"][ledgar].startswith("75.0 / ")
     assert rows["model (paper matcher)"][ledgar].endswith("‡")
-    assert [bool(cell) for cell in rows["TF-IDF + SVM"]] == [i == ledgar for i in range(8)]
+    assert list(rows[""]) == ["LEDGAR"]
+    assert rows["TF-IDF + SVM"][ledgar]
     assert rows["ChatGPT, zero-shot (published)"][ledgar] == "70.1 / 56.7"
-    assert rows["Legal-BERT (published)"][-1] == "78.9 / 70.8"
 
 
 def test_runs_of_all_seven_tasks_get_the_harmonic_mean(sample_run):
     runs = [sample_run(task, misses=12 * (task == "ledgar"), wrong="Vesting") for task in LEXGLUE]
-    mean = table_rows(runs, "LexGLUE")["model (strict matcher)"][-1]
+    rows = table_rows(runs, "LexGLUE")
+    assert rows["Legal-BERT (published)"][-1] == "78.9 / 70.8"
+    mean = rows["model (strict matcher)"][-1]
     assert mean.startswith(f"{100 * 7 / (6 + 1 / 0.5):.1f} / ")
     assert mean.endswith("‡")
 

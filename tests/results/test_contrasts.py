@@ -47,6 +47,15 @@ def test_a_factor_is_averaged_over_the_combinations_that_both_levels_have_and_th
     assert shots["difference"] == pytest.approx(0.05)
 
 
+def test_the_notes_name_tasks_where_all_documents_fit_and_count_the_comparisons_that_are_not_shown():
+    runs = []
+    for task in ("clauses", "terms"):
+        runs += [evaluate("a", 40, task=task), evaluate("a", 40, task=task, context=8000), evaluate("b", 60, task=task)]
+    found = contrasts(*runs)
+    assert "No document was truncated in clauses, terms," in found.table().notes[-1]
+    assert "for 4 comparisons. The 2 comparisons between models are not shown" in found.task_table().notes[0]
+
+
 def test_runs_that_differ_in_two_settings_are_not_contrasted():
     assert not contrasts(evaluate("a", 40), evaluate("a", 60, shots=2, context=8000)).contrasts
 
