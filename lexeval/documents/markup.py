@@ -6,12 +6,14 @@ from dataclasses import dataclass
 
 from lxml import etree
 
+from lexeval.documents.marks import RAISED_END, RAISED_START, TICKED, UNTICKED, resolve_marks
 from lexeval.documents.numerals import numeral
 from lexeval.documents.tidy import tidy
 
 _BLOCK = re.compile("p|div|h[1-6]|table|[uod]l|li|d[td]|pre|blockquote|center|hr|section|page")
 _UNSEEN_TAGS = frozenset(["head", "title", "script", "style", "template", "ix:header", "s", "strike", "del"])
 _UNSEEN_STYLE = re.compile(r"line-through|display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
+_RAISED_STYLE = re.compile(r"vertical-align\s*:\s*super", re.IGNORECASE)
 _SELECTOR = re.compile(r"([\w-]*)(?:\.([\w-]+))?")
 _HTML = re.compile(r"<(?:html|body|p|div|font|br|td|span|h[1-6])(?:\s[^<>]{0,2000})?/?>", re.IGNORECASE)
 _PAGE_MARKUP = re.compile(r"<PAGE>[ \t]*\d*|</?(?:TABLE|CAPTION|S|C|FN|R|PRE)>", re.IGNORECASE)
@@ -28,7 +30,7 @@ def plain_text(content: str) -> str:
     unseen = _UNSEEN_TAGS if "</s>" in content or "</S>" in content else _UNSEEN_TAGS - {"s"}
     parser = etree.HTMLParser(target=_TextOfPage(unseen), huge_tree=True)
     parser.feed(_STUB_COLUMN.sub(" ", content))
-    return tidy(str(parser.close()))
+    return tidy(resolve_marks(str(parser.close())))
 
 
 @dataclass(slots=True)
@@ -50,6 +52,7 @@ class _TextOfPage:
         self.hidden = self.preformatted = 0
         self.cell_start: int | None = None
         self.number = ""
+        self.raised: list[bool] = []  # for each open element
 
     def start(self, tag: str, attributes: Mapping[str, str]) -> None:
         if tag == "style":
@@ -58,12 +61,17 @@ class _TextOfPage:
             self.hidden += 1
             return
         self.preformatted += tag == "pre"
+        self.raised.append(tag == "sup" or bool(_RAISED_STYLE.search(attributes.get("style", ""))))
+        if self.raised[-1]:
+            self.parts.append(RAISED_START)
         if tag in ("td", "th"):
             self.cell_start = len(self.parts)
         elif tag == "br":
             self.parts.append("\n")
         elif tag == "input" and attributes.get("type", "text").lower() in ("text", "date", "number"):
             self.data(attributes.get("value", ""))
+        elif tag == "input" and attributes["type"].lower() in ("checkbox", "radio"):
+            self.data(TICKED if "checked" in attributes else UNTICKED)
         elif _BLOCK.fullmatch(tag):
             self.parts.append("\n\n")
             self._count(tag, attributes)
@@ -76,6 +84,8 @@ class _TextOfPage:
             self.hidden -= 1
             return
         self.preformatted -= tag == "pre"
+        if self.raised and self.raised.pop():
+            self.parts.append(RAISED_END)
         if tag in ("td", "th") and self.cell_start is not None:
             # Filers lay out "1." and its paragraph as two cells, which have to stay on one line.
             self.parts[self.cell_start :] = ["".join(self.parts[self.cell_start :]).strip(), "\t"]
@@ -102,6 +112,8 @@ class _TextOfPage:
 
     def _is_unseen(self, tag: str, attributes: Mapping[str, str]) -> bool:
         if (tag, "") in self.unseen or "hidden" in attributes or _UNSEEN_STYLE.search(attributes.get("style", "")):
+            return True
+        if tag == "option" and "selected" not in attributes:
             return True
         names = attributes.get("class", "").split()
         return any((tag, name) in self.unseen or ("", name) in self.unseen for name in names)

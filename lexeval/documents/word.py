@@ -6,13 +6,15 @@ import re
 import zipfile
 import zlib
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from lxml import etree
 
+from lexeval.documents.marks import RAISED_END, RAISED_START, TICKED, UNTICKED, resolve_marks
 from lexeval.documents.numerals import numeral
 from lexeval.documents.tidy import tidy
+from lexeval.documents.unread import placeholder
 from lexeval.errors import DataError
 
 MAX_PART_BYTES = 100_000_000
@@ -26,11 +28,19 @@ _STYLES = {
     "decimalZero": "01",
     "cardinalText": "One",
 }
+_WINGDINGS_BOXES = {
+    "Wingdings": {"FE": TICKED, "FD": TICKED, "78": TICKED, "A8": UNTICKED, "6F": UNTICKED, "71": UNTICKED},
+    "Wingdings 2": {"52": TICKED, "53": TICKED, "54": TICKED, "A3": UNTICKED},
+}
+_SMALLEST_SCAN = 30 * 914_400**2  # 30 square inches, in Word's units
 _LONGEST_CHAIN = 20  # of styles based on one another, which a damaged file may close into a ring
 
 
-def word_text(data: bytes) -> str:
-    """The tidied text of a .docx file's body, then of its notes. Comments, headers and footers are left out."""
+def word_text(data: bytes, read_embedded: Callable[[bytes], str]) -> str:
+    """The tidied text of a .docx file's body, then of its notes. Comments, headers and footers are left out.
+
+    `read_embedded` returns the text of a file that is embedded in it.
+    """
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as package:
             main = _related(package, "")["officeDocument"]
@@ -39,29 +49,74 @@ def word_text(data: bytes) -> str:
                 kind: _part(package, names[kind]) if kind in names else etree.Element("none")
                 for kind in ("main", "styles", "numbering", "footnotes", "endnotes")
             }
-        if etree.QName(parts["main"]).localname != "document":
-            raise KeyError(main)
-        body = _Body(parts["styles"], parts["numbering"])
-        return tidy("".join(body.text(parts[kind]) for kind in ("main", "footnotes", "endnotes")))
+            if etree.QName(parts["main"]).localname != "document":
+                raise KeyError(main)
+            embedded = _embedded_texts(package, main, parts["main"], read_embedded)
+        body = _Body(parts["styles"], parts["numbering"], embedded)
+        return tidy(resolve_marks("".join(body.text(parts[kind]) for kind in ("main", "footnotes", "endnotes"))))
     except (zipfile.BadZipFile, zlib.error, etree.XMLSyntaxError, KeyError, EOFError, RuntimeError):
         raise DataError("not a Word file, or a damaged one. Open it in Word and save it as .docx.") from None
 
 
-def _part(package: zipfile.ZipFile, name: str) -> Any:
+def _content(package: zipfile.ZipFile, name: str) -> bytes:
     if package.getinfo(name).file_size > MAX_PART_BYTES:
         raise DataError(f"more than {MAX_PART_BYTES // 10**6} MB when unpacked. Split it into smaller files.")
+    return package.read(name)
+
+
+def _part(package: zipfile.ZipFile, name: str) -> Any:
     parser = etree.XMLParser(resolve_entities=False, remove_comments=True, remove_pis=True)
-    return etree.fromstring(package.read(name), parser)
+    return etree.fromstring(_content(package, name), parser)
+
+
+def _links(package: zipfile.ZipFile, name: str) -> Iterator[tuple[Any, str]]:
+    """Each reference of a part to another, and the other part's name."""
+    folder, file = posixpath.split(name)
+    listing = posixpath.join(folder, "_rels", f"{file}.rels")
+    if listing in package.namelist():
+        for link in _part(package, listing):
+            yield link, posixpath.normpath(posixpath.join("/", folder, link.get("Target", ""))).lstrip("/")
 
 
 def _related(package: zipfile.ZipFile, name: str) -> dict[str, str]:
     """The parts that a part refers to, by their kind."""
-    folder, file = posixpath.split(name)
-    listing = posixpath.join(folder, "_rels", f"{file}.rels")
-    return {
-        link.get("Type", "").rpartition("/")[2]: posixpath.join("/", folder, link.get("Target", "")).lstrip("/")
-        for link in (_part(package, listing) if listing in package.namelist() else ())
-    }
+    return {link.get("Type", "").rpartition("/")[2]: target for link, target in _links(package, name)}
+
+
+def _embedded_texts(
+    package: zipfile.ZipFile, name: str, document: Any, read_embedded: Callable[[bytes], str]
+) -> dict[Any, str]:
+    """Return the text for each element that embeds a file, and a placeholder for each picture of a page's size."""
+    targets = {link.get("Id"): target for link, target in _links(package, name)}
+    stored = set(package.namelist())
+    texts = {}
+    for element in document.iter("{*}altChunk", "{*}OLEObject", "{*}blip"):
+        target = targets.get(_attribute(element, "id") or _attribute(element, "embed"), "")
+        if etree.QName(element).localname == "blip":
+            size = _find(next(element.iterancestors("{*}inline", "{*}anchor"), None), "extent")
+            if size is not None and target in stored and int(size.get("cx")) * int(size.get("cy")) > _SMALLEST_SCAN:
+                texts[element] = placeholder("a large picture", _content(package, target))
+        elif target in stored:
+            texts[element] = f"\n\n{read_embedded(_content(package, target))}\n\n"
+        else:
+            texts[element] = placeholder("a linked file", target.encode())
+    return texts
+
+
+def _form_value(field: Any) -> str:
+    """Return the state of a check box or the choice in a drop-down list. A text field's value is ordinary text."""
+    if (box := _find(field, "checkBox")) is not None:
+        return TICKED if _is_on(_value(box, "checked") or _value(box, "default")) else UNTICKED
+    entries = field.findall("{*}ddList/{*}listEntry")
+    chosen = _whole(_value(field, "ddList/result") or _value(field, "ddList/default"), 0)
+    if chosen >= len(entries):
+        return ""
+    return _attribute(entries[chosen], "val") or ""
+
+
+def _symbol(element: Any) -> str:
+    boxes = _WINGDINGS_BOXES.get(_attribute(element, "font") or "", {})
+    return boxes.get((_attribute(element, "char") or "")[-2:].upper(), "")
 
 
 def _find(element: Any, path: str) -> Any:
@@ -90,7 +145,8 @@ def _whole(value: str | None, default: int) -> int:
 class _Body:
     """Reads paragraphs in order, counting the numbered ones."""
 
-    def __init__(self, styles: Any, numbering: Any) -> None:
+    def __init__(self, styles: Any, numbering: Any, embedded: dict[Any, str]) -> None:
+        self.embedded = embedded
         self.styles = {_attribute(each, "styleId"): each for each in styles.iterfind("{*}style")}
         self.lists = {_attribute(each, "numId"): each for each in numbering.iterfind("{*}num")}
         self.schemes = {_attribute(each, "abstractNumId"): each for each in numbering.iterfind("{*}abstractNum")}
@@ -105,8 +161,16 @@ class _Body:
         tag = element.tag.rpartition("}")[2]
         if tag == "t":
             return str(element.text or "")
-        if tag in _LEFT_OUT or (tag == "r" and self._is_unseen(element, style)):
+        if tag in _LEFT_OUT:
             return ""
+        if tag == "r":
+            return self._run(element, style)
+        if tag == "ffData":
+            return _form_value(element)
+        if tag == "sym":
+            return _symbol(element)
+        if element in self.embedded:
+            return self.embedded[element]
         if tag == "p":
             return self._paragraph(element)
         if tag == "tr":
@@ -136,9 +200,14 @@ class _Body:
             yield self.styles[style]
             style = _value(self.styles[style], "basedOn")
 
-    def _is_unseen(self, run: Any, style: str | None) -> bool:
+    def _run(self, run: Any, style: str | None) -> str:
         owners = [run, *self._chain(_value(run, "rPr/rStyle")), *self._chain(style)]
-        return any(_is_on(_first(owners, f"rPr/{switch}")) for switch in ("strike", "dstrike", "vanish"))
+        if any(_is_on(_first(owners, f"rPr/{switch}")) for switch in ("strike", "dstrike", "vanish")):
+            return ""
+        text = self.text(run, style)
+        if text and _first(owners, "rPr/vertAlign") == "superscript":
+            return f"{RAISED_START}{text}{RAISED_END}"
+        return text
 
     def _number(self, paragraph: Any, style: str | None) -> str:
         owners = [paragraph, *self._chain(style)]

@@ -115,7 +115,7 @@ def _begun_revisions(options: ClassifyOptions) -> set[str]:
 
 def _documents(path: Path, options: ClassifyOptions, unread: dict[str, str]) -> Iterator[tuple[dict[str, str], bool]]:
     """The cells of each document or clause, and whether it is only a heading or a page number."""
-    from lexeval.documents import find_files, read_text
+    from lexeval.documents import find_files, read_text, unread_message
 
     output = options.output and Path(options.output).expanduser().resolve()
     runs = Path(options.out or "runs").expanduser().resolve()
@@ -133,7 +133,11 @@ def _documents(path: Path, options: ClassifyOptions, unread: dict[str, str]) -> 
                 unread[name] = str(error)
             if text and options.clauses:
                 yield from _clauses(name, text)
-            else:
+            if missing := unread_message(text):
+                # A label for the whole document could depend on the missing pages, so a person has to look.
+                text = ""
+                unread[name] = missing
+            if not (text and options.clauses):
                 yield {"source": name, "text": text}, False
             bar.update()
 

@@ -9,10 +9,12 @@ from pathlib import Path
 from lexeval.contracts.extract.title import read_title
 from lexeval.contracts.read import exhibits, submission
 from lexeval.contracts.records import Source
-from lexeval.documents.files import SUFFIXES, read_bytes, text_of
+from lexeval.documents.files import SUFFIXES, is_mail, mail_part_text, read_bytes, text_of
+from lexeval.documents.mail import mail_parts
 from lexeval.errors import DataError
 
 _FEWEST_WORDS = 8
+_LONGEST_COVER_NOTE = 1000  # characters
 _FORM_COVER = re.compile(r"(?i:securities\s+and\s+exchange\s+commission\s+washington).{0,300}?\bFORM\s", re.DOTALL)
 
 
@@ -39,12 +41,30 @@ def read_contracts(path: Path, *, all_exhibits: bool = False) -> Iterator[tuple[
     """The text of each contract in a file."""
     try:
         data = read_bytes(path, (*SUFFIXES, ".nc", ".sgml"))
-        if submission.is_submission(data):
+        if is_mail(path):
+            yield from _attachments(path, data)
+        elif submission.is_submission(data):
             yield from _exhibits(path, data, all_exhibits)
         else:
             yield Source(printable(path.name), printable(path)), _checked(text_of(data))
     except DataError as error:
         yield skip(path, str(error))
+
+
+def _attachments(path: Path, data: bytes) -> Iterator[tuple[Source, str] | Skipped]:
+    """Each attachment of an e-mail message is a contract. So is its body, if it is titled as one or stands alone."""
+    parts = mail_parts(data)
+    if not parts:
+        raise DataError("it is empty.")
+    has_attachments = any(part.name for part in parts)
+    for part in parts:
+        name = part.name.encode(errors="replace").decode()
+        try:
+            text = mail_part_text(part)
+            if name or not has_attachments or (len(text) > _LONGEST_COVER_NOTE and read_title(text).is_contract):
+                yield Source(printable(path.name), printable(path), name or None), _checked(text)
+        except DataError as error:
+            yield skip(path, f"{name or 'the message'}: {error}")
 
 
 def _exhibits(path: Path, data: bytes, all_exhibits: bool) -> Iterator[tuple[Source, str] | Skipped]:
