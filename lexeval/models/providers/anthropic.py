@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from lexeval.models.api import Sent
 from lexeval.models.base import Request
@@ -26,7 +26,7 @@ class ClaudeModel(DirectModel):
     """A Claude model. The API gives no log-probabilities."""
 
     SELLER = "anthropic"
-    KEYS = ("ANTHROPIC_API_KEY",)
+    KEYS: ClassVar[tuple[str, ...]] = ("ANTHROPIC_API_KEY",)
     URL = "https://api.anthropic.com"
     URL_VARIABLE = "ANTHROPIC_BASE_URL"
     ENDING = "/v1(/messages)?"
