@@ -27,10 +27,10 @@ def test_each_task_and_arm_that_does_not_fit_is_named_with_values_that_fit(serve
     with pytest.raises(InputError) as error:
         lexeval.study(tasks, **options)
 
-    lines = re.findall(r"arm '(.+?)' on (\w+): .* --context (\d+) or --demo-tokens (\d+)", str(error.value))
-    assert [line[:2] for line in lines] == [(f"{model}, 4-shot", name) for name in ("long", "longer") for model in "ab"]
+    lines = re.findall(r"arms (.+?) on (\w+): .* --context (\d+) or --demo-tokens (\d+)", str(error.value))
+    assert [line[:2] for line in lines] == [("'a, 4-shot', 'b, 4-shot'", name) for name in ("long", "longer")]
     assert len({example.text for example in built}) < 90  # of 180
-    for _, name, context, demo_tokens in lines[::2]:
+    for _, name, context, demo_tokens in lines:
         options |= {"model": "a", "shots": 4}
         lexeval.study(f"{name}.jsonl", **options | {"context": int(context)})
         lexeval.study(f"{name}.jsonl", **options | {"demo_tokens": int(demo_tokens)})
