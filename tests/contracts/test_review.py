@@ -10,8 +10,10 @@ import pytest
 
 from lexeval import InputError, LexevalWarning, contracts
 from lexeval.contracts.reviewing.cells import Excerpt, cells_in_reply
+from lexeval.contracts.reviewing.options import parse_columns
 from lexeval.models.base import Completion
 from tests.contracts.drafts import amendment, joined, master
+from tests.fake_openai import Error
 
 MODEL = {"model": "gpt-4o-mini", "price": "1,2", "progress": False, "budget": 1}
 COLUMNS = {"cap": "Is liability capped, and at what amount?", "audit": "May the Trust audit the Custodian?"}
@@ -54,7 +56,7 @@ def test_a_master_and_its_amendment_share_one_request_and_one_row(stored, server
     assert "b.txt is left out" in earlier.notes[0]
 
 
-def test_every_sentence_of_a_long_family_is_read_and_the_windows_are_reconciled(long_family, server):
+def test_every_sentence_of_a_long_family_is_read_and_the_amendment_wins(long_family, server):
     most = contracts.estimate_review("store", COLUMNS, **MODEL, context=3000).max_cost_usd
     table = contracts.review("store", COLUMNS, **MODEL, context=3000)
     assert len(server.calls) > 3
@@ -65,6 +67,36 @@ def test_every_sentence_of_a_long_family_is_read_and_the_windows_are_reconciled(
     assert long_family.text(cap.answer.contract_id)[cap.answer.start : cap.answer.end] == cap.quote
     assert table.cost_usd <= most
     assert contracts.estimate_review("store", COLUMNS, **MODEL, context=3000).max_cost_usd == 0
+
+
+def test_an_amendment_in_a_later_window_is_read_beside_the_section_that_it_deletes(stored, server):
+    deletion = "Section 9 of the Agreement is deleted"
+    stored({"a.txt": joined(master(), f"9. Limits. {CAP}", *FILLER), "b.txt": joined(amendment(), f"{deletion}.")})
+
+    def reader(call):
+        if deletion in call.prompt and "9. Limits" in call.prompt:
+            return json.dumps({"cap": {"value": "no longer", "quote": deletion}, "audit": None})
+        return last_cap(call)
+
+    server.answer = reader
+    (row,) = contracts.review("store", COLUMNS, **MODEL, context=3000).rows
+    assert (row.cells["cap"].value, row.source_of(row.cells["cap"])) == ("no longer", "b.txt")
+
+
+def test_windows_that_differ_are_reconciled_in_a_batch_too(stored, server):
+    stored({"a.txt": joined(master(), CAP, *FILLER, NEW_CAP)})
+    (row,) = contracts.review("store", COLUMNS, **MODEL, context=3000, batch=True, wait=True).rows
+    assert (row.cells["cap"].value, row.cells["cap"].others[0].value) == ("$5,000,000", "$1,000,000")
+
+
+def test_a_failed_request_is_not_read_and_is_sent_again(stored, server):
+    stored({"a.txt": joined(master(), CAP), "b.txt": master("May 2, 2001")})
+    server.answer = lambda call: Error(500) if CAP in call.prompt else last_cap(call)
+    with pytest.warns(LexevalWarning, match="failed"):
+        table = contracts.review("store", COLUMNS, **MODEL, retries=0)
+    assert [row.cells["audit"].status for row in table.rows] == ["not_stated", "not_read"]
+    server.answer = last_cap
+    assert contracts.review("store", COLUMNS, **MODEL).rows[1].cells["cap"].value == "$1,000,000"
 
 
 def test_one_unusable_window_leaves_the_cells_not_read(long_family, server):
@@ -132,4 +164,4 @@ def test_only_an_explicit_null_is_not_stated(reply, status):
 @pytest.mark.parametrize("columns", [[], ["cap"], ["=Why?"], ["cap=Why?", "CAP=How?"]])
 def test_bad_columns_are_refused(columns):
     with pytest.raises(InputError, match="column"):
-        contracts.review("sample", columns, **MODEL)
+        parse_columns(columns)

@@ -71,7 +71,7 @@ def _readings(
         assignment = family_assignment(desk.store, master.id, columns, desk.as_of)
         desk.evidence.notes += assignment.notes
         reading = ContractReading(desk.store, assignment, caller.role)
-        requests += reading.most_requests
+        requests += len(reading.calls())
         caller.expect_texts(requests)
         readings.append((master, reading))
     return readings

@@ -66,19 +66,19 @@ class ReviewOptions(ReaderOptions, ContractFilter):
         return self.max_output or max(self.DEFAULT_OUTPUT_LIMIT, needed)
 
 
-def parse_columns(given: Columns | Sequence[str] | str) -> dict[str, str]:
+def parse_columns(definitions: Columns | Sequence[str] | str) -> dict[str, str]:
     """Check a table's columns, and return their questions by name.
 
     >>> parse_columns(["cap = Is liability capped?"])
     {'cap': 'Is liability capped?'}
     """
-    if isinstance(given, str):
-        given = [given]
-    if isinstance(given, Mapping):
-        pairs = list(given.items())
+    if isinstance(definitions, str):
+        definitions = [definitions]
+    if isinstance(definitions, Mapping):
+        pairs = list(definitions.items())
     else:
         pairs = []
-        for text in given:
+        for text in definitions:
             name, _, question = str(text).partition("=")
             pairs.append((name, question))
     if not 1 <= len(pairs) <= MOST_COLUMNS:

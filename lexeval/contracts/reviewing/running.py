@@ -63,12 +63,7 @@ class ReviewSolver:
         return {"prompt": PROMPT, "columns": dict(self.columns)}
 
     async def plan(self, example: Assignment, models: Roles) -> Sequence[Call]:
-        role = models["main"]
-        reading = ContractReading(self.store, example, role)
-        calls = [Call(reading.request(window)) for window in reading.windows]
-        if reading.most_requests > len(calls):
-            calls.append(Call(reading.request([]), unknown=reading.room))
-        return calls
+        return ContractReading(self.store, example, models["main"]).calls()
 
     async def solve(self, example: Assignment, ask: Ask) -> Output:
         cells = await ContractReading(self.store, example, ask.models["main"]).cells(ask)
