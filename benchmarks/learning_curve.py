@@ -3,7 +3,7 @@
     python benchmarks/learning_curve.py DATA [--output docs/learning-curve.png]
 
 DATA is a folder with paper/ledgar_zero_shot.jsonl and lexglue/ledgar. The training rows are LEDGAR's other texts.
-ChatGPT is priced as in the paper, at $2 for a million tokens.
+The recorded answers have no token counts, so ChatGPT is given no price.
 """
 
 import argparse
@@ -39,10 +39,9 @@ def main() -> None:
             data=write_rows(Path(folder, "test.jsonl"), chatgpt.rows),
             train_data=write_rows(Path(folder, "train.jsonl"), pool),
             model="baseline:hybrid",
-            arms=[{"model": chatgpt, "price": (2, 2)}, cascade],
+            arms=[{"model": chatgpt}, cascade],
             train_rows=SIZES,
             metric="accuracy",
-            budget=100,
             out=Path(folder, "study"),
             progress=False,
         )
