@@ -8,6 +8,7 @@ from typing import Any, Literal, NamedTuple
 from dateutil.relativedelta import relativedelta
 
 from lexeval.contracts.business_days import holiday_place, last_day_for_notice
+from lexeval.contracts.extract.reading_doubts import doubt_reason
 from lexeval.contracts.extract.readings import Dispute
 from lexeval.contracts.records import NOT_FOUND, Contract, DateStyle, Passage, Period, Term, format_date
 from lexeval.documents.patterns import pattern
@@ -251,7 +252,7 @@ def _doubt(now: CurrentTerm, grounds: dict[str, Ground]) -> TermDoubt | None:
         return None
     if unexplained := now.term.unexplained:
         holder = grounds["renewal"].contract_id if "renewal" in grounds else now.master.id
-        return TermDoubt("its renewal wording is unclear", holder, unexplained)
+        return TermDoubt(doubt_reason(now.term), holder, unexplained)
     if now.status != "unknown":
         return None
     if now.term.end and "renewal" in grounds:

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 from lexeval._support.display import Table
 from lexeval.contracts.amended.schedules import with_schedules
 from lexeval.contracts.current import CurrentTerm, read_day
+from lexeval.contracts.extract.reading_doubts import reading_warnings
 from lexeval.contracts.ingestion import Ingested
 from lexeval.contracts.options import DateOptions
 from lexeval.contracts.records import NOT_FOUND, Contract, DateStyle, Hit, Passage, Term, format_date, sides, value_of
@@ -28,7 +29,8 @@ def ingested(result: Ingested) -> Table:
         f"New contracts: {result.ingested:,}. Duplicates: {result.duplicates:,}. Unchanged files: "
         f"{result.unchanged:,}. Skipped: {len(result.skipped):,}. Contracts in the store: {result.contracts:,}."
     )
-    return Table(title, ["skipped", "why"], [[each.source, each.reason] for each in result.skipped], left=2)
+    rows = [[each.source, each.reason] for each in result.skipped]
+    return Table(title, ["skipped", "why"], rows, list(result.warnings), left=2)
 
 
 def fetched(result: Fetched) -> Table:
@@ -112,6 +114,7 @@ def details(store: Store, contract: Contract, options: DateOptions) -> list[Tabl
         [f"These facts were read by a model: {', '.join(contract.read_by_model)}."] if contract.read_by_model else []
     )
     notes += [str(dispute) for dispute in store.disputes([contract.id])]
+    notes += reading_warnings(store.text(contract.id))
     tables = [Table(title, ["fact", "value", "passage"], rows, notes, left=3)]
     if (now := store.current_term(contract.id, options.as_of)).grounds and not now.master.unsigned:
         tables.append(_standing(now, style, store.unlinked([now.master])))

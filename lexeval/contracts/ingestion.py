@@ -9,16 +9,17 @@ from pathlib import Path
 
 from lexeval.contracts.extract.facts import RULES, extract
 from lexeval.contracts.extract.filers import filed_parties
+from lexeval.contracts.extract.reading_doubts import reading_warnings
 from lexeval.contracts.options import IngestOptions
 from lexeval.contracts.read.files import Skipped, printable, read_contracts, skip
 from lexeval.contracts.store import writer
 from lexeval.contracts.store.schema import FILE_NAME
 from lexeval.contracts.workers import cores, in_order
-from lexeval.documents import find_files
+from lexeval.documents import find_files, unread_message
 from lexeval.errors import DataError
 from lexeval.options import takes
 
-_Read = tuple[list[writer.Found], list[Skipped]]
+_Read = tuple[list[writer.Found], list[Skipped], list[str]]
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,7 +28,8 @@ class Ingested:
 
     `ingested` counts the new contracts, `duplicates` the copies of contracts that were already in the store, and
     `unchanged` the files that had been read before. `skipped` lists what could not be read, with the reasons.
-    `contracts` is the number of contracts now in the store.
+    `contracts` is the number of contracts now in the store. `warnings` names the pages that were not read in a
+    contract that was stored, and the dates whose order is in doubt.
     """
 
     ingested: int
@@ -35,6 +37,7 @@ class Ingested:
     unchanged: int
     skipped: tuple[Skipped, ...]
     contracts: int
+    warnings: tuple[str, ...] = ()
 
 
 @takes(IngestOptions)
@@ -70,11 +73,15 @@ def _add(db: sqlite3.Connection, files: list[Path], options: IngestOptions) -> I
     todo = [path for path in files if not writer.is_unchanged(db, printable(path), signatures[path])]
     new = contracts_read = 0
     skipped: list[Skipped] = []
+    warnings: list[str] = []
     for done, (path, read) in enumerate(in_order(partial(_read, all_exhibits=all_exhibits), todo, workers), 1):
-        contracts, problems = read or ([], [skip(path, "reading it crashed the worker process.")])
+        contracts, problems, doubts = read or ([], [skip(path, "reading it crashed the worker process.")], [])
+        warnings += doubts
         skipped += problems
         if contracts:
-            new += writer.put_file(db, printable(path), None if problems else signatures[path], contracts)
+            # A file with missing parts is read again each time, since OCR may have been installed meanwhile.
+            is_whole = not problems and not any(unread_message(contract.text) for _, contract, _ in contracts)
+            new += writer.put_file(db, printable(path), signatures[path] if is_whole else None, contracts)
             contracts_read += len(contracts)
         if done % writer.COMMIT_EVERY == 0:
             db.commit()
@@ -83,7 +90,7 @@ def _add(db: sqlite3.Connection, files: list[Path], options: IngestOptions) -> I
     db.commit()
     writer.finish(db)
     total = db.execute("SELECT count(*) FROM contracts").fetchone()[0]
-    return Ingested(new, contracts_read - new, len(files) - len(todo), tuple(skipped), total)
+    return Ingested(new, contracts_read - new, len(files) - len(todo), tuple(skipped), total, tuple(warnings))
 
 
 def _signature(path: Path, all_exhibits: bool) -> str:
@@ -97,6 +104,7 @@ def _signature(path: Path, all_exhibits: bool) -> str:
 def _read(path: Path, all_exhibits: bool) -> _Read:
     contracts: list[writer.Found] = []
     skipped = []
+    warnings: list[str] = []
     try:
         for item in read_contracts(path, all_exhibits=all_exhibits):
             if isinstance(item, Skipped):
@@ -104,6 +112,7 @@ def _read(path: Path, all_exhibits: bool) -> _Read:
             else:
                 source, contract = item[0], extract(item[1])
                 contracts.append((source, contract, filed_parties(contract.text, contract.parties, source.filing)))
+                warnings += [f"{source.name}: {warning}" for warning in reading_warnings(contract.text)]
     except Exception as error:  # one odd file must not cost the user the other 17,000
         skipped.append(skip(path, f"could not be parsed: {type(error).__name__}: {error}"))
-    return contracts, skipped
+    return contracts, skipped, warnings

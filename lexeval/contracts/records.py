@@ -152,7 +152,10 @@ class Filing:
 
 @dataclass(frozen=True, slots=True)
 class Source:
-    """A file that holds a contract; `exhibit` and `filing` are set when that file is an EDGAR submission."""
+    """A file that holds a contract; `exhibit` and `filing` are set when that file is an EDGAR submission.
+
+    In an e-mail message, `exhibit` is the name of the attachment.
+    """
 
     name: str
     path: str

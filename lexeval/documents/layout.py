@@ -145,6 +145,8 @@ def _margin_rows(page: PrintedPage) -> list[_Row]:
         for index, row in enumerate(ordered[:_MOST_MARGIN_ROWS]):
             distance = abs(row[0].box.y - edge) / (page.box.height or 1)
             is_apart = index < len(steps) and steps[index] > 1.4 * usual_gap
+            if is_apart and edge == page.box.top and ordered[index + 1][0].box.y < page.box.y:
+                is_apart = False  # this is the body of a short page, with only a footer after it
             if distance < _MARGIN or (is_apart and distance < 2 * _MARGIN):
                 count = index + 1
         outermost = _row_text(ordered[0])

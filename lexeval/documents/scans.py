@@ -15,6 +15,7 @@ _LONGEST_STAMP = 200  # characters, such as a Bates number or an e-signature's i
 _FEWEST_OUTLINES = 50  # a page with this many shapes and no text may have its letters drawn as shapes
 _COMMON_WORDS = frozenset(str.split("the of and to in or by for shall is der die und de la le et el en di che van na"))
 _UNMAPPED = re.compile("[\x00\x01\x03-\x08\x0e-\x1f\x7f-\x9f\ue000-\uf8ff\ufffd]")
+_NAME = re.compile(r"\b[A-Z][a-z]{0,3}[aeiouy][a-z]+\b")
 _SYMBOL = re.compile(r"[!\"#&'+;<>?@\\^`{}~]")
 
 
@@ -28,6 +29,8 @@ def is_garbled(text: str) -> bool:
     words = text.lower().split()
     if sum(word in _COMMON_WORDS for word in words) > len(words) / 25:
         return False
+    if len(_NAME.findall(text)) > len(words) / 4:
+        return False  # a list of names
     if len(_SYMBOL.findall(characters)) > len(characters) / 5:
         return True
     # Identifiers such as CUSIPs have few vowels too, so words that are mostly digits are not counted.

@@ -181,8 +181,11 @@ class Classified(Displayable):
         # Without a target, rows that are no fair test only cost the corrected shares, and their table says so.
         if self._evidence and self._mismatch and (self.guarantee or not self._evidence.problem):
             warnings.append(f"No row is accepted. {self._mismatch}")
-        if unread := len(self._corpus.unread):
-            warnings.append(f"{unread:,} file(s) could not be read. The sheet gives the reason for each.")
+        if unread := self._corpus.unread:
+            name, reason = next(iter(unread.items()))
+            warnings.append(
+                f"{len(unread):,} file(s) could not be read. The sheet gives the reason for each. {name}: {reason}"
+            )
         return warnings
 
     @property

@@ -24,6 +24,25 @@ def pdf(stream, *extra, annotations=0):
     return f"%PDF-1.4\n{body}trailer\n<< /Root 1 0 R >>\n%%EOF\n".encode("cp1252")
 
 
+def printed(*pages):
+    """Letter pages in Courier. Each is a list of (x, y, text), or (x, y, text, size), in the order of drawing."""
+    kids = " ".join(f"{4 + 2 * number} 0 R" for number in range(len(pages)))
+    objects = [
+        "<< /Type /Catalog /Pages 2 0 R >>",
+        f"<< /Type /Pages /Kids [{kids}] /Count {len(pages)} /MediaBox [0 0 612 792] >>",
+        "<< /Type /Font /Subtype /Type1 /BaseFont /Courier /Encoding /WinAnsiEncoding >>",
+    ]
+    for page in pages:
+        stream = ""
+        for x, y, text, *size in page:
+            stream += f"BT /F1 {size[0] if size else 10} Tf {x} {y} Td <{text.encode('cp1252').hex()}> Tj ET "
+        resources = "<< /Font << /F1 3 0 R >> >>"
+        objects.append(f"<< /Type /Page /Parent 2 0 R /Contents {len(objects) + 2} 0 R /Resources {resources} >>")
+        objects.append(f"<< /Length {len(stream)} >>\nstream\n{stream}\nendstream")
+    body = "".join(f"{number} 0 obj\n{each}\nendobj\n" for number, each in enumerate(objects, 1))
+    return f"%PDF-1.4\n{body}trailer\n<< /Root 1 0 R >>\n%%EOF\n".encode()
+
+
 def typed(*lines):
     """Lines from x = 0, with baselines at 780, 760 and so on."""
     escaped = (line.replace("(", r"\(").replace(")", r"\)") for line in lines)

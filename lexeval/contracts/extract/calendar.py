@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from datetime import date
 from typing import Any
 
+from lexeval.contracts.extract.date_order import DateOrder, date_order
 from lexeval.contracts.records import Period
-from lexeval.documents.patterns import pattern
+from lexeval.documents.patterns import before, pattern
 
 _MONTHS = str.split("january february march april may june july august september october november december")
 _UNITS = str.split(
@@ -40,6 +41,7 @@ _BEFORE_YEAR = (
     ),
 )
 _NUMERIC = re.compile(r"(\d\d?(?:\d\d)?)([/.-]) ?(\d\d?)\2 ?(\d\d?(?:\d\d)?)(?![\d/-]|\.\d)")
+_FILING_FOOTER = re.compile(r"Source: [^\n]{1,120}, $")  # added by a filing service, not by the parties
 _PERIOD = pattern(
     rf"(?<![\d.,$])\b(?P<count>{NUMBER})\)?(?: ?[(\[](?:(?P<digits>\d{{1,3}})|[a-z\s-]{{3,30}})[)\]])?[\s-]{{0,3}}"
     rf"(?:,? ?(?:(?:but|and) not?|nor) more than {NUMBER}(?: ?\(\d+\))? )?"
@@ -55,11 +57,12 @@ BLANK = pattern(
 
 @dataclass(frozen=True, slots=True)
 class DateMention:
-    """A full date in a text."""
+    """A full date in a text. If its order is in doubt, `value` has the month first and `day_first` is the other."""
 
     start: int
     end: int
     value: date
+    day_first: date | None = None
 
 
 def number(spelt: str) -> int:
@@ -98,7 +101,7 @@ def _written(text: str) -> Iterator[DateMention]:
 
 
 def _numeric(text: str) -> Iterator[DateMention]:
-    """Month first, as in US filings, unless written with dots or another date in the text can only be day first."""
+    """Dates in figures, in the order that the text uses. With dots, the day is first unless the text says otherwise."""
     matches = [
         match for match in _NUMERIC.finditer(text) if not re.match(r"[\w/.§-]", text[match.start() - 1 : match.start()])
     ]
@@ -107,18 +110,34 @@ def _numeric(text: str) -> Iterator[DateMention]:
         for match in matches
         if len(match[1]) == 4 or len(match[4]) == 4 or (match[2] != "." and len(match[4]) == 2)
     ]
-    day_first = any(12 < int(match[1]) <= 31 and int(match[3]) <= 12 for match in matches)
-    for match in matches:
-        first, second, last = int(match[1]), int(match[3]), int(match[4])
-        year = last if last > 99 else last + (1900 if last >= 70 else 2000)
-        if len(match[1]) == 4:
-            day = _valid(first, second, last)
-        elif (day_first or match[2] == ".") and second <= 12:
-            day = _valid(year, second, first)
-        else:
-            day = _valid(year, first, second)
-        if day:
-            yield DateMention(match.start(), match.end(), day)
+    readings = [(match, _readings(match)) for match in matches]
+    own = [(match, days) for match, days in readings if not _FILING_FOOTER.search(before(text, match.start(), 130))]
+    order = None
+    if any(len(set(days.values())) > 1 for _, days in own):
+        shown = {next(iter(days)) for _, days in own if len(days) == 1}
+        if not shown and all(match[2] == "." for match, days in own if len(set(days.values())) > 1):
+            shown = {"day first"}
+        order = date_order(text, shown)
+    for match, days in readings:
+        if len(set(days.values())) == 1:
+            yield DateMention(match.start(), match.end(), next(iter(days.values())))
+        elif days and order:
+            yield DateMention(match.start(), match.end(), days[order])
+        elif days:
+            is_footer = _FILING_FOOTER.search(before(text, match.start(), 130))
+            yield DateMention(match.start(), match.end(), days["month first"], None if is_footer else days["day first"])
+
+
+def _readings(match: re.Match[str]) -> dict[DateOrder, date]:
+    """The date that the figures give in each order in which they give one."""
+    first, second, last = int(match[1]), int(match[3]), int(match[4])
+    year = last if last > 99 else last + (1900 if last >= 70 else 2000)
+    days: dict[DateOrder, date | None]
+    if len(match[1]) == 4:
+        days = {"month first": _valid(first, second, last), "day first": _valid(first, second, last)}
+    else:
+        days = {"month first": _valid(year, first, second), "day first": _valid(year, second, first)}
+    return {order: day for order, day in days.items() if day}
 
 
 def _valid(year: int, month: int, day: int) -> date | None:

@@ -128,8 +128,18 @@ def _name(found: re.Match[str]) -> str:
 
 
 @cache
+def american_places() -> frozenset[str]:
+    """The usual names of the United States and of its states."""
+    return frozenset(each.strip().split("/")[0] for each in _table()["united_states"].split(","))
+
+
+def _table() -> dict[str, str]:
+    return tomllib.loads(files(__package__).joinpath("places.toml").read_text(encoding="utf-8"))
+
+
+@cache
 def _names() -> dict[str, str]:
-    table = tomllib.loads(files(__package__).joinpath("places.toml").read_text(encoding="utf-8"))
+    table = _table()
     spellings = [each.strip().split("/") for listed in table.values() for each in listed.split(",")]
     return {spelling.lower(): each[0] for each in spellings for spelling in each}
 

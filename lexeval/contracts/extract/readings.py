@@ -180,7 +180,7 @@ def _day(value: str, quote: str) -> date | None:
     except ValueError:
         return None
     if written := find_dates(quote):
-        return day if day in {each.value for each in written} else None
+        return day if any(day in (each.value, each.day_first) for each in written) else None
     numbers = {number(each) for each in re.findall(rf"(?i)\d{{1,4}}|{ORDINAL}", quote)}
     return day if day.day in numbers and {day.year, day.year % 100} & numbers and 1900 <= day.year < 2100 else None
 
