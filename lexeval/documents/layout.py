@@ -123,13 +123,20 @@ def _running_fragments(pages: list[PrintedPage]) -> set[Fragment]:
         repeats = {
             other for key in _repeat_keys(text, number) for other, y in places[key] if abs(y - box.y) < box.height
         }
+        is_page_number = bool(_PAGE_NUMBER.fullmatch(text)) and _is_outermost(row, pages[number])
         is_header = box.y > pages[number].box.y
         # The first time that a title or a schedule's name is printed, it is a heading.
         if is_header and number == min(repeats, default=number) and (number == 0 or ATTACHMENT.match(text)):
-            running.update(each for each in row if _PAGE_LABEL.match(each.text) or _PAGE_NUMBER.fullmatch(text))
-        elif len(repeats) > 1 or _PAGE_NUMBER.fullmatch(text) or (_PAGE_LABEL.search(text) and len(text) < 120):
+            running.update(each for each in row if is_page_number or _PAGE_LABEL.match(each.text))
+        elif len(repeats) > 1 or is_page_number or (_PAGE_LABEL.search(text) and len(text) < 120):
             running.update(row)
     return running
+
+
+def _is_outermost(row: _Row, page: PrintedPage) -> bool:
+    heights = [fragment.box.y for fragment in page.fragments]
+    box = row[0].box
+    return box.top >= max(heights) or box.bottom <= min(heights)
 
 
 def _margin_rows(page: PrintedPage) -> list[_Row]:
@@ -182,7 +189,7 @@ def _footnotes(fragments: list[Fragment]) -> list[Fragment]:
 
 def _order_columns(fragments: list[Fragment]) -> list[Fragment]:
     """Where prose stands on both sides of a gutter, put the whole left column before the right one."""
-    if not fragments:
+    if not fragments or _is_drawn_by_columns(fragments):
         return fragments
     left = min(fragment.box.left for fragment in fragments)
     width = max(fragment.box.right for fragment in fragments) - left
@@ -201,6 +208,18 @@ def _order_columns(fragments: list[Fragment]) -> list[Fragment]:
         if has_columns:
             return ordered
     return fragments
+
+
+def _is_drawn_by_columns(fragments: list[Fragment]) -> bool:
+    """Whether the file already goes from the foot of one column up to the head of the next."""
+    lines = _lines(fragments)
+    for index in range(3, len(lines)):
+        previous, box = lines[index - 1][-1].box, lines[index][0].box
+        if box.left > previous.right and box.y > previous.y + 2 * box.height:
+            beside = [line for line in lines[:index] if line[0].box.y <= box.top and line[-1].box.right < box.left]
+            if len(beside) >= 3 and sum(line[0].box.left >= box.left - box.height for line in lines[index:]) >= 3:
+                return True
+    return False
 
 
 def _bands(fragments: list[Fragment], gutter: float) -> list[list[Fragment]]:
@@ -237,14 +256,17 @@ def _join_table_columns(lines: list[_Row]) -> list[_Row]:
     rows: list[_Row] = []
     index = 0
     while index < len(lines):
-        pairs = []
+        pairs: list[tuple[_Row, _Row]] = []
         for line in lines[index:]:
             box = line[0].box
             row = next((row for row in rows if row[-1].box.right < box.left and row[-1].box.is_level_with(box)), None)
             if row is None or (pairs and box.y > pairs[-1][1][0].box.y):
                 break
             pairs.append((row, line))
-        if _are_cells([_row_text(line) for _, line in pairs]):
+        # A run that has more lines straight above or below it is only a stretch of a column of prose.
+        end = index + len(pairs)
+        is_whole = not _is_straight_below(lines, index) and not _is_straight_below(lines, end)
+        if is_whole and _are_cells([line for _, line in pairs]) and not _runs_on([row for row, _ in pairs]):
             for row, line in pairs:
                 row.extend(line)
         else:
@@ -253,10 +275,21 @@ def _join_table_columns(lines: list[_Row]) -> list[_Row]:
     return rows
 
 
-def _are_cells(texts: list[str]) -> bool:
-    """Whether lines are a table's cells, rather than one wrapped cell or a signature block."""
-    if len(texts) < 2 or any(":" in text for text in texts):
+def _is_straight_below(lines: list[_Row], index: int) -> bool:
+    """Whether a line starts under the one that was drawn before it."""
+    if not 0 < index < len(lines):
         return False
-    running_on = sum(text[:1].islower() for text in texts)
-    with_figures = sum(bool(re.search(r"\d", text)) for text in texts)
-    return running_on <= len(texts) / 4 and (len(texts) > 2 or with_figures > 0)
+    upper, lower = lines[index - 1][0].box, lines[index][0].box
+    return upper.y > lower.y and abs(upper.left - lower.left) < 3 * lower.height
+
+
+def _runs_on(lines: list[_Row]) -> bool:
+    return sum(line[0].text[:1].islower() for line in lines) > len(lines) / 4
+
+
+def _are_cells(lines: list[_Row]) -> bool:
+    """Whether lines are a table's cells, rather than one wrapped cell or a signature block."""
+    text = " ".join(_row_text(line) for line in lines)
+    if len(lines) < 2 or ":" in text or _runs_on(lines) or len(text.split()) > 6 * len(lines):
+        return False
+    return len(lines) > 2 or any(map(str.isdigit, text))

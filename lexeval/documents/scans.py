@@ -4,12 +4,14 @@ import re
 import unicodedata
 from functools import cache
 from importlib.util import find_spec
+from statistics import fmean
 from typing import Any
 
 from lexeval.documents.layout import Box, Fragment, PrintedPage, in_rows
 from lexeval.documents.unread import placeholder
 
 _LONGEST_SIDE = 2000  # pixels, which is the most that RapidOCR uses
+_LEAST_CONFIDENCE = 0.85  # the mean over a page's lines
 _SMALLEST_SCAN = 0.15  # of the page's area
 _LONGEST_STAMP = 200  # characters, such as a Bates number or an e-signature's id on top of a scan
 _FEWEST_OUTLINES = 50  # a page with this many shapes and no text may have its letters drawn as shapes
@@ -78,10 +80,14 @@ def read_scan(page: Any, number: int, readable: PrintedPage) -> PrintedPage:
         for corners, text in zip(result.boxes if result.txts else (), result.txts or (), strict=True):
             (left, top), (right, bottom) = corners.min(axis=0) / scale, corners.max(axis=0) / scale
             fragments.append(Fragment(text, Box(left, height - bottom, right, height - top)))
-        if fragments:
+        if _length(fragments) > _length(readable.fragments) + 5 and fmean(result.scores) >= _LEAST_CONFIDENCE:
             return PrintedPage(Box(0, 0, width, height), [fragment for row in in_rows(fragments) for fragment in row])
     readable.unplaced += placeholder(f"page {number}", pixels.tobytes())
     return readable
+
+
+def _length(fragments: list[Fragment]) -> int:
+    return sum(len(fragment.text.replace(" ", "")) for fragment in fragments)
 
 
 def has_ocr() -> bool:

@@ -37,6 +37,14 @@ def test_a_table_that_was_drawn_by_columns_is_read_by_rows():
     assert text_of(printed(page)) == "Service\tFee\nWire\t$15\nCheck\t$4"
 
 
+def test_columns_in_capitals_are_not_taken_for_a_table():
+    left, right = (
+        ["THERE IS NO", "WARRANTY OF", "ANY KIND, AND"],
+        ["NEITHER PARTY", "IS LIABLE FOR", "LOST PROFITS", "AT ALL."],
+    )
+    assert text_of(printed([*column(72, 700, *left), *column(300, 700, *right)])).split("\n") == left + right
+
+
 def test_a_wrapped_cell_stays_whole():
     page = [*column(72, 700, "Governing", "Law"), *column(200, 700, "This is governed by the", "laws of Ohio.")]
     assert text_of(printed(page)) == "Governing\nLaw\nThis is governed by the\nlaws of Ohio."
