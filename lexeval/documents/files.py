@@ -61,6 +61,8 @@ def mail_part_text(part: MailPart) -> str:
     suffix = Path(part.name).suffix.lower()
     if suffix not in SUFFIXES or suffix == ".eml":
         raise DataError(f"{suffix} attachments are not read. {_SAVE_AS}")
+    if suffix == ".pdf" and not _is_pdf(part.content):
+        raise DataError("named .pdf, but not a PDF.")
     return text_of(part.content)
 
 

@@ -102,6 +102,8 @@ def dated_contract(law, more=""):
         ("Singapore", "", date(2024, 4, 3)),
         ("Ohio", "Dates are written DD/MM/YYYY.", date(2024, 4, 3)),
         ("England", "Fees are due on 05/25/2024.", date(2024, 3, 4)),
+        ("England", "Dates in this Agreement are in US format.", date(2024, 3, 4)),
+        ("England", "Dates follow the convention of the Bank.", None),
         ("Ontario", "", None),
         ("Ohio", "Birch Limited is registered in England.", None),
         ("Ohio", "Fees are due on 05/25/2024 and 25/06/2024.", None),
