@@ -41,6 +41,8 @@ ADDED_FLAGS = {
     "tax eval -n": LOOPBACK_MODEL,
     # Without this, the SVM is tuned on the hub's validation split.
     "study ledgar": ["--data", "sample"],
+    # A sample of all the texts would leave none to train on.
+    "pick new.csv --labels": ["-n", "9"],
 }
 # The exit code is 0 for every other command.
 EXIT_CODES = {"--batch": 3, "amended their agreement more than twice": 3}

@@ -118,7 +118,9 @@ def _pick_for_training(task: Scheme, corpus: Corpus, options: PickOptions) -> Sa
     labelled += reviewed.values()
     known = {row.identity for row in labelled}
 
-    candidates = [each.example for each in _draw(corpus, RANDOM_CANDIDATES, options.seed, known)]
+    # In the random sample's order, the shortlist would hold all of that sample, and many picks would be scored rows.
+    shortlist = _draw(corpus, RANDOM_CANDIDATES, f"shortlist {options.seed}", known)
+    candidates = [each.example for each in shortlist]
     if len(candidates) == RANDOM_CANDIDATES:
         candidates += search_by_label(task, (each.example for each in _rows(corpus, known)), candidates, labelled)
     distinct = list({row.identity: row for row in candidates}.values())
@@ -161,7 +163,7 @@ def _rows(corpus: Corpus, leave_out: Collection[str] = ()) -> Iterator[_SampledR
             yield _SampledRow(row, example)
 
 
-def _draw(corpus: Corpus, n: int, seed: int, leave_out: Collection[str] = ()) -> list[_SampledRow]:
+def _draw(corpus: Corpus, n: int, seed: int | str, leave_out: Collection[str] = ()) -> list[_SampledRow]:
     """The first `n` texts in the seed's random order. Only those are kept in memory.
 
     It is the same as drawing rows one by one and skipping copies of a text that is already drawn. So a text that
@@ -186,7 +188,7 @@ def _draw(corpus: Corpus, n: int, seed: int, leave_out: Collection[str] = ()) ->
     return [drawn[rank] for rank in sorted(drawn)]
 
 
-def _hash(example: Example, seed: int) -> int:
+def _hash(example: Example, seed: int | str) -> int:
     """A random number that depends on the text alone, so that sorting or renaming a corpus keeps its sample."""
     text = "\0".join(["pick", str(seed), example.identity, *example.choices])
     return int.from_bytes(hashlib.sha256(text.encode(errors="replace")).digest()[:8])

@@ -137,3 +137,13 @@ def test_a_sample_that_draws_picked_texts_is_scored_without_them():
         file, model="baseline:hybrid", train_data="picked.csv", corrections="sample.csv", target_accuracy=0.8
     )
     assert result.to_json()["guarantee"]["evidence"]["distinct_texts"] == len(set(sampled) - set(picked)) < 25
+
+
+def test_picks_fall_in_the_random_sample_no_more_often_than_by_chance(monkeypatch):
+    monkeypatch.setattr(acquisition, "RANDOM_CANDIDATES", 30)
+    monkeypatch.setattr(acquisition, "search_by_label", lambda *arguments: [])
+    texts = list(corpus(600))
+    sampled = {row["text"] for row in lexeval.pick(texts, LABELS, n=30).rows}
+    picked = {row["text"] for row in pick(texts, n=10).rows}
+    assert len(picked) == 10
+    assert len(picked & sampled) <= 3
