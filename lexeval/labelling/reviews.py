@@ -74,7 +74,7 @@ class Reviews:
 
         rows, outputs, verdicts = zip(*(usable or unseen or self._answered.values()), strict=True)
         data = self._record.data.updated(
-            origin=self._sheets,
+            origin=earlier.record.data.origin if earlier and used else self._sheets,
             row_ids=[row.id for row in rows],
             split=earlier.record.data.split if earlier and used else None,
             unlabelled=False,

@@ -11,7 +11,7 @@ from lexeval.results.guarantee import Guarantee
 from lexeval.results.trust import Trust, trust_of
 from lexeval.scoring.curves import Band
 from lexeval.scoring.threshold import Threshold
-from lexeval.tasks.parts import SHARES
+from lexeval.tasks.parts import SHARES, is_test_part
 
 if TYPE_CHECKING:
     from lexeval.results.run import Run
@@ -134,7 +134,7 @@ def _how_to_extend(evidence: Evidence, rows_needed: int) -> str:
     if evidence.corpus is None:
         return ""
     size, only_a_part = rows_needed, ""
-    if evidence.run.record.data.split == "test":
+    if is_test_part(evidence.run.record.data.origin):
         size = math.ceil(rows_needed / SHARES["test"])
         only_a_part = f" Only the test part counts, which is {SHARES['test']:.0%} of the sample."
     if size >= evidence.corpus.size:

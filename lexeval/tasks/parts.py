@@ -20,6 +20,16 @@ SHARES = {"test": 0.4, "validation": 0.4, "train": 0.2}
 _SPELLINGS = {"val": "validation", "valid": "validation", "dev": "validation", "training": "train"}
 
 
+def origin_of(part: str, file: str) -> str:
+    """How a run names rows that are one part of a file."""
+    return f"the {part} part of {file}"
+
+
+def is_test_part(origin: str) -> bool:
+    """Whether rows of this origin are only the test part of a file. A whole file is recorded as the test split too."""
+    return origin.startswith(origin_of("test", ""))
+
+
 def divide(examples: Sequence[Example], seed: int) -> dict[str, list[Example]]:
     """Return the rows of each part, in the file's order. A `split` column in the file decides, if there is one."""
     parts: dict[str, list[Example]] = {name: [] for name in SHARES}

@@ -130,7 +130,7 @@ def _draw_part(
     origin = whole.origin
     note = whole.note
     if split:
-        origin = f"the {split} part of {whole.origin}"
+        origin = parts.origin_of(split, whole.origin)
     else:
         note += f" {len(train):,} rows of {whole.origin} are set aside as demonstrations, and not scored."
     note = note.strip()

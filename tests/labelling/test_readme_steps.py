@@ -116,5 +116,14 @@ def test_a_sample_that_is_too_small_says_how_far_to_extend_it(cli, server):
     assert "--corrections more.csv" in cli("pick", "new.txt", "--like", "second", "-o", "more.csv").out
 
 
+def test_a_sample_that_is_evaluated_whole_needs_only_the_missing_rows(cli, server):
+    Path("new.txt").write_text("\n".join(f"Clause {'x' * number} is boilerplate." for number in range(200)))
+    server.answer = lambda call: Reply("Other", edit=add_sure_logprobs)
+    cli("pick", "new.txt", "-n", 12, "--labels", "Insurance,Other", "-o", "sample.xlsx")
+    fill_in("sample.xlsx", {})
+    result = cli("eval", "sample.xlsx", "--model", "gpt-6-luna", "--target-accuracy", "0.9", "--budget", "1")
+    assert re.search(r"about (\d+) labelled rows like these. Run .* with -n \1 ", " ".join(result.out.split()))
+
+
 def add_sure_logprobs(body, call):
     body["choices"][0]["logprobs"] = {"content": [{"token": "Other", "logprob": -0.01, "top_logprobs": []}]}
