@@ -31,7 +31,8 @@ def plot_curves(board: Leaderboard, title: str, caveat: str = "") -> Figure:
         colour = next(colours)
         scores = [board.scores[arm] for arm in arms.values()]
         for labels, score in zip(arms, scores, strict=True):
-            ax.plot([labels, labels], [100 * end for end in score.ci], color=colour, linewidth=1.2)
+            # The bars of several curves overlap, so each has caps to show where it ends.
+            ax.plot([labels, labels], [100 * end for end in score.ci], color=colour, linewidth=1.2, marker="_")
         (key,) = ax.plot(list(arms), [100 * score.value for score in scores], color=colour, marker=shape)
         keys[curve + _costs(board, list(arms.values()))] = key
     for line in learning.lines:

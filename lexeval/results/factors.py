@@ -118,6 +118,7 @@ def _levels_of(run: Run, model_names: _Namesakes, template_names: _Namesakes) ->
     identity = [record.settings.get(name) for name in _MODEL_IDENTITY]
     settings["model"] = model_names.name(str(settings.get("model", run.name)), identity)
     settings["method"] = record.method
+    settings["learn"] = bool(settings.get("learn"))
     settings["reader"] = record.judge and record.judge.name
     if record.method != "trained" and run.task.labels:
         settings["matcher"] = record.matcher

@@ -154,7 +154,8 @@ def test_a_study_draws_a_curve_for_each_trained_arm_and_says_where_it_crosses(fi
     assert crossings["baseline:hybrid", "confused"] == (None, 20)
     assert crossings["confused, learn", "oracle"][1] is None
     assert crossings["baseline:hybrid, then oracle", "confused"] == (None, 20)
-    assert "is still behind oracle with 60 labels. Where they cross is not shown." in " ".join(repr(study).split())
+    assert "is still behind oracle with 60 labels, the most that were tried." in " ".join(repr(study).split())
+    assert "learn: on minus off" in repr(study)
 
     assert "Labelled training rows" in study.plot().axes[0].get_xlabel()
     report = lexeval.write_report(study.folder, out=tmp_path / "curve.md", only="learning-curve")
