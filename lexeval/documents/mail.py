@@ -38,6 +38,8 @@ def mail_parts(data: bytes) -> list[MailPart]:
 
 
 def _content(part: EmailMessage) -> bytes:
+    if encoding := part["Content-Transfer-Encoding"]:
+        part.replace_header("Content-Transfer-Encoding", encoding.strip())  # with a space after it, it is not decoded
     content = part.get_payload(decode=True)
     if not isinstance(content, bytes):
         return b""
