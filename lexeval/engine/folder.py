@@ -26,7 +26,7 @@ from lexeval.options import flag_name
 from lexeval.results.record import FORMAT, RECORD, GroupRecord, Head, Record, read_record
 from lexeval.results.rows import ANSWERS, EXAMPLES, VERDICTS, Outputs, write_rows
 from lexeval.results.run import Run
-from lexeval.training.job import CHECKPOINT
+from lexeval.training.job import CHECKPOINT, STATUS, WEIGHTS
 
 H = TypeVar("H", bound=Head)
 R = TypeVar("R", bound=Run)
@@ -118,7 +118,11 @@ def resumed(folder: Path, old: Head | None, record: H, ledger: Ledger) -> H:
         begun |= (folder / old_layout.file).exists()
     begun |= bool(ledger.replies or ledger.open or ledger.spend.usd)
     if old.suite == record.suite and isinstance(old, Record) and not begun:
-        return record  # Nothing was answered or spent, so a misspelt model can still be corrected.
+        # Nothing was answered or spent, so a misspelt model can still be corrected.
+        if old.settings.get("learn") and old.settings != record.model_dump(mode="json")["settings"]:
+            for inner in _folders_of_weights(folder):
+                (inner / STATUS).unlink()  # The weights were fitted to the answers that the old settings gave.
+        return record
     _refuse_changes(folder, old, record)
     before, after = (each.model_dump(mode="json", include={"price", "batch", "versions"}) for each in (old, record))
     changed = {name: value for name, value in before.items() if value != after[name]}
@@ -220,7 +224,8 @@ def _refuse_changes(folder: Path, old: Head, new: Head) -> None:
         raise InputError(f"{folder} holds another kind of run. Choose another --out.")
     if not changed:
         return
-    if {"train", "tune"} & set(changed):
+    both_learn = ours.get("learn") and theirs.get("learn")
+    if {"train", "tune"} & set(changed) or (both_learn and "learn" in changed):
         raise InputError(f"{folder} holds another run, with other training rows or none. Choose another --out.")
     tokenizers = [getattr(each, "tokenizer", None) for each in (old, new)]
     if changed == ["prompt texts"] and tokenizers[0] != tokenizers[1]:
@@ -248,6 +253,11 @@ def _used(folder: Path) -> bool:
     return old is not None and (old.complete or not old.fresh)
 
 
+def _folders_of_weights(folder: Path) -> list[Path]:
+    """The folders in which a run keeps the trained models that help its main one, such as that of `--learn`."""
+    return [status.parent for status in folder.glob(f"*/{STATUS}") if not (status.parent / RECORD).exists()]
+
+
 def _own_files(folder: Path) -> Iterator[Path]:
     """The files that lexeval wrote in a folder. The record comes last, so that an interrupted move can be resumed."""
     old = read_record(folder)
@@ -255,6 +265,10 @@ def _own_files(folder: Path) -> Iterator[Path]:
         for name in old.runs:
             if (folder / name / RECORD).exists():
                 yield from _own_files(folder / name)
+    for inner in (folder, *_folders_of_weights(folder)):
+        for name in (WEIGHTS, STATUS):
+            if (inner / name).exists():
+                yield inner / name
     further = list(getattr(old, "files", ()))
     old_layout = suites.format_1(old.suite)
     if old_layout:

@@ -19,13 +19,11 @@ from lexeval.models.base import Completion, Request
 from lexeval.models.decision import LabelDecision, LabelQuestion
 from lexeval.models.resolve import BASELINE_PREFIX
 from lexeval.tasks import Example, Task
-from lexeval.training.job import CHECKPOINT, WEIGHTS, TrainingJob
+from lexeval.training.job import CHECKPOINT, STATUS, WEIGHTS, TrainingJob
 
 if TYPE_CHECKING:
     from lexeval.training.labeller import Labeller
 
-STATUS = "baseline.training.json"
-"""Says which baseline a folder's weights and checkpoint belong to, and whether its training has ended."""
 _STATUS_FORMAT = 1
 
 

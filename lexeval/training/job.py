@@ -14,6 +14,8 @@ from lexeval.training.rows import Rows
 LEGAL_BERT = "nlpaueb/legal-bert-base-uncased"
 CHECKPOINT = "checkpoint.safetensors"
 WEIGHTS = "baseline.safetensors"
+STATUS = "baseline.training.json"
+"""Says which baseline a folder's weights and checkpoint belong to, and whether its training has ended."""
 
 Account = tuple[str, dict[str, Any]]
 """A sentence on how a baseline was trained, and the facts behind it."""
