@@ -161,7 +161,8 @@ class SavedReplies:
         """What to tell a user whose saved answers came from the `earlier` model."""
         return (
             f"the saved answers are from {quoted(earlier)}, and the server now has another model under the name "
-            f"{self._model.name}. Add --no-cache to ask the new model from the start."
+            f"{self._model.name}. Add --no-cache to ask the new model from the start. If this run had --no-cache "
+            "already, also give it a new --out."
         )
 
     def _ledgers(self, ledger: Ledger) -> list[Ledger]:

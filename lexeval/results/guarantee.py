@@ -45,12 +45,12 @@ class Guarantee:
     """
 
     target: float
-    evidence: Evidence
+    evidence: Evidence = field(repr=False)
     accepted: Band
     chosen_on: int = 0
     overall: Threshold | None = None
     by_label: Mapping[str, LabelThresholds] = field(default_factory=dict)
-    blockers: Sequence[LabelledAnswer] = ()
+    blockers: Sequence[LabelledAnswer] = field(default=(), repr=False)
     withheld: str = ""
     repeated: Mapping[str, int] = field(default_factory=dict)
 

@@ -12,7 +12,7 @@ from lexeval.tasks.choices import readings
 from lexeval.tasks.examples import Example, Files, Scheme, each_file
 from lexeval.tasks.exports import reviewed_rows
 from lexeval.tasks.provenance import Provenance
-from lexeval.tasks.reviewed import KEY, ReviewColumns, RowKey
+from lexeval.tasks.reviewed import KEY, ReviewColumns, RowKey, is_blank
 from lexeval.tasks.samples import AUDITED, PICKED, SELECTED, joined, provenances
 from lexeval.tasks.tables import Sheet, SheetRow, fold, read_table
 
@@ -139,6 +139,9 @@ def _gold(task: Scheme, example: Example, table: Sheet, row: SheetRow) -> tuple[
                 row, f"{as_text(cell)[:60]!r} is none of its choices. Write the right choice, or its letter."
             )
         return (place,)
+
+    if task.kind == "single" and is_blank(cell):
+        raise table.error(row, "its label was cleared. Give it a label, or delete the row to leave it out.")
 
     index = LabelIndex(task.labels)
     names = [as_text(cell)]

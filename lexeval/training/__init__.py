@@ -26,8 +26,7 @@ def train(trainer: str, job: TrainingJob) -> dict[str, Any]:
     """
     summary, details = _module(trainer).train(job)
     rows = job.rows
-    if rows.left_out:
-        summary += f" Rows left out for having an evaluated text: {rows.left_out:,}."
+    summary += rows.left_out_note
     sizes = {"train_rows": len(rows.train), "validation_rows": len(rows.validation), "left_out": rows.left_out}
     return dict(map_strings(without_folders, {"summary": summary, **sizes, **details}))
 

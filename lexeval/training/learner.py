@@ -116,6 +116,7 @@ class Learner(TrainedBaseline):
         summary = (
             f"The answers are combined with the small model, which was trained on {len(rows):,} rows of "
             f"{job.rows.origin}. The combination was tuned on the model's answers to {len(asked):,} of those rows."
+            f"{job.rows.left_out_note}"
         )
         sizes = {"train_rows": len(rows), "validation_rows": 0, "asked_rows": len(asked), "left_out": job.rows.left_out}
         return {"summary": without_folders(summary), **sizes}

@@ -13,6 +13,7 @@ from lexeval.errors import DataError
 from lexeval.tasks import Example, Task
 from lexeval.tasks.examples import Files
 from lexeval.tasks.lexglue import LexGlue
+from lexeval.tasks.own import UserData
 from lexeval.tasks.selection import train_pool
 from lexeval.tasks.task import Data
 
@@ -37,6 +38,11 @@ class Rows:
     def tuned_on(self) -> str:
         return f"{len(self.validation):,} {'held-out' if self.held_out else 'validation'} rows"
 
+    @property
+    def left_out_note(self) -> str:
+        """A sentence to append to the account of a training. It is empty if no row was left out."""
+        return f" Rows left out for having an evaluated text: {self.left_out:,}." if self.left_out else ""
+
 
 def learning_rows(
     task: Task,
@@ -51,13 +57,15 @@ def learning_rows(
 
     With a `size`, that many labelled rows are used in all, so the validation split is not.
     """
-    pool = train_pool(task, data, train_data, evaluated, split=split, seed=seed)
+    # Rows that the user gave for training are left out here, and not by the pool, so that they are counted.
+    has_training_file = train_data or (isinstance(task.source, UserData) and task.source.train_data)
+    pool = train_pool(task, data, train_data, () if has_training_file else evaluated, split=split, seed=seed)
     taken = {row.identity for row in evaluated}
     train = [row for row in pool.examples if row.identity not in taken]
-    _check(train, pool.origin, evaluating=bool(evaluated))
     left_out = len(pool.examples) - len(train)
+    _check(train, pool.origin, left_out, evaluating=bool(evaluated))
     if size is not None:
-        train = _sample(train, size, seed, pool.origin)
+        train = _sample(train, size, seed, pool.origin, left_out)
     offered = _validation_split(task, data) if not train_data and size is None else ()
     validation = [row for row in offered if row.identity not in taken]
     if len(validation) >= _LEAST_VALIDATION:
@@ -80,11 +88,11 @@ def in_sampling_order(rows: Sequence[Example], seed: int) -> list[Example]:
     return [rows[number] for number in sorted(range(len(rows)), key=places.__getitem__)]
 
 
-def _sample(rows: Sequence[Example], size: int, seed: int, origin: str) -> list[Example]:
+def _sample(rows: Sequence[Example], size: int, seed: int, origin: str, left_out: int) -> list[Example]:
     if size > len(rows):
         raise DataError(
-            f"--train-rows {size} needs {size:,} rows that are not evaluated, and {origin} has {len(rows):,}. "
-            f"Lower it to {len(rows)}, or pass more labelled rows with --train-data FILE."
+            f"--train-rows {size} needs {size:,} rows that are not evaluated, and {origin} has {len(rows):,}"
+            f"{_besides(left_out)}. Lower it to {len(rows)}, or pass more labelled rows with --train-data FILE."
         )
     sample = in_sampling_order(rows, seed)[:size]
     if not sample[0].choices and len({row.gold for row in sample}) == 1:
@@ -94,15 +102,21 @@ def _sample(rows: Sequence[Example], size: int, seed: int, origin: str) -> list[
     return sample
 
 
-def _check(train: Sequence[Example], origin: str, *, evaluating: bool) -> None:
+def _check(train: Sequence[Example], origin: str, left_out: int, *, evaluating: bool) -> None:
     fix = "Pass more labelled rows with --train-data FILE."
     if evaluating:
         fix = "Pass --train-data FILE or, with a file of your own, lower -n."
     count = len({row.identity for row in train})
     if count < LEAST:
-        raise DataError(f"training needs {LEAST} texts that are not evaluated, and {origin} has {count}. {fix}")
+        raise DataError(
+            f"training needs {LEAST} texts that are not evaluated, and {origin} has {count}{_besides(left_out)}. {fix}"
+        )
     if not train[0].choices and len({row.gold for row in train}) == 1:
         raise DataError(f"every training row of {origin} has the same label, so there is nothing to learn. {fix}")
+
+
+def _besides(left_out: int) -> str:
+    return f", besides {left_out:,} that are evaluated" if left_out else ""
 
 
 def _validation_split(task: Task, data: Data) -> Sequence[Example]:
