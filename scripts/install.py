@@ -66,7 +66,7 @@ def main():
     python = args.folder.absolute() / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
     try:
         venv.create(args.folder, with_pip=True, symlinks=os.name != "nt")
-        install(python, [] if args.core else ["dev", "tax", "contracts", "bedrock", "google-cloud"])
+        install(python, [] if args.core else ["dev", "tax", "contracts", "bedrock", "google-cloud", "ocr"])
     except subprocess.CalledProcessError:
         sys.exit(f"Could not set up {args.folder}. Fix what is reported above, and run this again.")
 

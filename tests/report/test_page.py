@@ -42,7 +42,7 @@ def written(tmp_path_factory):
         def model(prompt):
             return answer(int(re.search(r"Clause number (\d+)", prompt)[1]))
 
-        return lexeval.evaluate(file, model=model, name=name, out=folder / name[:3], progress=False)
+        return lexeval.evaluate(file, model=model, name=name, price=(0, 0), out=folder / name[:3], progress=False)
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("LEXEVAL_HOME", str(folder / "home"))
