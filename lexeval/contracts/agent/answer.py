@@ -11,15 +11,23 @@ from lexeval.contracts.agent.cells import PROSE, cell_text, heading, parts, pass
 from lexeval.contracts.agent.desk import Desk
 from lexeval.contracts.agent.evidence import Citation, Place, cite, named
 from lexeval.contracts.agent.mistakes import Repair
-from lexeval.contracts.agent.values import strings
+from lexeval.contracts.agent.omissions import report_unknown_facts
+from lexeval.contracts.agent.tracing import RowEvidence, RowTracer
 from lexeval.contracts.records import NOT_FOUND, DateStyle, Entity
 from lexeval.models.prices import dollars
 
 Status = Literal["answered", "unknown_entity", "declined", "failed", "stopped", "needs_model"]
 
 NOTHING = "Nothing was found."
-_COMPUTED_NOTE = "The program computed this answer itself, so the sources are all the passages that its last tool read."
+_COMPUTED_NOTE = (
+    "The program computed this answer itself, so the sources are all the passages that its last tool read, and "
+    "“those contracts” means all of their contracts."
+)
 _NO_SOURCE_NOTE = "No passage is cited, because the tools returned none for this answer."
+_UNTRACED_NOTE = (
+    "No passage is cited for {untraced:,} of the {total:,} rows, because they do not say which contract they are "
+    "about. “Those contracts” leaves them out. To get their sources, ask for the contracts themselves."
+)
 _SHOWN = 60
 
 
@@ -67,10 +75,12 @@ class Answer(Displayable):
     """The day up to which amendments and renewals were counted, if any were."""
     unlinked: tuple[Citation, ...] = ()
     """Amendments of these parties whose master was not found."""
+    unjudged: tuple[Citation, ...] = ()
+    """The contracts that the answer could not judge. `notes` says why."""
 
     def to_json(self) -> dict[str, Any]:
         """What `lexeval contracts ask --json` prints."""
-        records = ("sources", "repairs", "closest", "unlinked")
+        records = ("sources", "repairs", "closest", "unlinked", "unjudged")
         lists = {name: [asdict(each) for each in getattr(self, name)] for name in records}
         plain = ("question", "status", "answer", "value", "code", "attempts", "cost_usd", "held_usd", "model")
         texts = {"notes": list(self.notes), "suggestions": list(self.suggestions)}
@@ -146,32 +156,39 @@ class Answer(Displayable):
         return f"{method}; {cost}."
 
 
-def answered(question: str, value: Any, desk: Desk, nothing: str = NOTHING) -> Answer:
-    """Build an answer from a program's result, citing for each row the passages that the tools recorded."""
+def answered(question: str, value: Any, desk: Desk, nothing: str = NOTHING, *, code: str = "") -> Answer:
+    """Build an answer from a program's result, citing for each row the passages that the tools recorded.
+
+    Args:
+        question: The question as it was asked.
+        value: What the program returned.
+        desk: The store and the evidence that the program's tools used.
+        nothing: The answer's text if the result is empty.
+        code: The program, if a model wrote it. It shows which facts the answer depends on.
+    """
     evidence, store = desk.evidence, desk.store
     row_parts = parts(value)
-    places = [evidence.places(part) for part, _ in row_parts]
+    traces, notes = _trace_rows([part for part, _ in row_parts], desk)
     as_of = desk.as_of.isoformat() if evidence.dated else ""
-    notes = list(dict.fromkeys(evidence.notes))
     if as_of:
-        notes.insert(0, f"As of {as_of}, after amendments and renewals.")
-    if row_parts and not any(places):
-        places = [evidence.latest(), *places[1:]]
-        notes.insert(0, _COMPUTED_NOTE if places[0] else _NO_SOURCE_NOTE)
+        notes.append(f"As of {as_of}, after amendments and renewals.")
+    notes += dict.fromkeys(evidence.notes)
     numbers: dict[Place, int] = {}
     rows = tuple(
-        AnswerRow(cells, tuple(dict.fromkeys(numbers.setdefault(place, len(numbers)) for place in own)))
-        for (_, cells), own in zip(row_parts, places, strict=True)
+        AnswerRow(cells, tuple(dict.fromkeys(numbers.setdefault(place, len(numbers)) for place in trace.places)))
+        for (_, cells), trace in zip(row_parts, traces, strict=True)
     )
     sources = tuple(cite(store, list(numbers)))
     text = "\n".join(passage_text(row.cells, "iso") for row in rows) or nothing
+    warnings = report_unknown_facts(code, desk) if code else []
     if strays := store.unlinked(desk.outlines(evidence.contract_ids)):
-        warning = f"These amendments were not applied, because their master agreement was {NOT_FOUND}: {named(strays)}."
-        text += f"\n\n{warning}"
-        if rows:
-            notes.append(warning)
-    row_strings = strings([row.cells.get("id") or row.cells for row in rows])
-    ids = [id_ for id_ in row_strings if id_ in evidence.contract_ids] or [source.contract_id for source in sources]
+        warnings.append(
+            f"These amendments were not applied, because their master agreement was {NOT_FOUND}: {named(strays)}."
+        )
+    text = "\n\n".join([text, *warnings])
+    if rows:  # Without rows, the text is shown.
+        notes += warnings
+    ids = [id_ for trace in traces for id_ in trace.contract_ids]
     return Answer(
         question,
         "answered",
@@ -183,7 +200,22 @@ def answered(question: str, value: Any, desk: Desk, nothing: str = NOTHING) -> A
         notes=tuple(notes),
         as_of=as_of,
         unlinked=tuple(cite(store, [Place(each.id) for each in strays])),
+        unjudged=tuple(cite(store, [Place(id_) for id_ in dict.fromkeys(evidence.unjudged)])),
     )
+
+
+def _trace_rows(rows: Sequence[Any], desk: Desk) -> tuple[list[RowEvidence], list[str]]:
+    """Return each row's own evidence, and a note if some rows have none."""
+    tracer = RowTracer(desk)
+    traces = [tracer.trace(row) for row in rows]
+    untraced = sum(not trace.places for trace in traces)
+    if not untraced:
+        return traces, []
+    if len(rows) > 1:
+        return traces, [_UNTRACED_NOTE.format(untraced=untraced, total=len(rows))]
+    places = desk.evidence.latest()
+    computed = RowEvidence(places, [place.contract_id for place in places])
+    return [computed], [_COMPUTED_NOTE if places else _NO_SOURCE_NOTE]
 
 
 def _marks(row: AnswerRow) -> str:

@@ -1,7 +1,7 @@
 """The tools for clauses. Their signatures and docstrings are the model's whole manual."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import date
 from itertools import pairwise
@@ -39,6 +39,7 @@ def get_clauses(desk: Desk, contracts: Sequence[ContractRecord | str], subject: 
     ):
         words, amendment = shorten(change.passage.text, 300), named([desk.store.get(change.contract_id)])
         desk.evidence.notes.append(f"This change could not be matched to any clause: “{words}”, in {amendment}.")
+    _note_gaps(desk, heads, clauses_by_id, subject)
     for id_, clauses in clauses_by_id.items():
         clauses_by_id[id_] = with_schedules(clauses, desk.amended(id_))
     return _noted(desk, [(id_, clause) for id_, clauses in clauses_by_id.items() for clause in clauses])
@@ -49,8 +50,10 @@ def search_clauses(desk: Desk, words: str, k: int = 20) -> list[ClauseRecord]:
 
     >>> search_clauses("overdraft interest", k=5)
     """
-    hits = desk.each(desk.store.search(words, k=k))
-    return _noted(desk, [each for hit in hits for each in _as_amended(desk, hit.clause)])[:k]
+    hits = desk.store.search(words, k=k)
+    if len(hits) == k:
+        desk.evidence.notes.append(f"Only the best {k:,} matches for “{words}” were read. Other clauses may match too.")
+    return _noted(desk, [each for hit in desk.each(hits) for each in _as_amended(desk, hit.clause)])[:k]
 
 
 async def summarize_clauses(desk: Desk, clauses: Sequence[ClauseRecord]) -> Summary:
@@ -73,7 +76,8 @@ async def summarize_clauses(desk: Desk, clauses: Sequence[ClauseRecord]) -> Summ
     if not histories:
         text = "There is no such clause to summarise."
     elif desk.caller:
-        written = await summary.summarise(desk.caller, [f"{lines}\n{each.words}" for each, lines in texts.items()])
+        passages = [f"{lines}\n{each.words}" for each, lines in texts.items()]
+        written = await summary.summarise(desk.caller, passages, desk.question)
         source_texts = (
             words for each in texts for words in (each.text, *(change.passage.text for change in each.unapplied))
         )
@@ -112,6 +116,27 @@ async def compare_clauses(desk: Desk, clauses: Sequence[ClauseRecord]) -> list[C
         )
         records.append((record, places))
     return desk.evidence.note(records)
+
+
+def _note_gaps(
+    desk: Desk, heads: Sequence[Contract], clauses_by_id: Mapping[str, Sequence[AmendedClause]], subject: str
+) -> None:
+    """Name the agreements that have no clause on the subject, and those whose clause only mentions its words."""
+    missing, mentioning = [], []
+    for head in heads:
+        clauses = clauses_by_id[head.id]
+        if not clauses:
+            missing.append(head)
+        elif not label_of(subject) and not any(stems(subject) <= stems(clause.title) for clause in clauses):
+            mentioning.append(head)
+    desk.evidence.leave_unjudged(
+        missing, f"No clause on “{subject}” was found in these contracts, but they may cover it in other words"
+    )
+    desk.evidence.leave_unjudged(
+        mentioning,
+        f"These contracts have no clause headed “{subject}”. A clause that only mentions those words was used "
+        "instead, and it may be about something else",
+    )
 
 
 def _as_amended(desk: Desk, hit: Clause) -> list[tuple[str, AmendedClause]]:

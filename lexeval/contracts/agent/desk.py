@@ -32,6 +32,8 @@ class Desk:
     """What is left of the time for tools."""
     progress: Progress
     as_of: date
+    question: str = ""
+    """The question that a summary should answer. It is empty for a fixed question, which asks for a plain summary."""
     evidence: CitedPassages = field(default_factory=CitedPassages)
     known: dict[str, Overview] = field(default_factory=dict)
     """The outlines that this program has read, by id."""

@@ -1,25 +1,16 @@
 """Which passages an answer rests on. The tools note them, so a program can neither forget nor forge one."""
 
-from collections import defaultdict
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
-from typing import Any, NamedTuple, TypeVar
+from functools import lru_cache
+from typing import Any, Literal, NamedTuple, TypeVar
 
-from lexeval.contracts.agent.values import strings
 from lexeval.contracts.records import Contract, Passage
 from lexeval.contracts.store.reader import Store
 
 R = TypeVar("R", bound=Mapping[str, Any])
-_FACTS: tuple[str, ...] = (
-    "master_date",
-    "termination_date",
-    "current_term_end",
-    "notice_deadline",
-    "governing_law",
-    "name",
-)
-_FACTS += ("text", "redline", "summary", "changes", "diff")
+CONTRACT_ID = re.compile(r"\b[0-9a-f]{16}\b")
 _OPENING = 300
 _NAMED = 20
 
@@ -29,6 +20,13 @@ class Place(NamedTuple):
 
     contract_id: str
     passage: Passage | None = None
+
+
+class Noted(NamedTuple):
+    """A record that a tool returned, and the places that it came from."""
+
+    record: Mapping[str, Any]
+    places: Sequence[Place]
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,52 +53,56 @@ class CitedPassages:
         """What the tools left out or assumed, in sentences."""
         self.dated = False
         """Whether a tool's result depends on the day."""
-        self._noted: list[tuple[Mapping[str, Any], Sequence[Place]]] = []
-        self._latest: list[Place] | None = None
+        self.records: list[Noted] = []
+        self.searches: dict[str, list[str]] = {}
+        """The contracts that were found for each party's name."""
+        self.listed_names: dict[str, None] = {}
+        """The names of parties that a tool returned without their contracts."""
+        self.unjudged: list[str] = []
+        """The contracts that the answer could not judge. A note gives the reason."""
+        self._last_step: Literal["search", "select", "read"] = "select"
+        self._last_keys: set[str] = set()
+        self._searched: list[str] = []
 
     def select(self, ids: list[str]) -> None:
         """Note contracts that a tool returned as a whole."""
         self.contract_ids.update(ids)
-        self.selection, self._latest = ids, None
+        self.selection = ids
+        self._last_step = "select"
+
+    def search(self, names: Iterable[str], ids: list[str]) -> None:
+        """Note the contracts that a search for these parties found."""
+        self.select(ids)
+        self._last_step = "search"
+        self._searched += ids
+        for name in names:
+            self.searches.setdefault(name, []).extend(ids)
 
     def note(self, records: Iterable[tuple[R, Sequence[Place]]]) -> list[R]:
         """Note the records of one call of a tool, and return them."""
-        noted = list(records)
-        self._noted += noted
-        self._latest = [place for _, places in noted for place in places]
-        self.contract_ids.update(place.contract_id for place in self._latest)
-        return [record for record, _ in noted]
+        returned = []
+        self._last_step = "read"
+        self._last_keys = set()
+        for record, places in records:
+            self.records.append(Noted(record, places))
+            self.contract_ids.update(place.contract_id for place in places)
+            self._last_keys = set(record)
+            returned.append(record)
+        return returned
+
+    def leave_unjudged(self, contracts: Sequence[Contract], reason: str) -> None:
+        """Record that the answer could not judge these contracts, in a note that starts with `reason`."""
+        if contracts:
+            self.unjudged += [each.id for each in contracts]
+            self.notes.append(f"{reason}: {named(contracts)}.")
 
     def latest(self) -> list[Place]:
-        """What the last tool read: all that can be said of a count or a yes."""
-        return [Place(id_) for id_ in self.selection] if self._latest is None else self._latest
-
-    def places(self, value: object) -> list[Place]:
-        """What a part of the answer rests on: a record as it came, else the contracts or facts that it names."""
-        if isinstance(value, dict) and (whole := self._by_record.get(repr(value))):
-            return list(whole)
-        texts = list(dict.fromkeys(strings(value)))
-        ids = [text for text in texts if text in self.contract_ids]
-        if isinstance(value, dict) and "kind" in value and value.get("id") in ids:
-            return [Place(value["id"])]
-        by_fact = [noted for text in texts for noted in self._by_fact.get(text, ())]
-        if not ids:
-            return [place for _, places in by_fact for place in places]
-        own = [place for record, places in by_fact if not set(ids).isdisjoint(strings(record)) for place in places]
-        cited = {place.contract_id for place in own}
-        return own + [Place(id_) for id_ in ids if id_ not in cited]
-
-    @cached_property
-    def _by_record(self) -> dict[str, Sequence[Place]]:
-        return {repr(record): places for record, places in self._noted}
-
-    @cached_property
-    def _by_fact(self) -> dict[str, list[tuple[Mapping[str, Any], Sequence[Place]]]]:
-        records_by_fact = defaultdict(list)
-        for record, places in self._noted:
-            for fact in filter(None, map(record.get, _FACTS)):
-                records_by_fact[fact].append((record, places))
-        return records_by_fact
+        """What the last tool read, in all its calls. That is all that can be said of a count or a yes."""
+        if self._last_step == "search":
+            return [Place(id_) for id_ in self._searched]
+        if self._last_step == "select":
+            return [Place(id_) for id_ in self.selection]
+        return [place for record, places in self.records if record.keys() == self._last_keys for place in places]
 
 
 def cite(store: Store, places: Sequence[Place]) -> list[Citation]:

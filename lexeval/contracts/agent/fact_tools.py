@@ -10,7 +10,7 @@ from lexeval.contracts import records as stored
 from lexeval.contracts.agent.desk import Desk, ids_of
 from lexeval.contracts.agent.evidence import Place, named, title_of
 from lexeval.contracts.agent.mistakes import Declined
-from lexeval.contracts.agent.naming import spelling
+from lexeval.contracts.agent.naming import is_part_of, spelling
 from lexeval.contracts.agent.records import (
     ContractRecord,
     FundRecord,
@@ -42,17 +42,16 @@ def find_contracts(
     >>> find_contracts(fund="Acme Growth Fund", custodian="First Example Bank")
     """
     roles: tuple[stored.Role | None, ...] = ("fund", "trust", "custodian", None, None)
-    fund, trust, custodian, party, other_party = (
-        None if name is None else spelling(desk.store, name, role)
-        for name, role in zip((fund, trust, custodian, party, other_party), roles, strict=True)
-    )
+    typed = (fund, trust, custodian, party, other_party)
+    names = [None if name is None else _full_name(desk, name, role) for name, role in zip(typed, roles, strict=True)]
+    fund, trust, custodian, party, other_party = names
     matches = desk.store.listing(fund=fund, trust=trust, custodian=custodian, party=party)
     if other_party is not None:
         theirs = set(desk.store.ids(party=other_party))
         matches = [each for each in matches if each.id in theirs]
     ids = [each.id for each in matches]
     desk.known.update(zip(ids, matches, strict=True))
-    desk.evidence.select(ids)
+    desk.evidence.search({name for name in (*typed, *names) if name}, ids)
     return as_records(matches)
 
 
@@ -130,10 +129,13 @@ def get_funds(desk: Desk, contracts: Sequence[ContractRecord | str]) -> list[Fun
 
     >>> [fund for fund in get_funds(find_contracts(trust="Acme Series Trust")) if not fund["removed"]]
     """
-    records = []
+    records, without_funds = [], []
     for head in desk.each(desk.signed(each for each in desk.heads(contracts) if each.kind == "master")):
         agreement = desk.amended(head.id)
-        for fund in agreement.funds():
+        funds = agreement.funds()
+        if not funds:
+            without_funds.append(head)
+        for fund in funds:
             added, removed = (format_date(each.day) if each else None for each in (fund.added, fund.removed))
             record = FundRecord(id=head.id, title=title_of(head.title), name=fund.name, added=added, removed=removed)
             records.append((record, [place for each in (fund.added, fund.removed) if each for place in _places(each)]))
@@ -142,6 +144,7 @@ def get_funds(desk: Desk, contracts: Sequence[ContractRecord | str]) -> list[Fun
             f"{named([desk.store.get(each.contract_id)])}."
             for each in agreement.unapplied(about_funds=True)
         ]
+    desk.evidence.leave_unjudged(without_funds, "No list of funds was found in these contracts")
     return desk.evidence.note(records)
 
 
@@ -168,8 +171,10 @@ def list_parties(desk: Desk, role: Literal["trust", "fund", "custodian", "other"
 
     >>> list_parties("custodian")
     """
-    desk.evidence.select([])  # a name on its own rests on no passage
-    return [entity.name for entity in desk.store.entities(role)]
+    names = [entity.name for entity in desk.store.entities(role)]
+    desk.evidence.select([])
+    desk.evidence.listed_names |= dict.fromkeys(names)
+    return names
 
 
 def cannot_answer(reason: str) -> str:
@@ -186,6 +191,13 @@ def as_records(outlines: Iterable[stored.Overview]) -> list[ContractRecord]:
         {"id": id_, "title": title_of(title), "kind": kind, "date": day, "master_id": master_id}
         for id_, title, kind, day, master_id in outlines
     ]
+
+
+def _full_name(desk: Desk, typed: str, role: stored.Role | None) -> str:
+    name = spelling(desk.store, typed, role)
+    if is_part_of(typed, name):
+        desk.evidence.notes.append(f"“{typed}” was read as “{name}”, the only {role or 'party'} with those words.")
+    return name
 
 
 def _terms(desk: Desk, contracts: Sequence[ContractRecord | str]) -> list[CurrentTerm]:

@@ -32,12 +32,12 @@ _WORKERS = 16
 """A program holds its worker while it waits for a summary, so there are more of them than cores."""
 _LONGEST_PRINT = 100_000
 _NOT_THE_PROGRAMS = (Mistake, Declined, UnknownEntityError, StoppedError, RequestError, SetupError, Pending)
-_DIAGNOSTIC = re.compile(r"^[^:\n]*:(\d+):\d+: error\[([\w-]+)\] (.*)", re.MULTILINE)
-_ARGUMENT_RULES = ("invalid-argument-type", "missing-argument", "unknown-argument", "too-many-positional-arguments")
+_DIAGNOSTIC = re.compile(r"^[^:\n]*:(\d+):\d+: error\[[\w-]+\] (.*)", re.MULTILINE)
 _KINDS: tuple[tuple[Any, str], ...] = (
     (RecursionError, "recursion"),
     (SyntaxError, "syntax"),
     (NameError, "undefined"),
+    (TypeError | AttributeError, "type"),
     (LookupError | StopIteration, "lookup"),
     (OSError | ImportError, "access"),
     (RuntimeError, "unsupported"),
@@ -63,7 +63,7 @@ class Sandbox:
             self._open.close()
 
     async def run(self, code: str, desk: Desk, limits: Limits, previous: Sequence[ContractRecord]) -> Any:
-        """A program's answer as plain data. Its types are checked before any of it runs."""
+        """A program's answer as plain data. The type check only advises, because it rejects some valid programs."""
         program = _Program(desk, limits, asyncio.get_running_loop())
         try:
             return await in_thread(self._run, code, program, previous)
@@ -71,6 +71,18 @@ class Sandbox:
             program.abandon()
 
     def _run(self, code: str, program: _Program, previous: Sequence[ContractRecord]) -> Any:
+        try:
+            return self._execute(code, program, previous, type_check=True)
+        except MontyTypingError as error:  # Nothing has run yet.
+            advice = _type_advice(error.display())
+        try:
+            value = self._execute(code, program, previous, type_check=False)
+        except Mistake as mistake:
+            raise Mistake(mistake.kind, f"{str(mistake).rstrip('.')}. The type checker says: {advice}") from None
+        program.desk.evidence.notes.append(f"The program ran, but the type checker had doubts about it: {advice}")
+        return value
+
+    def _execute(self, code: str, program: _Program, previous: Sequence[ContractRecord], *, type_check: bool) -> Any:
         limits = program.limits
         bounds = ResourceLimits(
             max_feed_duration_secs=limits.seconds,
@@ -80,7 +92,7 @@ class Sandbox:
         names = {name: partial(program.call, name, tool) for name, tool in self.toolbox.tools.items()}
         session = self._workers().checkout(
             limits=bounds,
-            type_check=True,
+            type_check=type_check,
             type_check_stubs=self.toolbox.stubs,
             type_check_format="concise",
             os_policy={"sleep": "zero"},
@@ -89,6 +101,8 @@ class Sandbox:
             with session:
                 inputs = {PREVIOUS: list(previous)}
                 value = session.feed_run(code, inputs=inputs, external_lookup=names, print_callback=program.print)
+        except MontyTypingError:
+            raise
         except MontyError as error:
             raise program.ended or self._mistake(error, program) from None
         if program.ended:
@@ -108,8 +122,6 @@ class Sandbox:
             return self._pool
 
     def _mistake(self, error: MontyError, program: _Program) -> Mistake:
-        if isinstance(error, MontyTypingError):
-            return self._type_mistake(error.display())
         crashed, cause = isinstance(error, MontyCrashedError), error.exception()
         if error.timed_out if isinstance(error, MontyCrashedError) else isinstance(cause, TimeoutError):
             return Mistake("time", f"the program ran for more than {program.limits.seconds:g} seconds.")
@@ -120,14 +132,10 @@ class Sandbox:
         detail = program.without_quotes(str(cause))
         return Mistake(kind, f"{type(cause).__name__}: {detail}", frames[-1].line if frames else None)
 
-    def _type_mistake(self, diagnostics: str) -> Mistake:
-        problems = _DIAGNOSTIC.findall(diagnostics)
-        if not problems:
-            return Mistake("type", diagnostics.strip())
-        _, rule, first = problems[0]
-        of_tool = rule in _ARGUMENT_RULES and any(f"`{name}`" in first for name in self.toolbox.tools)
-        kind = "arguments" if of_tool else "undefined" if rule == "unresolved-reference" else "type"
-        return Mistake(kind, " ".join(f"line {line}: {message.rstrip('.')}." for line, _, message in problems[:3]))
+
+def _type_advice(diagnostics: str) -> str:
+    problems = _DIAGNOSTIC.findall(diagnostics)
+    return " ".join(f"line {line}: {message.rstrip('.')}." for line, message in problems[:3]) or diagnostics.strip()
 
 
 class _Program:

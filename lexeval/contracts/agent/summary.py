@@ -20,20 +20,20 @@ _FIGURE = re.compile(r"\$\s?\d|\d\s?%|\b(?:percent|basis points?|days|months?|ye
 _LEAST_SENTENCE = 8
 
 
-async def summarise(caller: Caller, texts: Sequence[str]) -> str:
-    """One summary of these texts. Past the context they go in chunks of half of it, in parallel."""
+async def summarise(caller: Caller, texts: Sequence[str], question: str = "") -> str:
+    """One summary of these texts, for the `question` if there is one. Past the context they go in parallel chunks."""
     count = caller.tokenizer.count
     template = "summary"
-    room = caller.room() - max(count(render(name, text="")) for name in ("summary", "join")) - _SLACK
+    room = caller.room() - max(count(render(name, text="", question=question)) for name in ("summary", "join")) - _SLACK
     size = min(caller.context // 2, room)
     while count(whole := "\n\n".join(texts)) > room:
         parts = list(chunks(texts, size, caller.tokenizer))
         if template == "join" and len(parts) >= len(texts):
             raise RequestError("the partial summaries are too long to join. Raise --context, or lower --max-output.")
         caller.expect_texts(len(parts) + 1)
-        texts = await Ask.gather(caller.text(render(template, text=part)) for part in parts)
+        texts = await Ask.gather(caller.text(render(template, text=part, question=question)) for part in parts)
         template, size = "join", room
-    return await caller.text(render(template, text=whole))
+    return await caller.text(render(template, text=whole, question=question))
 
 
 def chunks(texts: Iterable[str], size: int, tokenizer: Tokenizer) -> Iterator[str]:

@@ -66,6 +66,17 @@ class Turn:
         step = _NEXT_STEPS.get(error.__cause__.next, "") if isinstance(error.__cause__, Fault) else ""
         return self.ending("failed", f"No answer: {error} {step}".strip())
 
+    def forget_unusable_replies(self) -> None:
+        """Drop the saved replies that made this question fail, so that asking it again sends new requests."""
+        if not self.caller:
+            return
+        ask = self.caller.ask
+        every_program_failed = len(self.repairs) == self.attempts
+        for role, request, reply in ask.replies:
+            is_program = request.messages[0].role == "system"
+            if reply.outcome != "ok" or not reply.text.strip() or (is_program and every_program_failed):
+                ask.models[role].client.saved.forget(request, ask.ledger)
+
     def unknown_entity(self, error: UnknownEntityError) -> Answer:
         """The closest names, in place of an answer."""
         text, self.unknown = str(error), getattr(error, "name", None)

@@ -10,11 +10,12 @@ from typing import Any
 
 from dateutil.relativedelta import relativedelta
 
-from lexeval.contracts.agent.naming import UnknownNameError, spelling
+from lexeval.contracts.agent.naming import UnknownNameError, is_part_of, spelling
 from lexeval.contracts.agent.queries import Query, Task
 from lexeval.contracts.agent.subjects import label_of, respelt
 from lexeval.contracts.current import read_day
 from lexeval.contracts.extract.calendar import find_dates
+from lexeval.contracts.records import Role
 from lexeval.contracts.store.reader import Store
 from lexeval.documents.numerals import numeral
 
@@ -69,6 +70,13 @@ _COUNTS = {numeral(n, "One").lower(): n for n in range(1, 21)} | {"thirty": 30, 
 _WITHIN = re.compile(
     rf" (?:(?:with)?in (?:the (?:next|coming) )?|over the next )(?:(?P<count>\d{{1,5}}|{'|'.join(_COUNTS)}) |an? |)"
     rf"(?P<unit>{'|'.join(_UNITS)})s?\b| (?:in |within )?this (?P<this>month|quarter|year)\b",
+    re.IGNORECASE,
+)
+_MONTHS = str.split("january february march april may june july august september october november december")
+_YEAR = r"\b(?:19|20|21)\d\d\b"
+_PERIOD = re.compile(
+    rf" (?:(?:in|during) (?:the year |(?P<month>{'|'.join(_MONTHS)}),? )?(?P<year>{_YEAR})|(?<!the )next year)"
+    rf"(?=$|{_OF})",
     re.IGNORECASE,
 )
 _AS_OF = re.compile(
@@ -130,14 +138,38 @@ def as_of_in(question: str) -> tuple[str, date | None]:
 def read_query(question: str, store: Store, as_of: date | None = None) -> Query | None:
     """The fixed question that these words spell, if any. Raises UnknownNameError where only its names fail."""
     text = _AS_AMENDED.sub("", as_of_in(question)[0])
-    if due := _DUE.fullmatch(_WITHIN.sub("", text, count=1)):
-        query = _about("due", None, due["who"] or due["whose"] or "store", store)
+    if due := _DUE.fullmatch(_PERIOD.sub("", _WITHIN.sub("", text, count=1), count=1)):
+        who = due["who"] or due["whose"] or "store"
+        try:
+            query = _about("due", None, who, store)
+        except UnknownNameError as error:
+            if re.search(_YEAR, who) and not error.is_partial:
+                return None  # It is a period that these rules do not know, and not a name.
+            raise
         return replace(query, within=_days_ahead(text, as_of or date.today()))
     if owned := _POSSESSIVE.fullmatch(text):
         text = f"{owned['verb']}{owned['what']} of {owned['who']}" if not _sentence(text) else text
     if _OF_THOSE.fullmatch(text):
         return Query("explore", previous=True)
     return next((_about(*reading, store) for reading in _readings(text)), None)
+
+
+def period_in(question: str, as_of: date) -> tuple[date, date] | None:
+    """Return the first and last day of the year or month in a question such as "Which contracts expire in 2027?".
+
+    A period that is under way starts on the day `as_of`.
+    """
+    match = _PERIOD.search(_WITHIN.sub("", as_of_in(question)[0], count=1))
+    if not match:
+        return None
+    year = int(match["year"] or as_of.year + 1)
+    first, last = date(year, 1, 1), date(year, 12, 31)
+    if match["month"]:
+        first = date(year, _MONTHS.index(match["month"].lower()) + 1, 1)
+        last = first + relativedelta(day=31)
+    if first < as_of <= last:
+        first = as_of
+    return first, last
 
 
 def _about(task: Task, clause: str | None, who: str, store: Store) -> Query:
@@ -148,6 +180,8 @@ def _about(task: Task, clause: str | None, who: str, store: Store) -> Query:
 
 
 def _days_ahead(text: str, as_of: date) -> int | None:
+    if period := period_in(text, as_of):
+        return (period[1] - period[0]).days
     if not (match := _WITHIN.search(text)):
         return None
     if match["this"]:
@@ -205,12 +239,18 @@ def _entity(words: str, store: Store) -> tuple[str, str]:
     if typed := _ROLE.fullmatch(words):
         role: Any = typed[1].lower()
         try:
-            return role, spelling(store, typed[2].strip(_QUOTES), None if role == "party" else role)
+            return role, _party_name(store, typed[2].strip(_QUOTES), None if role == "party" else role)
         except UnknownNameError:
             with suppress(UnknownNameError):  # as in "Trust for Advised Portfolios"
-                return "party", spelling(store, words)
+                return "party", _party_name(store, words)
             raise
-    return "party", spelling(store, words.strip(_QUOTES))
+    return "party", _party_name(store, words.strip(_QUOTES))
+
+
+def _party_name(store: Store, typed: str, role: Role | None = None) -> str:
+    """A partial name stays as it was typed, so that the answer can say which party it was taken for."""
+    name = spelling(store, typed, role)
+    return typed if is_part_of(typed, name) else name
 
 
 def _by_field(found: list[tuple[str, str]]) -> dict[str, str]:
