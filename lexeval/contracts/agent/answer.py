@@ -168,7 +168,10 @@ def answered(question: str, value: Any, desk: Desk, nothing: str = NOTHING, *, c
     """
     evidence, store = desk.evidence, desk.store
     row_parts = parts(value)
-    traces, notes = _trace_rows([part for part, _ in row_parts], desk)
+    traceable_parts = parts(evidence.tagged_value)
+    if len(traceable_parts) != len(row_parts):
+        traceable_parts = row_parts
+    traces, notes = _trace_rows([part for part, _ in traceable_parts], desk)
     as_of = desk.as_of.isoformat() if evidence.dated else ""
     if as_of:
         notes.append(f"As of {as_of}, after amendments and renewals.")

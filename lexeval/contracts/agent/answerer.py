@@ -111,7 +111,11 @@ class Answerer:
         except RequestError as error:
             return turn.failed(error)
         last = turn.repairs[-1].problem
-        return turn.ending("failed", f"No answer: every program that the model wrote failed. The last error: {last}")
+        return turn.ending(
+            "failed",
+            "No answer: every program that the model wrote failed. Reword the question, split it into simpler ones, "
+            f"or choose a stronger --model. The last error: {last}",
+        )
 
     def first_request(self, turn: Turn, caller: Caller) -> Request:
         """The request for a program."""
@@ -141,13 +145,15 @@ class Answerer:
         cut_off = reply.incomplete and reply.text.count("```") < 2
         turn.code = checks.checked(turn.code, self.toolbox, cut_off=cut_off, has_previous=turn.earlier is not None)
         desk = self._desk(turn, caller, self.limits.tool_seconds)
+        if turn.manual != "paper":  # The benchmark's requests stay the same, so that its scores compare.
+            desk.question = turn.question
         earlier = turn.earlier if checks.uses_previous(turn.code) else None
         previous = self._previous(turn, desk) if earlier else ()
         try:
             value = await self.sandbox.run(turn.code, desk, self.limits, previous)
         except UnknownNameError as error:
             raise self._miscopied(error, turn) or error from None
-        answer = await asyncio.to_thread(self._cited, turn.question, value, desk)
+        answer = await asyncio.to_thread(self._cited, turn, value, desk)
         return turn.finish(replace(answer, about=earlier.about if earlier else ""))
 
     def _desk(self, turn: Turn, caller: Caller | None, seconds: float) -> Desk:
@@ -161,17 +167,19 @@ class Answerer:
             raise InputError(
                 "some contracts of the previous answer are no longer in the store. Ask the previous question again."
             ) from None
+        if not own:
+            desk.evidence.notes.append("The previous answer named no contracts. Ask again with the name of a party.")
         if more := self.store.amendments({each.id for each in own} - {each.master_id for each in own}):
             own = sorted(own + more, key=lambda each: (each.day is None, each.day, each.id))
         desk.evidence.select([each.id for each in own])
         return as_records(own)
 
-    def _cited(self, question: str, value: Any, desk: Desk) -> Answer:
+    def _cited(self, turn: Turn, value: Any, desk: Desk) -> Answer:
         # A user's tool notes no evidence, so any contract's id that it returns is cited as a whole.
         for text in {text for text in strings(value) if len(text) == 16} - desk.evidence.contract_ids:
             with suppress(InputError):
                 desk.evidence.contract_ids.add(self.store.outlines([text])[0].id)
-        return answered(question, value, desk)
+        return answered(turn.question, value, desk, code=turn.code)
 
     def _messages(self, turn: Turn, caller: Caller) -> list[Message]:
         tools = list(self.toolbox.tools.values())

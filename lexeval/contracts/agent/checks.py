@@ -1,4 +1,4 @@
-"""From a model's reply to a program that may be run. It is only parsed here; the sandbox checks its types."""
+"""From a model's reply to a program that may be run. It is only parsed here."""
 
 import ast
 import builtins

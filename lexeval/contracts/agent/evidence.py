@@ -60,6 +60,8 @@ class CitedPassages:
         """The names of parties that a tool returned without their contracts."""
         self.unjudged: list[str] = []
         """The contracts that the answer could not judge. A note gives the reason."""
+        self.tagged_value: Any = None
+        """The program's result with an id beside each title, if `title_tags` could work that out."""
         self._last_step: Literal["search", "select", "read"] = "select"
         self._last_keys: set[str] = set()
         self._searched: list[str] = []

@@ -101,10 +101,10 @@ def find_due(desk: Desk, contracts: Sequence[ContractRecord | str], within_days:
     desk.evidence.notes.append(
         f"A contract is due if its term ends, or its notice deadline falls, from {desk.as_of} to {last}."
     )
-    if unknown := [now.master for now in terms if now.status == "unknown"]:
-        desk.evidence.notes.append(
-            f"These contracts are left out, because the end of their term was unclear or {NOT_FOUND}: {named(unknown)}."
-        )
+    desk.evidence.leave_unjudged(
+        [now.master for now in terms if now.status == "unknown"],
+        f"These contracts are left out, because the end of their term was unclear or {NOT_FOUND}",
+    )
     due = sorted((now for now in terms if now.next_day and now.next_day <= last), key=lambda now: now.next_day or last)
     desk.evidence.select([now.master.id for now in due])
     return desk.evidence.note(map(_termination, due))

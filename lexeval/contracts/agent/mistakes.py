@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 Check = Literal["static", "tools", "run"]
-"""Syntax, types and forbidden constructs; real tools with valid arguments; errors at run time."""
+"""Syntax and forbidden constructs; real tools with valid arguments; errors at run time."""
 
 _LONGEST_DETAIL = 600
 _CORRECTIONS: dict[str, tuple[Check, str]] = {
@@ -13,8 +13,8 @@ _CORRECTIONS: dict[str, tuple[Check, str]] = {
     "syntax": ("static", "Mend the syntax, and send nothing but the program."),
     "forbidden": ("static", "Use only the tools and plain Python. The tools need no import."),
     "no_answer": ("static", "End the program with an expression whose value is the answer."),
-    "type": ("static", 'Records are dicts, read as record["key"]. Test a value for None before you compare it.'),
-    "undefined": ("static", "Assign each name before you use it, and put text in quotes."),
+    "type": ("run", 'Records are dicts, read as record["key"]. Test a value for None before you compare it.'),
+    "undefined": ("run", "Assign each name before you use it, and put text in quotes."),
     "no_previous": ("static", "Use find_contracts if the question names a party, and else cannot_answer."),
     "unknown_tool": ("tools", "Call only the tools that are listed."),
     "arguments": ("tools", "Follow the tool's signature."),

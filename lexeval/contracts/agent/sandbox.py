@@ -7,9 +7,10 @@ import inspect
 import os
 import re
 import threading
+from collections import deque
 from collections.abc import Sequence
 from concurrent.futures import Future
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from functools import partial
 from typing import Any
 
@@ -18,6 +19,7 @@ from lexeval.contracts.agent.desk import Desk, in_thread
 from lexeval.contracts.agent.mistakes import Declined, Mistake
 from lexeval.contracts.agent.records import ContractRecord
 from lexeval.contracts.agent.settings import Limits
+from lexeval.contracts.agent.title_tags import has_bare_titles, tagged, untagged
 from lexeval.contracts.agent.toolbox import PREVIOUS, Tool, Toolbox
 from lexeval.contracts.agent.values import plain, strings
 from lexeval.contracts.store.entities import UnknownEntityError
@@ -72,14 +74,19 @@ class Sandbox:
 
     def _run(self, code: str, program: _Program, previous: Sequence[ContractRecord]) -> Any:
         try:
-            return self._execute(code, program, previous, type_check=True)
+            value = self._execute(code, program, previous, type_check=True)
         except MontyTypingError as error:  # Nothing has run yet.
             advice = _type_advice(error.display())
-        try:
-            value = self._execute(code, program, previous, type_check=False)
-        except Mistake as mistake:
-            raise Mistake(mistake.kind, f"{str(mistake).rstrip('.')}. The type checker says: {advice}") from None
-        program.desk.evidence.notes.append(f"The program ran, but the type checker had doubts about it: {advice}")
+            try:
+                value = self._execute(code, program, previous, type_check=False)
+            except Mistake as mistake:
+                raise Mistake(mistake.kind, f"{str(mistake).rstrip('.')}. The type checker says: {advice}") from None
+            program.desk.evidence.notes.append(f"The program ran, but the type checker had doubts about it: {advice}")
+        if has_bare_titles(value, [list(previous), *program.results]):
+            with suppress(Mistake):
+                replay = self._execute(code, _Replay(program), tagged(list(previous)), type_check=False)
+                if untagged(replay) == value:
+                    program.desk.evidence.tagged_value = replay
         return value
 
     def _execute(self, code: str, program: _Program, previous: Sequence[ContractRecord], *, type_check: bool) -> Any:
@@ -145,7 +152,7 @@ class _Program:
         self.desk, self.limits, self._loop = desk, limits, loop
         self.ended: BaseException | None = None
         self.printed = ""
-        self._results: list[Any] = []
+        self.results: list[Any] = []
         self._calls = 0
         self._waiting: Future[Any] | None = None
 
@@ -158,7 +165,7 @@ class _Program:
         try:
             args, keywords = plain([args, keywords], self.limits.output, dates=True)
             self._waiting = asyncio.run_coroutine_threadsafe(self._call(name, tool, args, keywords), self._loop)
-            self._results.append(result := plain(self._waiting.result(), self.limits.output, dates=True))
+            self.results.append(result := plain(self._waiting.result(), self.limits.output, dates=True))
         except _NOT_THE_PROGRAMS as error:
             self._end(error)
         except Exception as error:  # a user's tool can fail in any way
@@ -182,7 +189,7 @@ class _Program:
         """An error's text, unless it quotes a tool's result: that is how a contract's words would reach the model."""
         detail = detail[:300]
         probes = {detail[at : at + _QUOTE].lower() for at in range(0, len(detail) - _QUOTE + 1, _QUOTE // 4)}
-        returned = "\n".join({text for text in strings(self._results) if len(text) >= _QUOTE}).lower()
+        returned = "\n".join({text for text in strings(self.results) if len(text) >= _QUOTE}).lower()
         return "(withheld, as it quotes a contract)" if any(probe in returned for probe in probes) else detail
 
     async def _call(self, name: str, tool: Tool, args: Sequence[Any], keywords: dict[str, Any]) -> Any:
@@ -198,3 +205,16 @@ class _Program:
         if reason:
             self.ended = self.ended or reason
             raise RuntimeError("the program has ended")
+
+
+class _Replay(_Program):
+    """A second run, which calls no tool. It is given the first run's results in order, with their titles tagged."""
+
+    def __init__(self, first: _Program) -> None:
+        super().__init__(first.desk, first.limits, first._loop)
+        self._recorded = deque(first.results)
+
+    def call(self, name: str, tool: Tool, /, *args: Any, **keywords: Any) -> Any:
+        if not self._recorded:
+            self._end(Mistake("tool_calls", "the program called more tools than in its first run."))
+        return tagged(self._recorded.popleft())

@@ -5,6 +5,7 @@ from __future__ import annotations
 import asyncio
 from collections.abc import Sequence
 from dataclasses import replace
+from datetime import date
 
 from lexeval.contracts.agent import suggestions, wording
 from lexeval.contracts.agent.answer import Answer
@@ -118,6 +119,8 @@ class Service:
             if not self.client:
                 hint = "If that text is not just a party's name, the question needs a model: add --model."
                 return replace(turn.unknown_entity(error), notes=(hint,))
+        if query and query.task == "due" and (period := wording.period_in(turn.question, turn.as_of or date.today())):
+            turn.as_of = period[0]
         if query and query.previous and not turn.earlier:
             raise InputError("there is no earlier answer for this question to refer to. Name a party instead.")
         if not query or (self.client and query.task in TEXT_TASKS):

@@ -12,10 +12,10 @@ from lexeval.contracts.agent.answer import Answer
 from lexeval.contracts.agent.queries import Query
 from lexeval.contracts.agent.service import Delay, Service
 from lexeval.contracts.agent.turn import Earlier, Turn
-from lexeval.contracts.agent.wording import refers_back
+from lexeval.contracts.agent.wording import as_of_in, refers_back
 from lexeval.contracts.current import read_day
 from lexeval.contracts.page.views import answer_view
-from lexeval.contracts.records import DateStyle
+from lexeval.contracts.records import DateStyle, format_date
 from lexeval.errors import InputError, LexevalError, SetupError
 from lexeval.models.prices import dollars
 
@@ -30,6 +30,8 @@ class Thread:
 
     questions: tuple[str | Query, ...]
     as_of: date
+    revision: int
+    """The store's revision. An answer from before an ingest is not reused after it."""
 
 
 class Posed(BaseModel):
@@ -85,7 +87,9 @@ class Conversations:
         return read_day(as_of or self._service.answerer.as_of)
 
     def _thread(self, asked: Asked) -> Thread:
-        return Thread(tuple(each.query or each.question for each in (*asked.after, asked)), self.day(asked.as_of))
+        questions = tuple(each.query or each.question for each in (*asked.after, asked))
+        day = as_of_in(asked.question)[1] or self.day(asked.as_of)
+        return Thread(questions, day, self._service.answerer.store.revision)
 
     async def events(self, asked: Asked) -> AsyncGenerator[dict[str, Any]]:
         """Each step and notice, then the answer or the error. If the browser leaves, no new request is sent."""
@@ -170,6 +174,9 @@ class Conversations:
         turn = Turn(str(question), earlier=earlier, progress=tell, window=window, as_of=thread.as_of)
         if stopped:
             turn.stopped = stopped
+            before = self._settled.get((thread, offset))
+            if before and before.answer.status == "failed":
+                before.turn.forget_unusable_replies()
         else:
             turn.stopped.set()
         answer = await self._service.ask(question, turn, prefer_scripts=True)
@@ -204,6 +211,9 @@ def _view(settled: Settled, asked: Asked) -> dict[str, Any]:
     answer = settled.answer
     view: dict[str, Any] = answer_view(answer) | {"unknown": settled.turn.unknown, "notices": settled.notices}
     view |= {"follows": _follows(answer), "status": "unpaid" if settled.unpaid else answer.status}
+    view["own_day"] = format_date(as_of_in(answer.question)[1])
+    if answer.status == "failed" and answer.model:
+        view["notes"].append("“Ask again” discards the replies that could not be used, and sends new requests.")
     if settled.is_paged and settled.is_answered:
         view["page"] = {"offset": asked.offset, "size": PAGE_SIZE, "total": len(answer.contract_ids)}
         view["notes"].append("This answer covers only the contracts on this page. Copy and Save include every page.")

@@ -4,15 +4,18 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import date
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
 
 from lexeval._support.display import csv_text
 from lexeval.contracts.agent.answer import Answer, AnswerRow
 from lexeval.contracts.agent.cells import PROSE, cell_text
-from lexeval.contracts.agent.evidence import Citation
+from lexeval.contracts.agent.evidence import CONTRACT_ID, Citation, between
+from lexeval.contracts.agent.values import strings
 from lexeval.contracts.export import calendar_of
 from lexeval.contracts.page.views import whose, with_deadlines
+from lexeval.contracts.records import Contract
 from lexeval.contracts.store.reader import Store
 from lexeval.prompts.jinja import Template
 
@@ -22,7 +25,7 @@ _CELL_LIMIT = 32_000
 """Excel breaks a row at a cell of over 32,767 characters."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Export:
     """An answer, and its store."""
 
@@ -44,7 +47,7 @@ class Export:
     @property
     def keys(self) -> list[str]:
         """The columns."""
-        return list(dict.fromkeys(key for row in self.answer.rows for key in row.cells))
+        return list(dict.fromkeys(key for row in self.answer.rows for key in map(_column, row.cells)))
 
     @property
     def origin(self) -> str:
@@ -54,8 +57,28 @@ class Export:
         return f"Answered by lexeval from the store {store}, {model}, and saved on {date.today()}."
 
     def cells(self, row: AnswerRow) -> dict[str, str]:
-        """A row as text."""
-        return {key: cell_text(key, value, self.answer.dates) for key, value in row.cells.items()}
+        """A row as text. An id means nothing outside the store, so the contract's parties and file take its place."""
+        cells = {}
+        for key, value in row.cells.items():
+            text = cell_text(key, value, self.answer.dates)
+            if key == "id" and text in self._contracts:
+                cells[_column(key)] = between(self._contracts[text]) or self._contracts[text].source
+            else:
+                cells[_column(key)] = CONTRACT_ID.sub(self._describe, text)
+        return cells
+
+    @cached_property
+    def _contracts(self) -> dict[str, Contract]:
+        """The contracts whose ids are in the rows."""
+        texts = strings([row.cells for row in self.answer.rows])
+        ids = {id_ for text in texts for id_ in CONTRACT_ID.findall(text)}
+        return {each.id: each for each in self.store.get_many(ids.intersection(self.store.ids()))}
+
+    def _describe(self, match: re.Match[str]) -> str:
+        contract = self._contracts.get(match[0])
+        if contract is None:
+            return match[0]
+        return ", ".join(filter(None, [between(contract), contract.source]))
 
     def _text(self) -> str:
         answer = self.answer
@@ -98,6 +121,13 @@ class Export:
         return Template("document", source, html=True, filters=filters).render(
             export=self, answer=self.answer, about=whose(self.answer), is_prose=is_prose, prose=PROSE
         )
+
+
+def _column(key: str) -> str:
+    """The name of a cell's column. A column of ids is named for what is shown instead."""
+    if key == "id":
+        return "between"
+    return key.removesuffix("_id")
 
 
 def heading(key: str) -> str:

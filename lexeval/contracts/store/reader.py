@@ -113,6 +113,11 @@ class Store:
         with self._reading() as db:
             return not setting(db, "unlinked")
 
+    @property
+    def revision(self) -> int:
+        """A number that changes whenever the store is written to, for example by an ingest."""
+        return int(self._rows("PRAGMA data_version")[0][0])
+
     def ids(self, **filters: Unpack[Filters]) -> list[str]:
         """The ids of the contracts that pass the filters, oldest first and undated ones last."""
         where, values = self._where(filters)

@@ -33,7 +33,7 @@ def test_a_fixed_question_needs_no_key_and_the_next_can_refer_to_it(ask):
 
 
 def test_exit_codes(ask, server):
-    unknown = ask("Find the parties of Alderney", "--json")
+    unknown = ask("Find the parties of Alderney Funds Group", "--json")
     assert (unknown.code, unknown.json["closest"][0]["name"]) == (2, TRUST)
     assert [ask().code, ask("x", "--task", "explore").code, ask(QUESTION, "--model", "gpt-4o-mini").code] == [2, 2, 2]
     assert ask(QUESTION, "--model", "gpt-4o-mini", "--price", "1,2", "--budget", "0.0001").code == 3

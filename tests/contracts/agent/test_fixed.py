@@ -157,7 +157,11 @@ def test_a_querys_own_wording_reads_back(small, task):
 
 @pytest.mark.parametrize(
     "question",
-    ["Find the parties of Alderney", f"Find the parties of {TRUST} II", f"Find the parties of {BANK} and Alderney"],
+    [
+        "Find the parties of Alderney Funds Group",
+        f"Find the parties of {TRUST} II",
+        f"Find the parties of {BANK} and Alderney Funds Group",
+    ],
 )
 def test_an_unknown_name_gets_the_closest_and_no_answer(small, question):
     answer = ask(question, small)

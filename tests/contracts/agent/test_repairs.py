@@ -28,20 +28,20 @@ FOUND = f'contracts = find_contracts(trust="{TRUST}")\n'
         (FOUND + "contracts.__class__", "static", "forbidden", "__class__"),
         (FOUND + "eval('contracts')", "static", "forbidden", "eval()"),
         ("def find_contracts(trust):\n    return []\n" + GOOD, "static", "forbidden", "exists already"),
-        (FOUND + "contracts[0].title", "static", "type", "no attribute `title`"),
-        (FOUND + "contracts[0]['titel']", "static", "type", 'did you mean "title"'),
-        (FOUND + "[c for c in contracts if c['date'] > '2011']", "static", "type", "None"),
-        ("find_contracts(trust=name)", "static", "undefined", "`name`"),
+        (FOUND + "contracts[0].title", "run", "type", "no attribute `title`"),
+        (FOUND + "contracts[0]['titel']", "run", "lookup", 'did you mean "title"'),
+        (FOUND + "[c for c in contracts if c['master_id'] > 'a']", "run", "type", "None"),
+        ("find_contracts(trust=name)", "run", "undefined", "`name`"),
         (FOUND + "for c in contracts:\n    c['id']", "static", "no_answer", "End the program"),
         ("get_parties(previous)", "static", "no_previous", "no last answer"),
         (FOUND + "get_termination_date(contracts)", "tools", "unknown_tool", "Did you mean get_termination_dates?"),
         (f'find_contracts(name="{TRUST}")', "tools", "arguments", "def find_contracts(*, fund"),
         (FOUND + "get_clauses(contracts)", "tools", "arguments", "subject"),
-        (FOUND + "get_clauses(contracts, 5)", "tools", "arguments", "Expected `str`"),
+        (FOUND + "get_clauses(contracts, 5)", "run", "tool", "Expected `str`"),
         ("'2015-03-01'", "tools", "invented", "calls no tool"),
         (FOUND + "answer = '2015-03-01'", "tools", "invented", "owes nothing"),
         (f'find_contracts(fund="{TRUST}")', "run", "entity", "its role is trust"),
-        ('find_contracts(trust="Alderney")', "run", "entity", "exactly"),
+        ('find_contracts(trust="Alderney Fund Group")', "run", "entity", "exactly"),
         ('find_contracts(trust="Acme Series Trust")', "run", "entity", "exactly"),
         ("get_parties(['abc'])", "run", "tool", "no contract has the id 'abc'"),
         (FOUND + "contracts[9]", "run", "lookup", "line 2: IndexError"),
@@ -93,11 +93,11 @@ def test_a_program_is_taken_however_a_model_wraps_it(small, server, reply):
     ("code", "cited"),
     [
         (f"[end['termination_date'] for end in {GOOD}]", ["second.txt"]),
-        (f"{{end['id']: end['termination_date'] for end in {GOOD}}}", ["second.txt", "master.txt"]),
+        (f"{{end['id']: end['termination_date'] for end in {GOOD}}}", ["second.txt"]),
         (f"{{'ends': {GOOD}, 'count': 1}}", ["second.txt"]),
         (FOUND + "len(contracts)", ["master.txt", "first.txt", "second.txt"]),
         (FOUND + "contracts[1:2]", ["first.txt"]),
-        (FOUND + "for c in contracts[:1]:\n    print('It is', c['id'])", ["master.txt", "first.txt", "second.txt"]),
+        (FOUND + "for c in contracts[:1]:\n    print('It is', c['id'])", ["master.txt"]),
     ],
 )
 def test_an_answer_of_any_shape_cites_what_it_rests_on(small, server, code, cited):
@@ -109,9 +109,9 @@ def test_an_answer_of_any_shape_cites_what_it_rests_on(small, server, code, cite
 
 def test_the_users_unknown_name_is_not_left_to_the_model_to_guess(small, server):
     server.answer = programs(
-        'try:\n    answer = find_contracts(trust="Alderney")\nexcept Exception:\n    answer = 0', GOOD
+        'try:\n    answer = find_contracts(trust="Alderney Group")\nexcept Exception:\n    answer = 0', GOOD
     )
-    answer = ask("When does Alderney's custody end?", small, **MODEL)
+    answer = ask("When does Alderney Group's custody end?", small, **MODEL)
     assert (answer.status, answer.closest[0].name, len(server.calls)) == ("unknown_entity", TRUST, 1)
 
 
@@ -199,7 +199,7 @@ def test_a_users_tool_is_in_the_manual_checked_run_and_cited(small, server):
         "def size_of(contract_id: str) -> Size\n    The length of a contract.\n    Example: size_of(find_contracts()"
     )
     assert manual in server.prompts[0] and "class Size(TypedDict): id: str; characters: int" in server.prompts[0]
-    assert [repair.kind for repair in answer.repairs] == ["arguments"]
+    assert [repair.kind for repair in answer.repairs] == ["tool"]
     id_ = small.find("master.txt").id
     assert answer.value == {"id": id_, "characters": len(small.text(id_)), "seen": "2020-01-02"}
     assert [source.source for source in answer.sources] == ["master.txt"]

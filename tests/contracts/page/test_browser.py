@@ -70,7 +70,7 @@ def test_the_keyboard_alone_asks_opens_and_closes(page, free):
 
 def test_an_unknown_name_is_put_right_with_a_click_and_followed_up(page, free):
     page.goto(free)
-    ask(page, "Explore all contracts of Alderney")
+    ask(page, "Explore all contracts of Alderney Funds Group")
     expect(page.locator(".problem")).to_contain_text("Did you mean")
     page.locator(".choice", has_text=TRUST).click()
     expect(page.locator("tbody tr")).to_have_count(3)

@@ -119,3 +119,17 @@ def test_a_question_near_a_fixed_one_is_answered_or_is_a_click_away(page, url):
 def test_a_day_that_cannot_be_is_named(page, url):
     page.goto(f"{url}#task=due&as_of=2027-02-30")
     expect(page.get_by_role("alert")).to_contain_text("as YYYY-MM-DD")
+
+
+def test_a_questions_own_day_holds_in_the_timeline_and_a_follow_up(page, url):
+    page.goto(url)
+    ask(page, f"Find the master of {TRUST} as of 2018-01-01")
+    expect(page.get_by_label("As of")).to_have_value("2018-01-01")
+    page.get_by_label("Open source 1").click()
+    expect(page.locator(".timeline")).to_contain_text("(as of 2018-01-01)")
+    ask(page, "Find the fees clause of those contracts")
+    expect(page.locator("#answer .quote").first).to_contain_text("pays 1.0 basis point")
+    page.get_by_label("Or ask in words").fill("half a question")
+    page.get_by_label("As of").fill("2020-01-01")
+    expect(page.locator("#answer .quote").first).to_contain_text("pays 0.6 basis point")
+    expect(page.get_by_label("Or ask in words")).to_have_value("half a question")

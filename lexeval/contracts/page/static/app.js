@@ -28,12 +28,20 @@ const actions = {
 async function showAnswer(fresh) {
   const key = JSON.stringify(posed());
   if (key === shown.key && !fresh) return;
-  const mine = (shown = { key, answer: null });
-  fillForms(view().asked);
+  // A new day or page leaves the forms alone, because the user may be typing the next question.
+  const asked = JSON.stringify(view().asked);
+  if (asked !== shown.asked) fillForms(view().asked);
+  const mine = (shown = { key, asked, answer: null });
   if (posed()) mine.answer = await send({ ...posed(), pay: fresh });
   else mine.answer = await about.then(({ example }) => ({ example, welcome: true }), (error) => ({ problem: error.message }));
   if (mine !== shown) return;
   if (mine.answer.status === "answered" && !mine.answer.follows) amend({ after: [] });
+  // A question's own "as of" becomes the page's day, so that the timeline and follow-up questions use it too.
+  if (mine.answer.own_day) {
+    amend({ as_of: mine.answer.own_day });
+    showDay(mine.answer.own_day);
+    showContract(false);
+  }
   mine.key = JSON.stringify(posed());
   draw();
   abandon();
