@@ -49,6 +49,7 @@ def lineage_of(
             picked.add(example.fingerprint)
     return Lineage(
         models=named_models,
+        priced=[role for role, each in (models or {}).items() if each.price.origin.startswith("given")],
         text_column=text_column,
         template=task.template,
         data=_absolute(options.data) if options.data else None,

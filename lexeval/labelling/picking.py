@@ -134,7 +134,8 @@ def _pick_for_training(task: Scheme, corpus: Corpus, options: PickOptions) -> Sa
         if (fingerprint := each.example.fingerprint) in guesses:
             rows.setdefault(fingerprint, replace(each, guess=guesses[fingerprint]))
     earlier = [rows[fingerprint] for fingerprint in reviewed if fingerprint in rows]
-    return Sample(task, corpus, [rows[each.example.fingerprint] for each in suggestions], options, earlier)
+    picked = [rows[each.example.fingerprint] for each in suggestions]
+    return Sample(task, corpus, picked, options, earlier, from_elsewhere=len(reviewed) - len(earlier))
 
 
 def _training_rows(task: Scheme, corpus: Corpus, options: PickOptions) -> list[Example]:
@@ -198,6 +199,7 @@ class Sample(Displayable):
     """Texts to label, in order. Each of `rows` has a `text` and its `source`, and for training also a `guess`.
 
     The sheet starts with the `earlier` rows, which were picked for training before and have been reviewed.
+    It also keeps a number of reviewed rows `from_elsewhere`, whose texts are not in this corpus.
     """
 
     def __init__(
@@ -207,6 +209,7 @@ class Sample(Displayable):
         drawn: Sequence[_SampledRow],
         options: PickOptions,
         earlier: Sequence[_SampledRow] = (),
+        from_elsewhere: int = 0,
     ) -> None:
         self._corpus = corpus
         self._options = options
@@ -218,7 +221,8 @@ class Sample(Displayable):
                 row["guess"] = _label_cell(task, each.guess)
         self.output: Path | None = None
         self._sheet = _sheet_of(task, corpus, [*earlier, *drawn], options)
-        self._sheet_rows = len(earlier) + len(drawn)
+        self._from_elsewhere = from_elsewhere
+        self._sheet_rows = len(earlier) + len(drawn) + from_elsewhere
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -232,7 +236,7 @@ class Sample(Displayable):
     @property
     def labelled(self) -> int:
         """How many of the rows have a person's label in the saved sheet."""
-        return sum(values["status"] == REVIEWED for values in self._sheet.values())
+        return self._from_elsewhere + sum(values["status"] == REVIEWED for values in self._sheet.values())
 
     @property
     def warnings(self) -> list[str]:

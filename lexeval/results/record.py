@@ -123,6 +123,8 @@ class Lineage(Stored):
 
     models: dict[str, tuple[str, str]] = {}
     """For each role, the model as the user named it, and a digest of all that identifies it."""
+    priced: list[str] = []
+    """The roles whose models were given a price. A run's `price` is only that of its main model."""
     text_column: str | None = None
     template: str = ""
     """The task's own, which a model that ranks is given."""
@@ -258,8 +260,8 @@ class Record(Head):
         """Whether a user's function or object gave answers and has no price, so that the run's cost is unknown."""
         if self.price is None or self.price.origin.startswith("given") or self.method == "trained":
             return False
-        # A function has no name in the lineage. Older runs stored it as free, and a cascade stores only one price.
-        unnamed = {role for role, (name, _) in self.lineage.models.items() if not name}
+        # A function has no name in the lineage. Older runs stored it as free, and do not say which roles have a price.
+        unnamed = {role for role, (name, _) in self.lineage.models.items() if not name} - set(self.lineage.priced)
         if "main" in unnamed:
             return self.price.is_free
         return self.price == UNPRICED or bool(unnamed)

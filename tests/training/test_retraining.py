@@ -71,3 +71,19 @@ def test_a_cleared_guess_says_how_to_go_on(tmp_path):
     sheet.write_bytes(sheet.read_bytes().replace(f",{guess},".encode(), b",,", 1))
     with pytest.raises(DataError, match="row 2: its label was cleared"):
         lexeval.pick(texts, LABELS, **picking)
+
+
+def test_reviewed_rows_of_another_file_count_as_labelled(tmp_path):
+    sheet = tmp_path / "picked.csv"
+    picking = {"n": 3, "purpose": "training", "output": sheet, "progress": False}
+    lexeval.pick([text_of(number) for number in range(20)], LABELS, **picking)
+    sheet.write_bytes(sheet.read_bytes().replace(b",review,", b",ok,", 2))
+    assert lexeval.pick(["Rent is due monthly.", "Send it by post."], LABELS, **picking).labelled == 2
+
+
+def test_a_cascade_to_a_function_has_a_cost_only_if_the_function_has_a_price(files):  # noqa: F811
+    cascade = {**files, "model": "baseline:hybrid", "escalate_to": Right(), "escalate_below": 0.9}
+    assert lexeval.evaluate(**cascade).cost_usd_per_1000 is None
+    run = lexeval.evaluate(**cascade, escalation_price=(1, 2), budget=1, out="priced")
+    assert run.cost_usd > 0
+    assert run.cost_usd_per_1000 == pytest.approx(1000 * run.cost_usd / 60)
