@@ -18,6 +18,7 @@ AsOf = date | str | None
 TermStatus = Literal["running", "renewed", "ended", "open", "unknown"]
 
 _NO_END = f"the end of its term was {NOT_FOUND}"
+_MAY_BE_REPLACED = "a later agreement may have replaced it"
 _DATE_FACTS = ("dated_date", "effective_date", "term_end", "renewal", "notice")
 _EXTENDS = pattern(r"\b(?:extend|renew)(?:s|ed)?\b")
 _THE_AMENDMENT = pattern(r"\b(?:this|the) (?:\w+ )?(?:amendment|addendum|letter|supplement|joinder)\b")
@@ -102,6 +103,17 @@ class CurrentTerm:
     def holidays(self) -> str | None:
         """The place whose public holidays were left out, if the notice is counted in business days."""
         return holiday_place(self.law) if self.notice and self.notice.unit == "business day" else None
+
+    @property
+    def replacement_warning(self) -> str | None:
+        """What to show above the text of an agreement that a later one has replaced, or may have replaced."""
+        if self.superseded_by:
+            return f"[This text is out of date, because the agreement {self.superseded_by} replaced it on {self.end}.]"
+        if self.check and self.check.reason == _MAY_BE_REPLACED:
+            return (
+                f"[This text may be out of date, because the agreement {self.check.contract_id} may have replaced it.]"
+            )
+        return None
 
     @property
     def summary(self) -> str:
@@ -288,7 +300,7 @@ def _after_successors(now: CurrentTerm, successors: Sequence[Successor]) -> Curr
         return now
     now = replace(now, renewals=0, notice_deadline=None, next_notice_deadline=None)
     if not successor.is_certain:
-        check = TermDoubt("a later agreement may have replaced it", contract.id, successor.passage)
+        check = TermDoubt(_MAY_BE_REPLACED, contract.id, successor.passage)
         return replace(now, status="unknown", end=None, check=check)
     grounds = (Ground("term", contract.id, successor.passage), *(each for each in now.grounds if each.fact == "law"))
     return replace(

@@ -84,6 +84,8 @@ def clauses_as_amended(store: Store, contract: Contract, label: str, options: Da
     label = " ".join(label.lower().replace("_", " ").split())
     clauses = with_schedules([clause for clause in agreement.clauses() if clause.label == label], agreement)
     paragraphs = []
+    if clauses and (warning := store.current_term(contract.id, options.as_of).replacement_warning):
+        paragraphs.append(warning)
     for clause in clauses:
         paragraphs.append(clause.marked_text or f"{clause.title} (Deleted.)")
         if clause.changes:

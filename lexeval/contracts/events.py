@@ -11,6 +11,7 @@ from lexeval._support.display import printable
 from lexeval.contracts.current import CurrentTerm
 from lexeval.contracts.records import sides
 from lexeval.contracts.store.reader import Store
+from lexeval.errors import InputError
 
 if TYPE_CHECKING:
     from icalendar import Component
@@ -65,16 +66,30 @@ def corrections(earlier_file: bytes, store: Store, as_of: date) -> dict[str, Com
     for old in Calendar.from_ical(earlier_file).walk("VEVENT"):
         uid, day = str(old["uid"]), old.decoded("dtstart")
         contract_id = uid.partition("-")[0]
-        if day < as_of or contract_id not in known:
+        if day < as_of:
             continue
+        if contract_id not in known:
+            contract_id = _edited_contract(old, store)
+            if not contract_id:
+                continue  # it is from another store, where it may still hold
         current = events_of(store.current_term(contract_id, as_of))
         if uid not in current:
             corrected[uid] = _event(uid, day, str(old["summary"]))
+            corrected[uid].add("description", str(old.get("description", "")).rpartition("\n")[2])
             corrected[uid].add("status", "CANCELLED")
             corrected |= current
         elif current[uid].decoded("dtstart") != day:
             corrected[uid] = current[uid]
     return corrected
+
+
+def _edited_contract(event: Component, store: Store) -> str:
+    """The id that an event's file has had since it was edited. It is empty if the store has no such file."""
+    file_name = str(event.get("description", "")).rpartition("\n")[2].removeprefix("From ")
+    try:
+        return store.find(file_name).id
+    except InputError:
+        return ""
 
 
 def _event(uid: str, day: date, summary: str) -> Component:

@@ -1,14 +1,20 @@
-"""Finding amendments that change the clause with the term, but that could be neither read nor applied."""
+"""Finding amendments that may change the term, but from which no new term could be read."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import date
+from itertools import pairwise
 
 from lexeval.contracts.amended import Instrument, amend
-from lexeval.contracts.records import Contract
+from lexeval.contracts.amended.conformed import Conformed
+from lexeval.contracts.extract.facts import extract
+from lexeval.contracts.records import Contract, Passage, value_of
 from lexeval.documents.patterns import pattern
 
 _OF_A_TERM = pattern(r"\b(?:term|duration|anniversary|expir\w+|extend\w*|notice period)\b")
+_A_SECTION = pattern(r"\b(?:section|article|clause|paragraph)s?\b")
+_DAY_OR_PERIOD = pattern(r"\b(?:(?:19|20)\d\d|days|weeks|months)\b")
+_OF_ENDING = pattern(r"\b(?:ends?|ceases?|stops?|leave|exit|last day|final day|terminat\w+|cancel\w*)\b")
 
 
 def with_unapplied_changes(
@@ -19,7 +25,8 @@ def with_unapplied_changes(
     stated = [each for each in (master.term.passage, master.term.renewal_passage) if each]
     signed = [each for each in family[1:] if not each.unsigned]
     silent = [each for each in signed if each.term.kind == "follows_master" and not each.notice]
-    suspects = {each.id for each in silent if _OF_A_TERM.search(texts[each.id])}
+    cues = (_OF_A_TERM, _A_SECTION, _OF_ENDING)
+    suspects = {each.id for each in silent if any(cue.search(texts[each.id]) for cue in cues)}
     if not (stated and suspects):
         return list(family)  # as for most families, which are spared the work below
     instrument = load(master)
@@ -31,14 +38,30 @@ def with_unapplied_changes(
     if not numbers:
         return list(family)
     agreement = amend(instrument, map(load, signed), as_of)
-    unplaced = set(agreement.unplaced())
-    changes = {
-        change.contract_id: change.passage
-        for revision in agreement.together(numbers).revisions
-        for change in revision.unapplied
-        if change.contract_id in suspects and change not in unplaced
-    }
+    changes = dict(_changes_to_term(agreement, numbers, suspects))
     return [
         replace(each, term=replace(each.term, unexplained=changes[each.id])) if each.id in changes else each
         for each in family
     ]
+
+
+def _changes_to_term(agreement: Conformed, numbers: Sequence[int], suspects: set[str]) -> Iterator[tuple[str, Passage]]:
+    """The suspects' changes to the term's clauses that were not applied, or after which the term reads differently."""
+    unplaced = set(agreement.unplaced())
+    for earlier, revision in pairwise(agreement.together(numbers).revisions):
+        if revision.contract_id not in suspects:
+            continue
+        if revision.passages and _reading(earlier.text) != _reading(revision.text):
+            yield revision.contract_id, revision.passages[0]
+        for change in revision.unapplied:
+            words = change.passage.text
+            # A change that names no clause counts if it gives a day or a period for ending something.
+            if change not in unplaced or (_OF_ENDING.search(words) and _DAY_OR_PERIOD.search(words)):
+                yield change.contract_id, change.passage
+
+
+def _reading(clause: str) -> tuple[object, ...]:
+    """What the rules read in a clause about the term, without the passages."""
+    facts = extract(clause)
+    term = facts.term
+    return term.kind, term.end, term.months, term.renewal, term.most_renewals, value_of(facts.notice)

@@ -54,6 +54,11 @@ def family(*names):
         "It renews yearly unless a party gives notice, provided that the Trust has paid all fees.",
         "It renews yearly unless a party gives notice, for a maximum of five years.",
         "It rolls over unless cancelled.",
+        "It shall renew for successive one-year terms upon the Trust's written notice.",
+        "Each Order Form under this Agreement shall automatically renew for successive one-year terms.",
+        "It renews automatically for successive one-year terms. Its total duration shall not exceed five years.",
+        "It renews automatically for successive calendar years.",
+        "Unless a party objects, a new one-year period begins on each expiry.",
     ],
 )
 def test_an_unclear_renewal_is_unknown_and_comes_with_its_passage(renewal):
@@ -143,6 +148,19 @@ def test_a_later_master_ends_only_the_agreement_that_it_clearly_replaces(stored,
         ("The Agreement shall not renew after June 30, 2030.", "unknown", "None"),
         ("The parties waive the automatic renewal.", "unknown", "None"),
         ("Section 4 is amended so that the term runs with the Trust's fiscal year.", "unknown", "None"),
+        ("Section 4 is amended so that a party must speak up a quarter ahead.", "unknown", "None"),
+        ("Sections 3 through 5 are replaced by the text in Annex 1.", "unknown", "None"),
+        ("The last day of services shall be December 31, 2023.", "unknown", "None"),
+        (
+            'Section 4 is replaced with the following: "4. Term. This Agreement continues until terminated."',
+            "open",
+            "None",
+        ),
+        (
+            'Section 4 is replaced with the following: "4. Reports. The Custodian shall report weekly."',
+            "unknown",
+            "None",
+        ),
     ],
 )
 def test_an_amendment_never_leaves_a_renewal_that_it_changed_running(stored, change, status, end):
@@ -221,3 +239,40 @@ def test_the_calendar_marks_a_date_that_a_model_read():
     contract = Contract("a", "Lease", "master", Dates(), (), Term("fixed", date(2027, 2, 1)), ())
     assert b"read by a model" not in calendar_of([current_term([contract], DAY)])
     assert b"read by a model" in calendar_of([current_term([replace(contract, read_by_model=("term_end",))], DAY)])
+
+
+@pytest.mark.parametrize(
+    ("notices", "deadline"),
+    [
+        ("the Bank gives 30 days' notice or the Trust gives 120 days' notice", "2026-11-01"),
+        ("a party gives 30 days' notice in the initial term or 90 days' notice in a renewal term", "2026-12-01"),
+        ("a party gives notice by October 1. Either party may terminate this Agreement on 30 days' notice", "None"),
+    ],
+)
+def test_a_shorter_notice_never_makes_a_deadline_too_late(notices, deadline):
+    now = term_on(master(term=YEARLY.replace("a party gives 90 days' notice", notices)))
+    assert str(now.notice_deadline) == deadline
+
+
+def test_an_end_date_in_another_clause_leaves_the_renewals_in_doubt():
+    now = term_on(master(term=YEARLY) + "\n6. Outside Date. This Agreement shall terminate on December 31, 2024.\n")
+    assert now.status == "unknown" and "December 31, 2024" in now.check.passage.text
+
+
+def test_the_text_of_a_replaced_agreement_has_a_warning(stored, cli):
+    stored(family("elm"))
+    show = ("contracts", "show", "elm-master.txt", "--store", "store", "--clause", "termination", "--as-of")
+    assert cli(*show, DAY).out.startswith("[This text is out of date")
+    assert "out of date" not in cli(*show, "2024-01-01").out
+
+
+def test_a_later_calendar_cancels_the_events_of_a_file_that_was_edited(stored, cli):
+    due = ("contracts", "due", "--store", "store", "--as-of", DAY, "--ics", "due.ics")
+    stored({"m.txt": master(term=YEARLY)})
+    cli(*due)
+    stored({"m.txt": master(term=YEARLY.replace("90", "120"))})
+    for _ in range(2):
+        cli(*due)
+        events = Calendar.from_ical(Path("due.ics").read_bytes()).walk("VEVENT")
+        states = sorted(str(each.get("status") or each.decoded("dtstart")) for each in events)
+        assert states == ["2027-03-01", "2027-11-02", "CANCELLED", "CANCELLED"]

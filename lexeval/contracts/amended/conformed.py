@@ -10,7 +10,7 @@ from lexeval.contracts.amended.editing import FUNDS, Editor, attachment_name
 from lexeval.contracts.amended.grammar import Edit
 from lexeval.contracts.amended.instructions import PRICE, Instruction, attachments, instructions
 from lexeval.contracts.amended.locating import locate, titled, words_at
-from lexeval.contracts.amended.pointers import ORDINALS, Pointer
+from lexeval.contracts.amended.pointers import ORDINALS, Pointer, in_ranges
 from lexeval.contracts.amended.records import AmendedClause, CoveredFund, Instrument, Revision, Unapplied, UnsafeError
 from lexeval.contracts.amended.sentences import signatures_at
 from lexeval.contracts.amended.sheet import Slot, WorkingCopy
@@ -148,7 +148,8 @@ class Conformed:
         if order.subject == _FUNDS and not order.targets:
             return self._of_funds()
         slots = list[Slot]()
-        for target in [edit.target for edit in edits] or order.targets:
+        targets = [edit.target for edit in edits] or order.targets
+        for target in (*targets, *in_ranges(passage.text)):
             for pointer in (target, Pointer(target.words, path=target.path[:1], attachment=target.attachment)):
                 with suppress(UnsafeError):
                     slots += sheet.touching(*locate(sheet, pointer)) if pointer.words else []

@@ -43,6 +43,9 @@ _HEADING = pattern(
     case=True,
 )
 _IS_ADDED = pattern(r"(?: \([^()]*\))? (?:is|shall be) (?:hereby )?(?:added|inserted)\b")
+_RANGE = pattern(
+    rf"{_KIND} ?(?P<head>(?:\d{{1,2}}\.)?)(?P<first>\d{{1,2}}) ?(?:through|to|[–-]) ?(?P=head)(?P<last>\d{{1,2}})\b"
+)
 _WITHIN = pattern(r",? ?(?:\x04+ )?(?:of|in|to|under) (?:the )?")
 
 
@@ -87,6 +90,14 @@ def path_of(number: str) -> tuple[str, ...]:
     if path[1:] == ["0"]:
         path = path[:1]
     return tuple(step.lstrip("0") or "0" for step in path)
+
+
+def in_ranges(words: str) -> Iterator[Pointer]:
+    """Each section of a range, such as "Sections 2 through 4"."""
+    for match in _RANGE.finditer(words):
+        for count in range(int(match["first"]), int(match["last"]) + 1):
+            number = f"{match['head']}{count}"
+            yield Pointer(f"Section {number}", kind="section", path=path_of(number))
 
 
 def pointers(masked: str, text: str, subject: str) -> list[tuple[int, int, list[Pointer]]]:

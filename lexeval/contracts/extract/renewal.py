@@ -7,7 +7,7 @@ from itertools import islice, pairwise
 
 from lexeval.contracts.extract.calendar import NUMBER, find_periods, number
 from lexeval.contracts.extract.patterns import Keywords, passage, sentence_end, sentence_start
-from lexeval.contracts.extract.renewal_doubts import REPEATS, renewal_subject
+from lexeval.contracts.extract.renewal_doubts import NOTICE_BY_A_DAY, REPEATS, renewal_subject
 from lexeval.contracts.extract.statements import THIS
 from lexeval.contracts.records import Passage, Period, Stated, Term
 from lexeval.documents.patterns import before, pattern
@@ -138,14 +138,22 @@ def read_notice(text: str, term: Term) -> Stated[Period] | None:
     if near and term.renewal_passage:
         near.append((sentence_start(text, max(0, near[0][0] - 4), 500), near[0][0]))
     spans = [*near, *(_around(text, word.start()) for word in islice(_NON_RENEWAL_WORD.finditer(text), 20))]
+    # Where a day of the year stops the renewal, a period that is stated elsewhere is for something else.
+    if term.renewal_passage and NOTICE_BY_A_DAY.search(term.renewal_passage.text):
+        return None
     if goes_on:
         spans += at_will(text)
-    candidates = (
+    candidates = [
         (weight, Stated(period, passage(text, *span)))
         for span in spans
         for weight, period in _notices(text, *span, own=goes_on and span in near[:1], at_will=goes_on)
-    )
-    return max(candidates, key=lambda each: each[0], default=(0, None))[1]
+    ]
+    if not candidates:
+        return None
+    weight, best = max(candidates, key=lambda each: each[0])
+    # A sentence may give each party, or each term, its own period. Only the longest is never too late.
+    rivals = [each for rank, each in candidates if each.passage == best.passage and rank >= weight - 1]
+    return max(rivals, key=lambda each: each.value.days) if term.kind == "renews" else best
 
 
 def at_will(text: str) -> Iterator[tuple[int, int]]:

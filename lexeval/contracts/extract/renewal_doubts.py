@@ -31,6 +31,8 @@ _NO_SUBJECT = pattern(
     r"and|but|or|then|thereafter|which|that|shall|will|is|are|be|been|automatically|also|not|hereof|hereunder|it"
 )
 _THE_AGREEMENT = pattern(r"agreement|contract|terms?|period|duration|appointment|engagement|renewal|amendment")
+# The words before "Agreement" in "each Order Form under this Agreement shall".
+_MADE_UNDER = pattern(r"\b(?P<noun>\w+) (?:under|pursuant to|attached to|subject to|governed by) (?:this|the) $")
 _ANOTHER_THING = pattern(
     r"(?:polic(?:y|ie)|insurance|coverage|patent|trademark|registration|permit|warrant(?:y|ie)|order|subscription|"
     r"bond|credit|deadline|domain)s?"
@@ -45,12 +47,21 @@ _NOBODY_OBJECTS = pattern(r"\b(?:no|not|neither|fails?)\b.*\b(?:noti[cf]|termina
 _HOW_IT_ENDS = pattern(r"terminat|cancel|notice|^\W*$")
 _A_REFERENCE = pattern(r" (?:the |this |an? )?(?:section|article|clause|paragraph|provisions|terms|automatic)")
 _NEEDS_CONSENT = pattern(r"\bmutual|\bapprov|\bconsent|\bnegotiat|\b(?:upon|by|on) (?:\w+ )?agreement (?:of|by|bet)")
+_NEEDS_NOTICE = pattern(
+    r"(?:renew|extend)(?:(?!terminat|cancel)[^;])*?\b(?:upon|on|by|after) (?:[\w'’()-]+ ){0,5}?"
+    r"(?:notice|request|election|payment)\b"
+)
+NOTICE_BY_A_DAY = pattern(
+    r"\bunless\b.*\bnoti[cf].*\b(?:by|before|prior to|later than) (?:the )?(?:\d\d?\w* (?:day )?(?:of )?)?"
+    r"(?-i:January|February|March|April|May|June|July|August|September|October|November|December)\b"
+)
 _LIMIT = pattern(
     r"\b(?:maximum|up to|exceed|in no event|(?:total|aggregate) (?:of|term)|beyond|"
     r"(?:not|no longer) (?:be )?(?:renew|extend)\w* (?:after|more)|"
     r"not? more than \w+(?: \(\d+\))?(?:\)| (?:\S+ )?(?:times|renewals|terms))|"
     r"(?:until|through|later than|expire on|end on) (?:\d\d? )?\w+ (?:\d\d?, )?\d{4})"
 )
+_OF_THE_TERM = pattern(r"\b(?:term|renew|extend|expire|continue|duration|length|last|run)")
 REPEATS = pattern(
     r"successive|consecutive|evergreen|\b(?:each|every|any(?! time))\b(?! (?:party|of|reason))|"
     r"(?<!the\s)(?<!its\s)(?<!same\s)\bterms\b(?! and cond)|\b(?:subsequent|annual\w*|yearly|monthly|periods|"
@@ -79,8 +90,11 @@ _EXPLAINED = pattern(
     r"force majeure|non-?renewable)\b"
 )
 _NEVER = pattern(r"\b(?:not|no|nor|never|without) (?:\w+ ){0,3}?(?:renew|exten)")
-_GOES_ON = pattern(r"\b(?:continues?|remains?|extend(?:s|ed)?|(?:carry|carries|go|goes|run|runs) on)\b")
-_AFTERWARDS = pattern(r"\b(?:thereafter|afterwards|after that|further|additional|another|at a time)\b")
+_GOES_ON = pattern(
+    r"\b(?:continues?|remains?|extend(?:s|ed)?|(?:carry|carries|go|goes|run|runs) on|"
+    r"(?:term|period) (?:shall |will )?(?:begin|start|commence)s?)\b"
+)
+_AFTERWARDS = pattern(r"\b(?:thereafter|afterwards|after that|further|additional|another|a new|at a time)\b")
 _BY_CHOICE = pattern(r"\b(?:may|option|right|wish\w*|elects?|agree|mutual\w*|written agreement)\b")
 
 
@@ -95,6 +109,9 @@ def renewal_subject(text: str, sentence: Passage) -> Literal["agreement", "other
     subject = subjects[-1]
     if subject["name"] and not _is_own_name(text, subject["name"]):
         return "other"
+    made_under = _MADE_UNDER.search(lead, 0, subject.start())
+    if made_under and not _THE_AGREEMENT.fullmatch(made_under["noun"]):
+        return "unclear"
     if _THE_AGREEMENT.fullmatch(subject["noun"]):
         return "agreement"
     return "other" if _ANOTHER_THING.fullmatch(subject["noun"]) else "unclear"
@@ -115,8 +132,10 @@ def with_doubts(text: str, term: Term, *, is_amendment: bool) -> Term:
     if stated and term.kind == "renews":
         # An amendment names its master, so `current.py` decides whose term it gives.
         is_own = is_amendment or renewal_subject(text, stated) == "agreement"
-        if not is_own or _has_condition(stated.text):
+        if not is_own or _has_condition(stated.text) or _has_own_calendar(term, stated.text):
             return replace(term, most_renewals=None, unexplained=stated)
+        if term.unexplained:
+            return term
         if term.most_renewals is None:
             return _with_doubts_on_repeating(text, term, stated)
         if term.most_renewals == 1 and not _COUNTED.search(stated.text) and _STOPPED_BY_NOTICE.search(stated.text):
@@ -154,7 +173,15 @@ def _has_condition(words: str) -> bool:
         is_proviso = condition["word"].lower().startswith(("provid", "subject"))
         if not (is_proviso and (_HOW_IT_ENDS.search(condition["rest"]) or _A_REFERENCE.match(condition["rest"]))):
             return True
-    return bool(_NEEDS_CONSENT.search(words))
+    return bool(_NEEDS_CONSENT.search(words) or _NEEDS_NOTICE.search(words))
+
+
+def _has_own_calendar(term: Term, words: str) -> bool:
+    """Whether a renewal's days cannot be counted from the end of the term."""
+    if NOTICE_BY_A_DAY.search(words):
+        return True
+    ends_with_the_year = term.end and (term.end.month, term.end.day) in ((12, 31), (1, 1))
+    return bool(re.search(r"(?i)calendar[\s-]year", _without_how_to_stop(words))) and not ends_with_the_year
 
 
 def _with_doubts_on_repeating(text: str, term: Term, stated: Passage) -> Term:
@@ -163,7 +190,7 @@ def _with_doubts_on_repeating(text: str, term: Term, stated: Passage) -> Term:
     end = sentence_end(text, min(len(text), stated.end + 1), 500)
     following = text[stated.end : end]
     limits_in_place = _LIMIT.search(_without_how_to_stop(stated.text), verb.end()) if verb else None
-    limits_after = _LIMIT.search(following) and re.search(r"(?i)\b(?:term|renew|extend|expire|continue)", following)
+    limits_after = _LIMIT.search(following) and _OF_THE_TERM.search(following)
     if limits_in_place or (
         limits_after and not re.search(r"(?i)\b(?:fees?|prices?|rates?|breach|default)\b", following)
     ):

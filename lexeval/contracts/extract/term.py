@@ -167,6 +167,8 @@ def _stated_term(text: str, mentions: list[DateMention], dates: Dates, kind: Kin
         term = with_renewal(
             text, Term("fixed", claim.ends, claim.months, term_passage), claim.end, is_amendment=is_amendment
         )
+        if not is_amendment:
+            term = _with_outside_date(text, term, claims)
     else:
         term = with_renewal(text, _open_term(text, statements, kind), None, is_amendment=is_amendment)
         if kind == "amendment" and term.renewal_passage:
@@ -174,6 +176,16 @@ def _stated_term(text: str, mentions: list[DateMention], dates: Dates, kind: Kin
         elif term.kind == "follows_master" and (changed := _CHANGED.search(text)):
             return Term(passage=sentence(text, *changed.span()))
     return replace(term, replaces=_replaces(text, term)) if kind == "amendment" else term
+
+
+def _with_outside_date(text: str, term: Term, claims: list[_TermPassage]) -> Term:
+    """Leave a renewal in doubt if another sentence ends the contract on a later day."""
+    if term.kind != "renews" or not term.end:
+        return term
+    for claim in claims:
+        if claim.ends and claim.ends > term.end + relativedelta(days=1) and not claim.months:
+            return replace(term, unexplained=passage(text, claim.start, sentence_end(text, claim.end, 500)))
+    return term
 
 
 def _open_term(text: str, statements: list[Statement], kind: Kind) -> Term:
@@ -206,7 +218,8 @@ def _open_end(text: str, statement: Statement) -> Term | None:
     for kind, rule in _OPEN_ENDS:
         match = rule.search(text, statement.verb, statement.end)
         lead = text[statement.verb : match.end()] if match else ""
-        if (_LASTS.search(lead) or (lead and statement.term and kind == "fixed")) and not _CONDITIONAL.search(lead):
+        lasts = match and _LASTS.search(text, statement.verb - 10, match.end())  # the verb may be "continues"
+        if (lasts or (lead and statement.term and kind == "fixed")) and not _CONDITIONAL.search(lead):
             return Term(kind, passage=passage(text, sentence_start(text, statement.start), statement.end))
     return None
 
