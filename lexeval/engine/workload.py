@@ -157,8 +157,16 @@ class Workload(Generic[R]):
 
     @property
     def _identifiable(self) -> bool:
-        """Whether the settings tell every model apart from others of the same name. They cannot for a function."""
-        return all(each.models["main"].identity for each in self.experiments if each.solver and each.models)
+        """Whether the settings tell every model that answers from others of its name. They cannot for a function."""
+        for experiment in self.experiments:
+            if not experiment.solver:
+                continue
+            judge = experiment.record.judge
+            for role, priced in experiment.models.items():
+                only_judges = role != "main" and judge is not None and priced.model.name == judge.name
+                if not priced.identity and not only_judges:
+                    return False
+        return True
 
     @property
     def _fresh(self) -> bool:
