@@ -106,13 +106,12 @@ class CurrentTerm:
 
     @property
     def replacement_warning(self) -> str | None:
-        """What to show above the text of an agreement that a later one has replaced, or may have replaced."""
+        """What to show with the text of an agreement that a later one has replaced, or may have replaced."""
+        source = self.master.source
         if self.superseded_by:
-            return f"[This text is out of date, because the agreement {self.superseded_by} replaced it on {self.end}.]"
+            return f"The text of {source} is out of date. The agreement {self.superseded_by} replaced it on {self.end}."
         if self.check and self.check.reason == _MAY_BE_REPLACED:
-            return (
-                f"[This text may be out of date, because the agreement {self.check.contract_id} may have replaced it.]"
-            )
+            return f"The text of {source} may be out of date. The agreement {self.check.contract_id} may replace it."
         return None
 
     @property

@@ -12,6 +12,7 @@ from lexeval.contracts.amended.records import NOT_CURRENT
 from lexeval.contracts.business_days import last_day_for_notice
 from lexeval.contracts.current import current_term
 from lexeval.contracts.export import calendar_of
+from lexeval.contracts.reviewing.reading import family_assignment
 from tests.contracts.drafts import amendment, master, read
 
 DAY = "2027-01-15"
@@ -260,9 +261,12 @@ def test_an_end_date_in_another_clause_leaves_the_renewals_in_doubt():
 
 
 def test_the_text_of_a_replaced_agreement_has_a_warning(stored, cli):
-    stored(family("elm"))
+    store = stored(family("elm"))
+    warning = "The text of elm-master.txt is out of date."
+    assert warning in " ".join(ask(Query("clause", clause="fees"), store, as_of=DAY).notes)
+    assert warning in family_assignment(store, store.find("elm-master.txt").id, {}, date(2027, 1, 15)).notes[0]
     show = ("contracts", "show", "elm-master.txt", "--store", "store", "--clause", "termination", "--as-of")
-    assert cli(*show, DAY).out.startswith("[This text is out of date")
+    assert cli(*show, DAY).out.startswith(warning)
     assert "out of date" not in cli(*show, "2024-01-01").out
 
 

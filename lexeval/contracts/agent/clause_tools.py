@@ -178,6 +178,10 @@ def _noted(desk: Desk, clauses: Iterable[tuple[str, AmendedClause]]) -> list[Cla
             not_applied=_not_applied(desk, clause.unapplied),
         )
         records.append((record, _places(clause.revisions, clause.upcoming)))
+    agreements = desk.store.get_many(dict.fromkeys(record["id"] for record, _ in records))
+    for term in desk.store.current_terms(agreements, desk.as_of):
+        if term.replacement_warning:
+            desk.evidence.notes.append(term.replacement_warning)
     return desk.evidence.note(records)
 
 

@@ -52,7 +52,7 @@ class Assignment:
     documents: tuple[Contract, ...]
     columns: Columns
     notes: tuple[str, ...] = ()
-    """Sentences on the amendments that are left out."""
+    """Sentences on the amendments that are left out, and on an agreement that was replaced."""
 
 
 def family_assignment(store: Store, contract_id: str, columns: Columns, as_of: date) -> Assignment:
@@ -64,6 +64,8 @@ def family_assignment(store: Store, contract_id: str, columns: Columns, as_of: d
         notes.append(f"{master.source} is an unsigned form.")
     if master.is_amendment:
         notes.append(f"{master.source} is an amendment whose master agreement was not found, so it is read alone.")
+    if warning := store.current_term(master.id, as_of).replacement_warning:
+        notes.append(warning)
     for amendment in amendments:
         if amendment.unsigned:
             notes.append(f"{amendment.source} is left out, because it is an unsigned form.")
