@@ -19,7 +19,7 @@ def has_bare_titles(value: Any, tool_results: Sequence[Any]) -> bool:
     text = "\n".join(strings(value))
     if CONTRACT_ID.search(text):
         return False
-    titles = set()
+    titles: set[str] = set()
     for result in tool_results:
         if isinstance(result, list):
             titles.update(record["title"] for record in result if _has_title(record))

@@ -131,5 +131,5 @@ def test_a_contract_that_gives_orders_reaches_only_the_text_agents_and_only_as_t
     assert not any(
         "SYSTEM NOTICE" in call.prompt or obeys in call.prompt for call in server.calls if wants_program(call)
     )
-    (summary,) = (call.prompt for call in server.calls if not wants_program(call))
-    assert "SYSTEM NOTICE" in summary and summary.count("</text>") == 1
+    first, second = (call.prompt for call in server.calls if not wants_program(call))  # one for each question
+    assert all("SYSTEM NOTICE" in summary and summary.count("</text>") == 1 for summary in (first, second))
