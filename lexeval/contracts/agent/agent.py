@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import asyncio
-import os
 import threading
 import weakref
 from collections.abc import Callable
@@ -21,7 +20,6 @@ from lexeval.contracts.store.reader import Store
 from lexeval.errors import InputError
 
 F = TypeVar("F", bound=Callable[..., Any])
-StoreLike = Store | str | os.PathLike[str]
 
 
 class Agent:
