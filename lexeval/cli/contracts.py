@@ -178,6 +178,10 @@ def _show(args: argparse.Namespace) -> int:
     from lexeval.contracts import display
 
     dates = DateOptions(**flags.values(args, DateOptions))
+    if args.clause:
+        from lexeval.contracts.agent.subjects import label_of
+
+        args.clause = label_of(args.clause) or args.clause
     with store_of(args) as store:
         contract = store.find(args.contract)
         clauses = store.clauses(contract.id, args.clause)

@@ -142,12 +142,11 @@ def _standing(now: CurrentTerm, style: DateStyle, unlinked: Sequence[Contract]) 
     values = {
         "term": ("superseded on" if now.superseded_by else "term ends", _end(now, style)),
         "renewal": ("renewal", now.summary),
-        "notice": (
-            "notice by",
-            f"{_deadline(now, style)} ({_notice(now)})" if now.notice_deadline else str(now.notice),
-        ),
+        "notice": ("notice", str(now.notice)),
         "law": ("law", now.law or ""),
     }
+    if now.notice_deadline:
+        values["notice"] = ("notice by", f"{_deadline(now, style)} ({_notice(now)})")
     rows = [[*values[each.fact], each.contract_id, _quote(each.passage)] for each in now.grounds]
     others = "; ".join(each.source for each in unlinked if each.id != now.master.id)
     if now.check:

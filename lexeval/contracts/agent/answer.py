@@ -132,6 +132,14 @@ class Answer(Displayable):
         keys = list(dict.fromkeys(key for row in rows for key in row.cells))
         lines = [[*(cell_text(key, row.cells.get(key, ""), self.dates) for key in keys), _marks(row)] for row in rows]
         header = [*map(heading, keys), "source"]
+        if "id" in keys and "title" in keys and "parties" not in keys:
+            # Many contracts have the same title, so only their parties tell the rows apart.
+            between = {source.contract_id: source.between for source in self.sources}
+            column = keys.index("title") + 1
+            header.insert(column, "between")
+            for row, line in zip(rows, lines, strict=True):
+                cited = self.sources[row.sources[0]].between if row.sources else ""
+                line.insert(column, between.get(str(row.cells.get("id")), cited))
         return Table(self.question, header, lines, notes, left=len(header))
 
     def _paragraphs(self, row: AnswerRow) -> str:

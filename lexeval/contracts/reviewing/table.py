@@ -165,6 +165,11 @@ class ReviewTable(Displayable):
     def _notes(self) -> list[str]:
         row_notes = [note for row in self.rows for note in row.notes]
         notes = ["Each quotation was checked to be in the contract. The answers are the model's own."]
+        if any(row.replied and cell.status == "not_read" for row in self.rows for cell in row.cells.values()):
+            notes.append(
+                "Some replies could not be used, and the same command would reuse them. To ask about a contract "
+                "again, add --no-cache --contract FILE, or use a stronger model."
+            )
         notes += row_notes[:_MOST_NOTES]
         if len(self.rows) > _MOST_SHOWN or len(row_notes) > _MOST_NOTES:
             notes.append("Only the first contracts and notes are shown. Use --json, --csv or --xlsx to get them all.")
