@@ -23,7 +23,7 @@ R = TypeVar("R", bound=Run)
 T = TypeVar("T")
 
 
-class Service(Generic[R]):
+class LoadedExperiment(Generic[R]):
     """Keeps an experiment's models loaded, under one budget.
 
     All the work is done on one event loop, which has a thread of its own. The budget and the clients therefore need no

@@ -19,7 +19,7 @@ from lexeval.classification.prompting import items
 from lexeval.classification.run import ClassificationRun
 from lexeval.classification.selection import Selection
 from lexeval.engine.experiment import Experiment
-from lexeval.engine.service import Service
+from lexeval.engine.service import LoadedExperiment
 from lexeval.errors import BudgetError, InputError, LexevalWarning, SetupError, unknown
 from lexeval.labelling.like import Like, like_of
 from lexeval.models.prices import dollars
@@ -93,7 +93,7 @@ class Classifier:
         self._selection = replace(selection, data=selection.data.updated(unlabelled=True, paper_rows=None))
         (experiment,) = workload_on([self._selection], like.roles, like.options).experiments
         like.check(experiment.record)
-        self._service = Service(replace(experiment, files={}), like.options)
+        self._service = LoadedExperiment(replace(experiment, files={}), like.options)
         weakref.finalize(self, self._service.stop)
 
     @property

@@ -14,13 +14,13 @@ from lexeval.models.prices import dollars
 from lexeval.report import canvas
 from lexeval.report.canvas import GREY, INK, TEXT, plain
 from lexeval.report.plots import REFERENCE_STYLES, caveats, plot_standings, series
-from lexeval.report.ranking import Ranking
+from lexeval.report.ranking import LeaderboardView
 from lexeval.scoring.arms import frontier
 
 _FRONTIER = "the best for its cost"
 
 
-def plot_cost(decisions: Sequence[Ranking], styles: Mapping[str, dict[str, Any]] | None = None) -> Figure:
+def plot_cost(decisions: Sequence[LeaderboardView], styles: Mapping[str, dict[str, Any]] | None = None) -> Figure:
     """Draw a panel for each ranking that has a run with a known cost. `styles` has the marker of each system.
 
     Functions with no price have no place on a cost axis. If there are no other runs, only the scores are drawn.
@@ -58,7 +58,7 @@ def plot_cost(decisions: Sequence[Ranking], styles: Mapping[str, dict[str, Any]]
     return figure
 
 
-def _panel(ax: Any, decision: Ranking, styles: Mapping[str, dict[str, Any]]) -> dict[str, Any]:
+def _panel(ax: Any, decision: LeaderboardView, styles: Mapping[str, dict[str, Any]]) -> dict[str, Any]:
     """Draw one decision, and return its legend entries. A partial run is on the frontier if it leads a report."""
     priced = [(one, one.usd) for one in decision.contenders if one.usd is not None]
     keys = {}

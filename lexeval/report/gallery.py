@@ -14,7 +14,7 @@ from lexeval.report.contrast_plot import plot_contrasts
 from lexeval.report.cost_plot import plot_cost
 from lexeval.report.curve_plot import plot_curves
 from lexeval.report.plots import caveats, plot_standings, styles_of
-from lexeval.report.ranking import Ranking
+from lexeval.report.ranking import LeaderboardView
 from lexeval.report.standings import MOST_TASKS, Standings
 from lexeval.report.summary import Report
 from lexeval.report.trust_plot import plot_trust
@@ -36,7 +36,7 @@ def overview_plots(report: Report) -> Plots:
         yield "The effect of each factor", contrasts_plot(report)
 
 
-def task_plots(report: Report, decision: Ranking) -> Plots:
+def task_plots(report: Report, decision: LeaderboardView) -> Plots:
     """Yield the page's plots of one task: the scores, the costs, and how reliable each run's confidence is."""
     yield f"{decision.title}: scores", scores_plot(report, decision.tasks)
     if (len(report.tasks) > 1 or not report.one_study) and (figure := cost_plot(report, decision)):
@@ -51,7 +51,7 @@ def scores_plot(report: Report, tasks: Sequence[Standings]) -> Figure:
     return plot_standings(tasks, styles_of(report.tasks))
 
 
-def cost_plot(report: Report, *rankings: Ranking) -> Figure | None:
+def cost_plot(report: Report, *rankings: LeaderboardView) -> Figure | None:
     """Plot score against cost, or return None if there are no costs to compare."""
     costs = [each.usd for ranking in rankings for each in ranking.contenders if each.usd is not None]
     if any(costs) or len(costs) > 1:

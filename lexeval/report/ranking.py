@@ -35,7 +35,7 @@ class Contender:
 
 
 @dataclass(frozen=True)
-class Ranking:
+class LeaderboardView:
     """The words and the table that display a leaderboard, whose tasks are `tasks`.
 
     `studies` has the leaderboards of the studies that some of the runs came from.
@@ -184,7 +184,7 @@ class Ranking:
 
 def rank_tasks(
     tasks: Sequence[Standings], margin: float = DEFAULT_MARGIN, studies: Sequence[Leaderboard] = ()
-) -> Ranking:
+) -> LeaderboardView:
     """Rank the systems on these tasks. `studies` says which of the runs were asked in rounds, or lost a race."""
     dropped = {}
     in_rounds = set()
@@ -200,12 +200,12 @@ def rank_tasks(
     board = Leaderboard({task.title: task.runs for task in tasks}, margin, dropped=dropped, in_rounds=in_rounds)
     shared = [task for task in tasks if task.title in board.tasks]
     title = f"Mean of {len(shared):,} tasks" if len(shared) > 1 else shared[0].title
-    return Ranking(title, board, shared, studies)
+    return LeaderboardView(title, board, shared, studies)
 
 
 def rank_overall(
     tasks: Sequence[Standings], margin: float = DEFAULT_MARGIN, studies: Sequence[Leaderboard] = ()
-) -> Ranking | None:
+) -> LeaderboardView | None:
     """Rank the systems on the largest set of tasks with labels that one system has, if that is more than one task."""
     tasks_of: dict[str, list[Standings]] = {}
     for task in tasks:

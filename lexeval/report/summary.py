@@ -14,7 +14,7 @@ from lexeval._support.display import Displayable, Table, percent
 from lexeval.report.comparison import Comparison, shared
 from lexeval.report.conclusion import filled
 from lexeval.report.curve_table import curve_table
-from lexeval.report.ranking import Ranking, rank_overall, rank_tasks
+from lexeval.report.ranking import LeaderboardView, rank_overall, rank_tasks
 from lexeval.report.standings import EARLIER_GOLD, MOST_TASKS, Entry, Standings
 from lexeval.report.table_two import table_two
 from lexeval.report.task_tables import confidence_tables, paired_table, reading_table, scores_table
@@ -72,17 +72,17 @@ class Report(Displayable):
         return Leaderboard({task.title: task.runs for task in self.tasks}).contrasts
 
     @cached_property
-    def overall(self) -> Ranking | None:
+    def overall(self) -> LeaderboardView | None:
         """The decision on the mean over tasks, where a system has several."""
         return rank_overall(self.tasks, self.margin, self.study_boards)
 
     @cached_property
-    def decisions(self) -> list[Ranking]:
+    def decisions(self) -> list[LeaderboardView]:
         """For each task."""
         return [rank_tasks([task], self.margin, self.study_boards) for task in self.tasks]
 
     @property
-    def opening(self) -> list[Ranking]:
+    def opening(self) -> list[LeaderboardView]:
         """The overall decision, and that of each task outside it."""
         inside = [task.title for task in self.overall.tasks] if self.overall else []
         outside = [each for each in self.decisions if each.title not in inside]
@@ -156,7 +156,7 @@ class Report(Displayable):
             tables.insert(0, curve_table(self.curve_board))
         return [table for table in tables if table and table.rows]
 
-    def ranking_table(self, ranking: Ranking | None = None) -> Table | None:
+    def ranking_table(self, ranking: LeaderboardView | None = None) -> Table | None:
         """Return a ranking's table with its conclusion in the notes. The default is the report's first ranking."""
         if ranking is None and self.one_study:
             table = self.studies[0].summary()[0]
@@ -257,7 +257,7 @@ def _category_mean(system: str, tasks: Sequence[Standings]) -> str:
     return percent(fmean(task.runs[system].scores.balanced_accuracy for task in tasks))
 
 
-def _record(decision: Ranking, entry: Entry) -> dict[str, Any]:
+def _record(decision: LeaderboardView, entry: Entry) -> dict[str, Any]:
     run, task = entry.run, decision.tasks[0]
     record: dict[str, Any] = {"task": task.task.name, "system": entry.name, "source": entry.source, "n": entry.n}
     for metric in sorted(METRICS, key="accuracy".__eq__):

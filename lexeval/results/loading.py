@@ -27,8 +27,7 @@ def load_run(path: str | PathLike[str], *, matcher: str | None = None) -> Run | 
     folder = Path(path).expanduser()
     record = read_record(folder)
     if _is_unlabelled(record):
-        command = "`contracts review` or `fill`" if record.suite == "contracts" else "`classify`"
-        raise DataError(f"{folder} is a run of {command}, so it has no gold to score against. Use a run of `eval`.")
+        raise DataError(f"{folder} holds answers about unlabelled texts, with no gold to score. Use a run of `eval`.")
     if record.suite not in suites.SUITES:
         raise DataError(f"{folder} is a run of an unknown kind, {record.suite!r}. Upgrade lexeval.")
     kind = suites.run_class(record.suite)

@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 from lexeval.report.canvas import INK, TEXT
 from lexeval.report.cost_plot import plot_cost
 from lexeval.report.plots import Styles
-from lexeval.report.ranking import Ranking
+from lexeval.report.ranking import LeaderboardView
 from lexeval.report.standings import Standings
 from lexeval.results.leaderboard import Leaderboard
 
@@ -19,7 +19,7 @@ def plot_frontier(board: Leaderboard, title: str, styles: Styles | None = None) 
         runs = {name: board.runs[task][name] for name in board.scores}
         if runs:
             tasks.append(Standings(task, runs))
-    figure = plot_cost([Ranking(title, board, tasks)], styles)
+    figure = plot_cost([LeaderboardView(title, board, tasks)], styles)
     bar = board.at_least
     if bar is not None and any(name in board.costs for name in board.scores):
         (ax,) = figure.axes

@@ -22,7 +22,7 @@ _PRIOR_POSITIVES = 30
 
 
 @dataclass(frozen=True, slots=True)
-class Calibration:
+class Calibrator:
     """A slope for each signal and an offset for each label. `loss` is the log loss on the rows that it was fit to."""
 
     slopes: Array
@@ -34,7 +34,7 @@ class Calibration:
         return np.asarray(np.tensordot(self.slopes, signals, 1) + self.offsets)
 
 
-def calibrate(signals: Array, targets: Array, usual_slopes: Sequence[float], *, several: bool) -> Calibration:
+def calibrate(signals: Array, targets: Array, usual_slopes: Sequence[float], *, several: bool) -> Calibrator:
     """Fit a logistic regression whose slopes are shared by all labels, so that a label needs no rows of its own.
 
     Args:
@@ -47,9 +47,9 @@ def calibrate(signals: Array, targets: Array, usual_slopes: Sequence[float], *, 
     prior = np.array([*usual_slopes, _USUAL_OFFSET, *[0.0] * labels])
     spread = np.array([*[_SLOPE_SPREAD] * count, _OFFSET_SPREAD, *[_LABEL_OFFSET_SPREAD] * labels])
 
-    def unpack(values: Array, loss: float = 0.0) -> Calibration:
+    def unpack(values: Array, loss: float = 0.0) -> Calibrator:
         offsets = values[count] + values[count + 1 :] if several else np.zeros(labels)
-        return Calibration(values[:count].astype(np.float32), offsets.astype(np.float32), loss)
+        return Calibrator(values[:count].astype(np.float32), offsets.astype(np.float32), loss)
 
     def loss_and_gradient(deviations: Array) -> tuple[float, Array]:
         odds = unpack(prior + spread * deviations).log_odds(signals)

@@ -21,7 +21,7 @@ from lexeval.training import checkpoint, weights
 from lexeval.training.decision import Tuned, calibrated, targets, tune
 from lexeval.training.job import WEIGHTS, Account, TrainingJob
 from lexeval.training.labeller import Scoring
-from lexeval.training.network import Classifier, pretrained, rebuild
+from lexeval.training.network import EncoderNetwork, pretrained, rebuild
 
 _HEAD_RATE = 30
 """The new layer starts from nothing, so it learns this many times as fast as the encoder."""
@@ -62,7 +62,7 @@ class Tuner:
     def __init__(self, job: TrainingJob, chosen: hardware.Hardware) -> None:
         self.job, self.options, self.hardware = job, job.fine_tuning, chosen
         outputs = 1 if job.task.kind == "choice" else len(job.task.labels)
-        self.network = Classifier(*pretrained(self.options.encoder), outputs, self.options.max_length)
+        self.network = EncoderNetwork(*pretrained(self.options.encoder), outputs, self.options.max_length)
         self._start_from_label_rates()
         self.network.to(chosen.device)
         parts = ((self.network.encoder, 1), (self.network.head, _HEAD_RATE))
@@ -132,14 +132,14 @@ class Tuner:
         return functional.cross_entropy(logits, wanted)
 
 
-def _forward(network: Classifier, chosen: hardware.Hardware, rows: Sequence[Example]) -> torch.Tensor:
+def _forward(network: EncoderNetwork, chosen: hardware.Hardware, rows: Sequence[Example]) -> torch.Tensor:
     with torch.autocast(chosen.device, torch.bfloat16, enabled=chosen.precision == "bfloat16"):
         logits: torch.Tensor = network(rows)
     return logits
 
 
 @torch.no_grad()
-def _logits(network: Classifier, chosen: hardware.Hardware, rows: Sequence[Example], batch_size: int) -> Matrix:
+def _logits(network: EncoderNetwork, chosen: hardware.Hardware, rows: Sequence[Example], batch_size: int) -> Matrix:
     network.eval()
     order, size = sorted(range(len(rows)), key=lambda i: len(rows[i].text)), 2 * batch_size
     batches = ([rows[i] for i in order[start : start + size]] for start in range(0, len(order), size))

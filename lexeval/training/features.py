@@ -36,21 +36,21 @@ _LEAST_TO_CACHE = 32
 
 
 @dataclass(frozen=True, slots=True)
-class Vocabulary:
+class NgramVocabulary:
     """The sorted hashes of the n-grams that one view uses, and their inverse document frequencies."""
 
     hashes: NDArray[np.int32]
     idf: NDArray[np.float32]
 
     @staticmethod
-    def of(counts: Any) -> Vocabulary:
+    def of(counts: Any) -> NgramVocabulary:
         """Keep the n-grams that occur in the most texts."""
         frequencies = np.zeros(counts.shape[1], np.int32)
         np.add.at(frequencies, counts.indices, 1)
         seen = np.flatnonzero(frequencies)
         hashes = np.sort(seen[np.argsort(-frequencies[seen], kind="stable")[:_MOST_NGRAMS]])
         idf = 1 + np.log((1 + counts.shape[0]) / (1 + frequencies[hashes]))
-        return Vocabulary(hashes.astype(np.int32), idf.astype(np.float32))
+        return NgramVocabulary(hashes.astype(np.int32), idf.astype(np.float32))
 
     def tf_idf(self, counts: Any) -> Any:
         """Turn counts into TF-IDF vectors.
@@ -70,18 +70,18 @@ class Vocabulary:
 
 def fit_ngrams(
     texts: Sequence[str], wanted: Sequence[str] = (WORDS, CHARACTERS)
-) -> tuple[dict[str, Vocabulary], Views]:
+) -> tuple[dict[str, NgramVocabulary], Views]:
     """Learn the vocabularies of these texts. Return them, and the texts' `wanted` n-gram views."""
     vocabularies = {}
     views = {}
     for view in wanted:
         counts = [_count(view, batch) for batch in _batches(texts)]
-        vocabularies[view] = Vocabulary.of(sparse.vstack(counts, format="csr"))
+        vocabularies[view] = NgramVocabulary.of(sparse.vstack(counts, format="csr"))
         views[view] = sparse.vstack([vocabularies[view].tf_idf(batch) for batch in counts], format="csr")
     return vocabularies, views
 
 
-def ngram_views(vocabularies: Mapping[str, Vocabulary], texts: Sequence[str]) -> Views:
+def ngram_views(vocabularies: Mapping[str, NgramVocabulary], texts: Sequence[str]) -> Views:
     """The views of new texts, for each of these vocabularies. All of each text is read."""
     views = {}
     for view, vocabulary in vocabularies.items():

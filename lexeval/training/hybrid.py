@@ -21,9 +21,9 @@ from lexeval.scoring.metrics import Matrix, matrix
 from lexeval.tasks import Example
 from lexeval.tasks.examples import Label, Scheme
 from lexeval.training import features, ridge, weights
-from lexeval.training.calibration import Calibration, calibrate, label_thresholds
+from lexeval.training.calibration import Calibrator, calibrate, label_thresholds
 from lexeval.training.decision import Decider
-from lexeval.training.features import CHARACTERS, EMBEDDING, WORDS, Views, Vocabulary
+from lexeval.training.features import CHARACTERS, EMBEDDING, WORDS, NgramVocabulary, Views
 from lexeval.training.job import Account, TrainingJob
 from lexeval.training.labeller import Scoring
 from lexeval.training.ridge import Floats, RidgeSetting
@@ -58,7 +58,7 @@ class HybridModel:
         rule: Turns log-odds into labels and probabilities.
     """
 
-    vocabularies: Mapping[str, Vocabulary]
+    vocabularies: Mapping[str, NgramVocabulary]
     weights: Mapping[str, Floats]
     offsets: Floats
     rule: Decider
@@ -94,7 +94,7 @@ class HybridModel:
         vocabularies = {}
         for view in views:
             if view != EMBEDDING:
-                vocabularies[view] = Vocabulary(arrays[f"{view}.hashes"], arrays[f"{view}.idf"])
+                vocabularies[view] = NgramVocabulary(arrays[f"{view}.hashes"], arrays[f"{view}.idf"])
         return HybridModel(vocabularies, {view: arrays[f"{view}.weights"] for view in views}, arrays["offsets"], rule)
 
 
@@ -222,7 +222,7 @@ def _choose_setting(views: Views, targets: Floats, several: bool) -> RidgeSettin
     return SETTINGS[int(np.argmin(losses))]
 
 
-def _calibrate(signals: Floats, targets: Floats, setting: RidgeSetting, several: bool) -> Calibration:
+def _calibrate(signals: Floats, targets: Floats, setting: RidgeSetting, several: bool) -> Calibrator:
     usual_slopes = [_RIDGE_SLOPE, *(_SIMILARITY_SLOPES[view] for view in setting.shares)]
     return calibrate(signals, targets, usual_slopes, several=several)
 

@@ -24,7 +24,7 @@ _CHARS_PER_TOKEN = 32
 """Generous: text past this many characters for each token that is read is not worth tokenising."""
 
 
-class Classifier(torch.nn.Module):
+class EncoderNetwork(torch.nn.Module):
     """Gives a logit for each label, or for each choice read together with the text."""
 
     def __init__(self, tokenizer: Any, encoder: Any, outputs: int, max_length: int) -> None:
@@ -61,7 +61,7 @@ class Classifier(torch.nn.Module):
         return self.tokenizer(texts, choices or None, truncation=True, max_length=limit, **options)
 
 
-def rebuild(arrays: Mapping[str, NDArray[Any]], max_length: int) -> Classifier:
+def rebuild(arrays: Mapping[str, NDArray[Any]], max_length: int) -> EncoderNetwork:
     """A classifier from its `arrays`. The model that it started from is not needed."""
     state = {}
     with tempfile.TemporaryDirectory() as folder, quiet():
@@ -74,7 +74,7 @@ def rebuild(arrays: Mapping[str, NDArray[Any]], max_length: int) -> Classifier:
         config = AutoConfig.from_pretrained(folder, trust_remote_code=False)
         with torch.random.fork_rng([]):  # the random weights that it starts with are not the user's draws
             encoder = AutoModel.from_config(config, trust_remote_code=False)  # type: ignore[no-untyped-call]
-            network = Classifier(tokenizer, encoder, len(state["head.bias"]), max_length)
+            network = EncoderNetwork(tokenizer, encoder, len(state["head.bias"]), max_length)
     network.load_state_dict(state)
     return network
 
