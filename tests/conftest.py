@@ -1,3 +1,4 @@
+import gc
 import json
 import os
 from datetime import UTC, datetime
@@ -25,6 +26,9 @@ START = datetime(2027, 1, 1, 12, tzinfo=UTC)
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
+
+# A test process holds every library at once, so frequent garbage collections would take much of its time.
+gc.set_threshold(100_000)
 
 if "PYTEST_XDIST_WORKER" in os.environ:  # each worker has one core
     os.environ.setdefault("OMP_NUM_THREADS", "1")
