@@ -56,7 +56,7 @@ def test_a_master_and_its_amendment_share_one_request_and_one_row(stored, server
     assert "b.txt is left out" in earlier.notes[0]
 
 
-def test_every_sentence_of_a_long_family_is_read_and_the_amendment_wins(long_family, server):
+def test_every_sentence_of_a_long_family_is_read_and_the_amendment_wins(long_family, server, shared):
     most = contracts.estimate_review("store", COLUMNS, **MODEL, context=3000).max_cost_usd
     table = contracts.review("store", COLUMNS, **MODEL, context=3000)
     assert len(server.calls) > 3

@@ -184,7 +184,7 @@ def test_a_refused_question_keeps_the_other_answers_and_is_paid_once(api, model)
     assert len(api.calls) == 3
 
 
-def test_a_long_document_is_truncated_to_the_context_and_again_if_the_server_rejects_it(api):
+def test_a_long_document_is_truncated_to_the_context_and_again_if_the_server_rejects_it(api, shared):
     task = single(3, more="word " * 3000)
     run = evaluate(api, task, context=1000, n=1)
     assert run.rows[0].truncated

@@ -60,7 +60,7 @@ def test_the_fixed_demonstrations_have_different_labels_and_are_never_evaluated(
         choose_fixed([copy], pool, 40, seed=1)
 
 
-def test_the_prefix_is_written_once_and_the_estimate_foresees_the_bill(server, options):
+def test_the_prefix_is_written_once_and_the_estimate_foresees_the_bill(server, options, shared):
     estimate = lexeval.estimate("ledgar", **options).total()
     plain = lexeval.estimate("ledgar", **{**options, "shared_prefix": False})
     server.answer = Reply("Notices", tokens=0)
